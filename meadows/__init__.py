@@ -1,0 +1,1 @@
+"""MEADOWS: a chat hub where people and bots are peers."""

@@ -1,0 +1,22 @@
+"""What travels on the wire. Shared by the server and every client; imports nothing else of ours."""
+
+from meadows.protocol.claims import JWTClaims, JWTRole, build_claims
+from meadows.protocol.envelope import Message, QuotedMessage, new_message_id
+from meadows.protocol.labels import FORM_LABEL, Label
+from meadows.protocol.names import EventName, MessageKind, MessageType
+from meadows.protocol.refusal import Refusal
+
+__all__ = [
+    "FORM_LABEL",
+    "EventName",
+    "JWTClaims",
+    "JWTRole",
+    "Label",
+    "Message",
+    "MessageKind",
+    "MessageType",
+    "QuotedMessage",
+    "Refusal",
+    "build_claims",
+    "new_message_id",
+]

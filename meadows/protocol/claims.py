@@ -1,0 +1,78 @@
+"""Who a token says its holder is."""
+
+import re
+import time
+from collections.abc import Iterable
+from enum import StrEnum, auto
+
+from msgspec import Struct
+
+from meadows.protocol.refusal import Refusal, shown
+
+PERMISSIONS = {
+    "user-invite": "Invite people",
+    "bot-invite": "Invite bots",
+    "mention-all": "Notify a whole group with @everyone",
+    "moderate": "Remove any message, delete any group, revoke tokens",
+}
+
+_DAY = 86_400
+_UNIT_SECONDS = {"": 1, "s": 1, "h": 3_600, "d": _DAY, "w": 7 * _DAY, "m": 30 * _DAY, "y": 365 * _DAY}
+
+
+class JWTRole(StrEnum):
+    USER = auto()
+    BOT = auto()
+
+
+DEFAULT_EXPIRY = {JWTRole.USER: "30d", JWTRole.BOT: "1y"}
+
+
+class JWTClaims(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    sub: str
+    role: JWTRole
+    exp: float
+    iat: float = 0.0
+    username: str | None = None
+    bot_name: str | None = None
+    permissions: tuple[str, ...] = ()
+
+    @property
+    def is_bot(self) -> bool:
+        return self.role is JWTRole.BOT
+
+    @property
+    def name(self) -> str:
+        return (self.bot_name if self.is_bot else self.username) or name_in(self.sub)
+
+
+def name_in(sub: str) -> str:
+    """`user-ada` gives `ada`."""
+    return sub.partition("-")[2]
+
+
+def build_claims(
+    *, name: str, role: JWTRole, permissions: Iterable[str] | None = None, expires_in_seconds: float = 3_600
+) -> JWTClaims:
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+        raise Refusal("invalid_name", f"{shown(name)} cannot be a name. Use 1 to 64 letters, digits, '.', '_' or '-'.")
+    role, now = JWTRole(role), time.time()
+    return JWTClaims(
+        sub=f"{role}-{name}",
+        role=role,
+        exp=now + expires_in_seconds,
+        iat=now,
+        username=name if role is JWTRole.USER else None,
+        bot_name=name if role is JWTRole.BOT else None,
+        permissions=tuple(permissions or ()),
+    )
+
+
+def expiry_seconds(expiry: str | float) -> float:
+    written = re.fullmatch(r"([0-9]{1,10}(?:\.[0-9]+)?) ?([shdwmy]?)", str(expiry).strip().lower())
+    if not written or not float(written[1]):
+        raise Refusal(
+            "invalid_expiry",
+            f"{shown(expiry)} is not an expiry. Use seconds, or 3h, 30d, 1w, 1m (30 days) or 1y.",
+        )
+    return float(written[1]) * _UNIT_SECONDS[written[2]]

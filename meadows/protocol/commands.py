@@ -1,0 +1,162 @@
+"""The payloads that clients send. Decoding one is its validation; unknown fields are ignored."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct, field
+
+from meadows.protocol import limits
+from meadows.protocol.labels import Label, LabelObject
+
+Name = Annotated[str, Meta(min_length=1, max_length=limits.NAME_CHARS)]
+ShortText = Annotated[str, Meta(max_length=limits.NAME_CHARS)]
+Text = Annotated[str, Meta(max_length=2_000)]
+Seq = Annotated[int, Meta(ge=0, le=2**53)]
+Scope = Literal["room", "global"]
+RequestId = ShortText | int | None
+SentLabel = Label | LabelObject
+
+
+class Command(Struct, kw_only=True, gc=False):
+    """Used as it is for events without a payload."""
+
+
+class Authenticate(Command, kw_only=True):
+    token: str = ""
+
+
+class InGroup(Command, kw_only=True):
+    group_id: ShortText | None = None
+
+
+class Quote(Command, kw_only=True):
+    id: str
+
+
+class Post(InGroup, kw_only=True):
+    content: str = ""
+    id: str | None = None
+    uuid: str | None = None
+    type: str | None = None
+    labels: list[SentLabel] | None = None
+    metadata: dict[str, Any] | None = None
+    references: dict[str, Any] | None = None
+    quoted_message: Quote | None = None
+    original_command: str | None = None
+    reply_to: str | None = None
+
+
+class SubmitForm(InGroup, kw_only=True):
+    form_data: dict[str, Any]
+    answer_label: SentLabel | None = None
+    reply_to: str | None = None
+    id: str | None = None
+
+
+class AssignLabels(Command, kw_only=True):
+    target_msg_id: str
+    labels: list[SentLabel]
+
+
+class AboutMessage(Command, kw_only=True):
+    message_id: str
+
+
+class ClickLink(AboutMessage, kw_only=True):
+    url: Annotated[str, Meta(min_length=1, max_length=8_192)]
+
+
+class React(Command, kw_only=True):
+    emoji: Annotated[str, Meta(min_length=1, max_length=64)]
+    target_message_id: str
+
+
+class CreateGroup(Command, kw_only=True):
+    group_id: ShortText
+    name: ShortText | None = None
+    description: Text | None = None
+
+
+class NamedGroup(Command, kw_only=True):
+    group_id: ShortText
+
+
+class JoinGroup(NamedGroup, kw_only=True):
+    after: Seq | None = None
+
+
+class FetchMessages(InGroup, kw_only=True):
+    message_ids: Annotated[list[str], Meta(max_length=limits.FETCH_IDS)]
+    request_id: RequestId = None
+
+
+class FetchHistory(InGroup, kw_only=True):
+    before: Seq | None = None
+    after: Seq | None = None
+    limit: Annotated[int, Meta(ge=1, le=limits.PAGE_MESSAGES)] = 100
+    all: bool = False
+    request_id: RequestId = None
+
+
+class FetchTrace(AboutMessage, kw_only=True):
+    request_id: RequestId = None
+
+
+class BotCommandHelp(Command, kw_only=True):
+    name: ShortText
+    description: Text = ""
+
+
+class RegisterBot(Command, kw_only=True):
+    description: Text = ""
+    commands: Annotated[list[BotCommandHelp], Meta(max_length=100)] = []
+    context_limit: Annotated[int, Meta(ge=0, le=limits.PAGE_MESSAGES)] = 30
+
+
+class Named(Command, kw_only=True):
+    name: Name
+
+
+class RegisterPattern(Named, kw_only=True):
+    pattern: Annotated[str, Meta(max_length=limits.PATTERN_CHARS)]
+    scope: Scope = "room"
+    group_id: ShortText | None = None
+
+
+class Subscribe(Named, kw_only=True):
+    predicate: dict[str, Any] | bool | None = None
+    scope: Scope = "room"
+    group_id: ShortText | None = None
+    deliver: Literal["label_only", "message_only", "both"] = "label_only"
+    durable: bool = False
+    queue: Name | None = None
+    window: Annotated[int, Meta(ge=1, le=100_000)] | None = None
+    start: Literal["now", "start"] | dict[str, Seq] | None = field(default=None, name="from")
+
+
+class AckSubscription(Named, kw_only=True):
+    group_id: ShortText
+    seq: Seq
+
+
+class Invite(Command, kw_only=True):
+    permissions: list[str] | None = None
+    expiry: ShortText | float | None = None
+
+
+class InviteUser(Invite, kw_only=True):
+    username: str
+
+
+class InviteBot(Invite, kw_only=True):
+    bot_name: str
+
+
+class RevokeTokens(Command, kw_only=True):
+    user_id: Name
+
+
+class NtfyPrefs(Command, kw_only=True):
+    enabled: bool = False
+    server_url: Text = ""
+    topic: ShortText = ""
+    auth_token: ShortText = ""

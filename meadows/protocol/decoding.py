@@ -1,0 +1,54 @@
+"""Turning untrusted bytes into commands, or into a refusal that says what is wrong with them."""
+
+from typing import Any, TypeVar
+
+import msgspec
+
+from meadows.protocol import limits
+from meadows.protocol.refusal import Refusal
+
+T = TypeVar("T")
+
+
+def check_bounds(data: bytes, wrapping: int = 0) -> None:
+    """Refuse JSON that is too large or too deep. The outer `wrapping` levels are not the sender's."""
+    if len(data) > limits.EVENT_BYTES:
+        raise event_too_large()
+    allowed = limits.NESTING_DEPTH + wrapping
+    if len(data) <= 2 * allowed or data.count(b"[") + data.count(b"{") <= allowed:
+        return
+    level = [decode(_ANYTHING, data)]
+    for _ in range(allowed):
+        level = [
+            child
+            for value in level
+            if isinstance(value, (dict, list))
+            for child in (value.values() if isinstance(value, dict) else value)
+        ]
+    if any(isinstance(value, (dict, list)) for value in level):
+        raise _too_deep()
+
+
+def decode(decoder: "msgspec.json.Decoder[T]", data: bytes | msgspec.Raw) -> T:
+    try:
+        return decoder.decode(data)
+    except msgspec.ValidationError as problem:
+        raise Refusal("invalid_payload", f"{str(problem)[:300]}. Correct that and send it again.") from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as problem:
+        raise Refusal(
+            "invalid_json",
+            f"This is not valid JSON ({problem}). Send UTF-8, with no NaN and no half of a surrogate pair.",
+        ) from None
+    except RecursionError:
+        raise _too_deep() from None
+
+
+def event_too_large() -> Refusal:
+    return Refusal("too_large", f"One event may hold at most {limits.EVENT_BYTES:,} bytes. Send less at once.")
+
+
+def _too_deep() -> Refusal:
+    return Refusal("too_deep", f"An event may be nested at most {limits.NESTING_DEPTH} deep. Flatten it.")
+
+
+_ANYTHING: "msgspec.json.Decoder[Any]" = msgspec.json.Decoder()
