@@ -1,0 +1,198 @@
+"""Compiles a rule into closures.
+
+What an operator means comes from json-logic-qubit. Control flow is here because the library cannot
+be interrupted, and a few lines of `reduce` can double a string until memory ends. Every value stems
+from a literal or a `var`, and both are paid for by size, so the meter bounds memory as well as time.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import msgspec
+from json_logic import is_logic, operations
+
+from meadows.jsonlogic import versions
+from meadows.jsonlogic.meter import Meter
+from meadows.jsonlogic.regexes import compile_regex
+from meadows.protocol.refusal import Refusal, shown
+
+Node = Callable[[Any, Meter], Any]
+
+_BYTES_PER_STEP = 32
+_COMPILE_STEPS = 5_000
+
+# By list: the library's `method` would call Python attributes, and its `log` would print.
+_FROM_LIBRARY = ("==", "===", "!=", "!==", ">", ">=", "<", "<=", "!", "!!", "in", "cat", "substr")
+_FROM_LIBRARY_TOO = ("+", "-", "/", "%", "min", "max", "merge", "count")
+_ON_VALUES: dict[str, Callable[..., Any]] = {
+    **{name: operations[name] for name in _FROM_LIBRARY + _FROM_LIBRARY_TOO},
+    "*": lambda *factors: operations["+"](math.prod(map(float, factors))),  # floats: no huge integers
+    "log": lambda value: value,
+    "semver_eq": versions.same_version,
+}
+READS_DATA = ("var", "missing", "missing_some")
+LOOPS = ("map", "filter", "reduce", "all", "some", "none")
+
+
+def split(rule: dict[str, Any]) -> tuple[str, list[Any]]:
+    ((operator, arguments),) = rule.items()
+    return operator, list(arguments) if isinstance(arguments, (list, tuple)) else [arguments]
+
+
+def walk(rule: Any) -> Iterator[Any]:
+    """Every node of a rule."""
+    yield rule
+    if isinstance(rule, (list, tuple)) or is_logic(rule):
+        for child in split(rule)[1] if isinstance(rule, dict) else rule:
+            yield from walk(child)
+
+
+def steps_for(rule: Any) -> int:
+    """The price of one pass over a rule, leaving out the data that it reads."""
+    return sum(1 for _ in walk(rule)) + len(msgspec.json.encode(rule)) // _BYTES_PER_STEP
+
+
+def compile_rule(rule: Any) -> Node:
+    if isinstance(rule, (list, tuple)) and any(map(is_logic, walk(rule))):
+        items = [compile_rule(item) for item in rule]
+        return lambda data, meter: [item(data, meter) for item in items]
+    if not is_logic(rule):
+        return lambda data, meter: rule
+    operator, arguments = split(rule)
+    if operator in LOOPS:
+        return _loop(operator, arguments)
+    if operator in ("regex_match", "semver_match", "semver_eq"):
+        _need(2, operator, arguments)
+    nodes = [compile_rule(argument) for argument in arguments]
+    if operator in READS_DATA:
+        return _read(operations[operator], nodes)
+    if operator in ("and", "or"):
+        return _short_circuit(nodes, stop_on=operator == "or")
+    if operator in ("if", "?:"):
+        return _choose(nodes)
+    if operator == "regex_match":
+        return _regex_match(nodes[0], nodes[1], arguments[1])
+    if operator == "semver_match":
+        return _semver_match(nodes[0], nodes[1], arguments[0])
+    if operator not in _ON_VALUES:
+        raise Refusal(
+            "invalid_predicate",
+            f"{shown(operator)} is not an operator. Use JSON Logic's, or regex_match, semver_match or "
+            'semver_eq; a field is compared like this: {"==": [{"var": "label"}, "sentiment"]}.',
+        )
+    apply = _ON_VALUES[operator]
+    if len(nodes) == 2:
+        left, right = nodes
+        return lambda data, meter: apply(left(data, meter), right(data, meter))
+    return lambda data, meter: apply(*[node(data, meter) for node in nodes])
+
+
+def _need(count: int, operator: str, arguments: list[Any]) -> None:
+    if len(arguments) != count:
+        raise Refusal("invalid_predicate", f"{operator} takes {count} arguments. Give it that many.")
+
+
+def _read(read: Callable[..., Any], nodes: list[Node]) -> Node:
+    def run(data: Any, meter: Meter) -> Any:
+        value = read(data, *[node(data, meter) for node in nodes])
+        if isinstance(value, str):
+            if len(value) > _BYTES_PER_STEP:
+                meter.spend(len(value) // _BYTES_PER_STEP)
+        elif isinstance(value, (list, dict)):
+            meter.spend(len(msgspec.json.encode(value)) // (_BYTES_PER_STEP // 4))
+        return value
+
+    return run
+
+
+def _short_circuit(nodes: list[Node], *, stop_on: bool) -> Node:
+    def run(data: Any, meter: Meter) -> Any:
+        value = False
+        for node in nodes:
+            if bool(value := node(data, meter)) is stop_on:
+                break
+        return value
+
+    return run
+
+
+def _choose(nodes: list[Node]) -> Node:
+    branches = list(zip(nodes[::2], nodes[1::2], strict=False))
+
+    def run(data: Any, meter: Meter) -> Any:
+        for condition, outcome in branches:
+            if condition(data, meter):
+                return outcome(data, meter)
+        return nodes[-1](data, meter) if len(nodes) % 2 else None
+
+    return run
+
+
+def _loop(operator: str, arguments: list[Any]) -> Node:
+    if operator == "reduce" and len(arguments) == 2:
+        arguments = [*arguments, None]
+    _need(3 if operator == "reduce" else 2, operator, arguments)
+    source, body, *initial = map(compile_rule, arguments)
+    price = steps_for(arguments[1])
+
+    def run(data: Any, meter: Meter) -> Any:
+        items = source(data, meter)
+        if not isinstance(items, (list, tuple)):
+            items = ()
+        meter.spend(price * len(items))
+        if operator == "reduce":
+            total = initial[0](data, meter)
+            for item in items:
+                total = body({"accumulator": total, "current": item}, meter)
+            return total
+        results = (body(item, meter) for item in items)
+        match operator:
+            case "map":
+                return list(results)
+            case "filter":
+                return [item for item, keep in zip(items, results, strict=True) if keep]
+            case "all":
+                return bool(items) and all(results)
+        return any(results) == (operator == "some")
+
+    return run
+
+
+def _regex_match(subject: Node, pattern: Node, written: Any) -> Node:
+    fixed = None if is_logic(written) else compile_regex(_text("regex_match", "second", written))
+
+    def run(data: Any, meter: Meter) -> bool:
+        text = subject(data, meter)
+        if not isinstance(text, str):
+            return False
+        if fixed is None:
+            meter.spend(_COMPILE_STEPS)
+        return (fixed or compile_regex(pattern(data, meter))).search(text, meter) is not None
+
+    return run
+
+
+def _semver_match(wanted: Node, version: Node, written: Any) -> Node:
+    if not (computed := is_logic(written)):
+        versions.compile_range(_text("semver_match", "first", written))
+
+    def run(data: Any, meter: Meter) -> bool:
+        meter.spend(_COMPILE_STEPS if computed else len(written))
+        return versions.in_range(wanted(data, meter), version(data, meter))
+
+    return run
+
+
+def _text(operator: str, position: str, written: Any) -> str:
+    if not isinstance(written, str):
+        raise Refusal("invalid_predicate", f"The {position} argument of {operator} must be a string.")
+    return written
+
+
+def read_field(data: Any, path: str) -> Any:
+    """What `var` gives for a path; None where it would fail."""
+    try:
+        return operations["var"](data, path)
+    except IndexError:
+        return None

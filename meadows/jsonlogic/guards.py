@@ -1,0 +1,86 @@
+"""Cheap conditions that a label must meet for a rule to match it, by which rules can be indexed.
+
+A guard may pass a label that the rule rejects, never the reverse. A missing or null field passes none.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+from json_logic import is_logic
+
+from meadows.jsonlogic.compiler import split
+from meadows.jsonlogic.regexes import compile_regex, fold_case
+
+
+class Equals(NamedTuple):
+    """The field, written as text, is this."""
+
+    path: str
+    text: str
+
+
+class Contains(NamedTuple):
+    """The field is not a string, or its `fold_case` holds this."""
+
+    path: str
+    needle: str
+
+
+class Between(NamedTuple):
+    """The field is not a number, or lies within these bounds."""
+
+    path: str
+    low: float
+    high: float
+
+
+Guard = Equals | Contains | Between
+
+
+def guard_choices(rule: Any) -> list[list[Guard]]:
+    """Ways to guard a rule. Whichever is chosen, a matching label passes one of its guards."""
+    if not is_logic(rule):
+        return []
+    operator, arguments = split(rule)
+    if operator == "and":
+        return [choice for argument in arguments for choice in guard_choices(argument)]
+    if operator == "or":
+        branches = [guard_choices(argument) for argument in arguments]
+        if not all(branches):
+            return []
+        return [[guard for branch in branches for guard in branch[end]] for end in (0, -1)]
+    guards = _comparison(operator, *arguments) if len(arguments) == 2 else None
+    return [guards] if guards else []
+
+
+def _comparison(operator: str, left: Any, right: Any) -> list[Guard] | None:
+    field_first = _path(left) is not None
+    path, constant = (_path(left), right) if field_first else (_path(right), left)
+    if path is None:
+        return None
+    if type(constant) in (int, float):
+        if operator in ("==", "==="):
+            return [Between(path, constant, constant)]
+        if operator in ("<", "<=", ">", ">="):
+            below = operator.startswith("<") == field_first
+            return [Between(path, -math.inf, constant) if below else Between(path, constant, math.inf)]
+    elif isinstance(constant, str):
+        if operator in ("==", "===") and constant != "None":  # loosely, null equals that
+            return [Equals(path, constant)]
+        if operator == "regex_match" and field_first:
+            return [Contains(path, needle) for needle in compile_regex(constant).needles or ()]
+        if operator == "in" and not field_first and constant and constant.isascii():
+            return [Contains(path, fold_case(constant))]
+    elif operator == "in" and field_first and isinstance(constant, list):
+        texts = [item for item in constant if isinstance(item, str)]
+        return [Equals(path, text) for text in texts] if texts == constant else None
+    return None
+
+
+def _path(rule: Any) -> str | None:
+    """The path of a plain `var` with no default."""
+    if is_logic(rule):
+        operator, arguments = split(rule)
+        if operator == "var" and len(arguments) == 1 and isinstance(arguments[0], str):
+            return arguments[0] or None
+    return None

@@ -1,0 +1,79 @@
+"""A checked, compiled rule."""
+
+from itertools import islice
+from typing import Any
+
+from json_logic import is_logic
+
+from meadows.jsonlogic.compiler import READS_DATA, compile_rule, split, steps_for, walk
+from meadows.jsonlogic.meter import Meter, TooCostly
+from meadows.protocol import limits
+from meadows.protocol.refusal import Refusal
+
+_IDENTITY = ("origin", "label", "semver")
+
+
+class Predicate:
+    """Raises a Refusal that names any unknown operator, bad regex or bad range. `{}` and None match all."""
+
+    def __init__(self, rule: Any, *, checked: bool = False) -> None:
+        """`checked` is for part of a rule that has passed the limits whole."""
+        self.rule = True if rule is None or rule == {} else rule
+        if not checked:
+            _check_shape(self.rule)
+        self._run = compile_rule(self.rule)
+        self.steps = steps_for(self.rule)
+
+    def matches(self, data: dict[str, Any], meter: Meter | None = None) -> bool:
+        """A rule that fails on this data is false for it. One that outruns the meter raises TooCostly."""
+        meter = meter or Meter()
+        meter.spend(self.steps)
+        try:
+            return bool(self._run(data, meter))
+        except TooCostly:
+            raise
+        except Exception:
+            return False
+
+
+def evaluate(rule: Any, data: Any = None) -> Any:
+    """The value of any JSON Logic rule."""
+    return compile_rule(rule)(data, Meter())
+
+
+def separate(rule: Any) -> tuple[list[Any], list[Any]]:
+    """The conditions that a rule joins with `and`: those on a label's identity alone, and the rest."""
+    if is_logic(rule) and "and" in rule and rule["and"] != []:
+        parts = [separate(argument) for argument in split(rule)[1]]
+        return [each for part in parts for each in part[0]], [each for part in parts for each in part[1]]
+    return ([], [rule]) if any(map(_may_read_metadata, walk(rule))) else ([rule], [])
+
+
+def _check_shape(rule: Any) -> None:
+    nodes = list(islice(walk(rule), limits.PREDICATE_NODES + 1))
+    if len(nodes) > limits.PREDICATE_NODES:
+        raise Refusal("too_large", f"A predicate may have at most {limits.PREDICATE_NODES:,} nodes. Split it up.")
+    # JSON Logic would take such an object for a true constant, and so match every label.
+    if any(isinstance(node, dict) and len(node) > 1 for node in nodes):
+        raise Refusal(
+            "invalid_predicate",
+            'Each object in a predicate holds one operator. Join conditions with {"and": [...]}.',
+        )
+    if sum(map(_regex_chars, nodes)) > limits.PREDICATE_REGEX_CHARS:
+        raise Refusal(
+            "too_large",
+            f"A predicate's regexes may total {limits.PREDICATE_REGEX_CHARS:,} characters. Split it up.",
+        )
+
+
+def _regex_chars(rule: Any) -> int:
+    if is_logic(rule) and "regex_match" in rule:
+        return sum(len(argument) for argument in split(rule)[1] if isinstance(argument, str))
+    return 0
+
+
+def _may_read_metadata(rule: Any) -> bool:
+    if not is_logic(rule):
+        return False
+    operator, arguments = split(rule)
+    return operator in READS_DATA and not (operator == "var" and arguments and arguments[0] in _IDENTITY)

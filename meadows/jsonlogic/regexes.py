@@ -1,0 +1,103 @@
+"""Users' regexes: Python's syntax, ignoring case, bounded when compiled and when run."""
+
+import re
+import time
+import warnings
+from collections.abc import Iterator
+from functools import lru_cache
+from re import _parser  # type: ignore[attr-defined]
+from typing import Any
+
+import regex
+
+from meadows.jsonlogic.meter import STEPS_PER_SECOND, Meter, TooCostly
+from meadows.protocol import limits
+from meadows.protocol.refusal import Refusal, shown
+
+# The engine unrolls counted repeats, so nested ones multiply into memory.
+_MAX_UNROLLED = 5_000
+_UNICODE_CLASS = re.compile(r"(\\[pP]\{[\w=&: ^-]+\})|\\.", re.DOTALL)
+_REPEATS = (_parser.MAX_REPEAT, _parser.MIN_REPEAT, _parser.POSSESSIVE_REPEAT)
+
+
+class UserRegex:
+    def __init__(self, source: str) -> None:
+        if len(source) > limits.PATTERN_CHARS:
+            raise _bad(source, f"it is longer than {limits.PATTERN_CHARS} characters")
+        try:
+            tree = _parse(source)
+            if _unrolled_size(tree) > _MAX_UNROLLED:
+                raise _bad(source, f"its counted repeats multiply to more than {_MAX_UNROLLED:,}")
+            self._search = regex.compile(source, regex.IGNORECASE | regex.V0, cache_pattern=False).search
+        except (re.error, regex.error, ValueError, OverflowError, RecursionError) as problem:
+            raise _bad(source, str(problem)) from None
+        # The two parsers read POSIX classes, fuzzy matching and verbose mode differently.
+        ambiguous = "[:" in source or re.search(r"\{[^}]*[deis]", source) or tree.state.flags & re.VERBOSE
+        self.needles = None if ambiguous else _needles(tree)
+        """Lower-case ASCII strings, one of which is in the `fold_case` of any text that matches."""
+
+    def search(self, text: str, meter: Meter) -> str | None:
+        """The matched text."""
+        started = time.thread_time()
+        try:
+            found = self._search(text, timeout=meter.left / STEPS_PER_SECOND, concurrent=False)
+        except (TimeoutError, MemoryError):
+            meter.left = 0
+            raise TooCostly from None
+        # A search that finished stands, even if a coarse clock says that it overran.
+        meter.left = max(0, meter.left - int((time.thread_time() - started) * STEPS_PER_SECOND))
+        return found[0] if found else None
+
+
+compile_regex = lru_cache(4_096)(UserRegex)
+
+
+def fold_case(text: str) -> str:
+    """Map every character that matches an ASCII letter, when case is ignored, to that letter."""
+    return text.lower() if text.isascii() else text.replace("İ", "i").replace("ı", "i").casefold()
+
+
+def _bad(source: str, reason: str) -> Refusal:
+    return Refusal("invalid_regex", f"The regex {shown(source)} cannot be used: {reason}. Correct it.")
+
+
+def _parse(source: str) -> Any:
+    with warnings.catch_warnings(action="ignore"):
+        return _parser.parse(_UNICODE_CLASS.sub(lambda found: r"\w" if found[1] else found[0], source))
+
+
+def _subpatterns(argument: Any) -> Iterator[Any]:
+    if isinstance(argument, _parser.SubPattern):
+        yield argument
+    elif isinstance(argument, (tuple, list)):
+        for part in argument:
+            yield from _subpatterns(part)
+
+
+def _unrolled_size(tree: Any) -> int:
+    size = 0
+    for operator, argument in tree:
+        inner = sum(map(_unrolled_size, _subpatterns(argument))) or 1
+        size += inner * max(argument[0], 1) if operator in _REPEATS else inner
+    return size
+
+
+def _needles(tree: Any) -> list[str] | None:
+    choices: list[list[str] | None] = []
+    run = ""
+    for operator, argument in tree:
+        if operator is _parser.LITERAL and argument < 128:
+            run += chr(argument).lower()
+            continue
+        choices.append([run])
+        run = ""
+        if operator is _parser.SUBPATTERN and not argument[1] & re.VERBOSE:
+            choices.append(_needles(argument[3]))
+        elif operator in _REPEATS and argument[0] > 0:
+            choices.append(_needles(argument[2]))
+        elif operator is _parser.BRANCH:
+            branches = [_needles(branch) for branch in argument[1]]
+            if all(branches):
+                choices.append([needle for branch in branches for needle in branch or ()])
+    usable = [choice for choice in [*choices, [run]] if choice and all(choice)]
+    return max(usable, key=lambda choice: min(map(len, choice)), default=None)
