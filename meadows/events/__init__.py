@@ -1,0 +1,1 @@
+"""The append-only log: record types, their encoding, the files and the commit loop."""

@@ -1,0 +1,123 @@
+"""Every write to a log passes through here, so a test can put a faulty disk in its place."""
+
+import os
+import sys
+import threading
+from collections.abc import Iterable
+from io import FileIO
+from pathlib import Path
+
+_OPEN_FILES = 128
+
+
+class Disk:
+    """Appends may come from several threads, one at a time for each file; reads come from one."""
+
+    def __init__(self) -> None:
+        self._writers = _Handles("ab")
+        self._readers = _Handles("rb")
+
+    def write(self, file: FileIO, data: bytes) -> None:
+        view = memoryview(data)
+        while view:
+            view = view[file.write(view) :]
+
+    def sync(self, file: FileIO) -> None:
+        if sys.platform == "darwin":  # there, fsync stops at the drive's cache
+            import fcntl
+
+            fcntl.fcntl(file, fcntl.F_FULLFSYNC)
+        else:
+            getattr(os, "fdatasync", os.fsync)(file.fileno())
+
+    def sync_directory(self, path: Path) -> None:
+        if sys.platform != "win32":  # Windows cannot open a directory, and journals its names
+            descriptor = os.open(path, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+    def make_directory(self, path: Path, mode: int = 0o777) -> None:
+        if not path.is_dir():
+            self.make_directory(path.parent)
+            path.mkdir(mode, exist_ok=True)
+            self.sync_directory(path.parent)
+
+    def append(self, path: Path, data: bytes) -> None:
+        file = self._writers.take(path)
+        try:
+            self.write(file, data)
+            self.sync(file)
+        finally:
+            self._writers.give_back(path, file)
+
+    def truncate(self, path: Path, size: int) -> None:
+        with FileIO(path, "r+") as file:
+            file.truncate(size)
+            self.sync(file)
+
+    def create(self, path: Path, chunks: Iterable[bytes], mode: int = 0o666) -> None:
+        """The file appears whole or not at all, in place of any that is there."""
+        draft = path.with_name(f".{path.name}.draft")
+        try:
+            draft.unlink(missing_ok=True)
+            with FileIO(draft, "x", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+                for chunk in chunks:
+                    self.write(file, chunk)
+                self.sync(file)
+            self.rename(draft, path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def rename(self, source: Path, target: Path) -> None:
+        self.forget(source)
+        os.replace(source, target)
+        for directory in {source.parent, target.parent}:
+            self.sync_directory(directory)
+
+    def read(self, path: Path, start: int, end: int) -> bytes:
+        file = self._readers.take(path)
+        try:
+            file.seek(start)
+            return file.read(end - start)
+        finally:
+            self._readers.give_back(path, file)
+
+    def forget(self, path: Path) -> None:
+        self._writers.close(path)
+        self._readers.close(path)
+
+    def close(self) -> None:
+        self._writers.close_all()
+        self._readers.close_all()
+
+
+class _Handles:
+    """The most recently used open files. A file that is taken is out of reach of eviction."""
+
+    def __init__(self, mode: str) -> None:
+        self._mode = mode
+        self._idle: dict[Path, FileIO] = {}
+        self._lock = threading.Lock()
+
+    def take(self, path: Path) -> FileIO:
+        with self._lock:
+            file = self._idle.pop(path, None)
+        # Never create: a log that someone deleted must not come back without its beginning.
+        return file or FileIO(path, self._mode, opener=lambda name, flags: os.open(name, flags & ~os.O_CREAT))
+
+    def give_back(self, path: Path, file: FileIO) -> None:
+        with self._lock:
+            self._idle[path] = file
+            if len(self._idle) > _OPEN_FILES:
+                self._idle.pop(next(iter(self._idle))).close()
+
+    def close(self, path: Path) -> None:
+        with self._lock:
+            if file := self._idle.pop(path, None):
+                file.close()
+
+    def close_all(self) -> None:
+        for path in list(self._idle):
+            self.close(path)

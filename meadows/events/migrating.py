@@ -1,0 +1,48 @@
+"""Runs the numbered migrations that bring a directory's logs to the current format."""
+
+import json
+import runpy
+from codecs import BOM_UTF8
+from pathlib import Path
+
+from meadows.events.disk import Disk
+from meadows.events.layout import Layout
+from meadows.events.loading import Progress
+from meadows.events.records import FORMAT
+
+_PACKAGE = Path(__file__).parents[1]
+_FOLDERS = (_PACKAGE / "migrations", _PACKAGE.parent / "migrations")  # in the wheel, in a checkout
+
+
+class NewerFormat(Exception):
+    pass
+
+
+def format_of(path: Path) -> int | None:
+    """The format that a log's first record names: 0 for one that names none, None for damage."""
+    with path.open("rb") as file:
+        for line in file:
+            if line.removeprefix(BOM_UTF8).strip():
+                try:
+                    first = json.loads(line)
+                except (ValueError, RecursionError):
+                    first = None
+                if not isinstance(first, dict):
+                    # Numbered records further on show that this is ours, with a damaged beginning.
+                    return None if b'"seq":' in line + file.read(1 << 20) else 0
+                version = first.get("format")
+                return version if isinstance(version, int) else None if "seq" in first else 0
+    return 0
+
+
+def migrate(layout: Layout, disk: Disk, progress: Progress) -> None:
+    """Each migration finds its own work, and may be killed and run again."""
+    for path in layout.group_logs() + layout.private_logs():
+        if (version := format_of(path) or 0) > FORMAT:
+            raise NewerFormat(
+                f"{path} has log format {version}, and this release reads up to {FORMAT}. "
+                "Upgrade meadows-hub; nothing was changed."
+            )
+    folder = next(folder for folder in _FOLDERS if folder.is_dir())
+    for script in sorted(folder.glob("[0-9]*.py")):
+        runpy.run_path(str(script))["migrate"](layout, disk, progress)
