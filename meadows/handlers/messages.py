@@ -1,0 +1,142 @@
+"""Posting: chat messages, RPC requests and responses, and form submissions."""
+
+import re
+
+from meadows.handlers.checks import answer_label_in, check_origins, checked_labels, sanitised
+from meadows.handlers.context import Context, Decision
+from meadows.projections.addresses import facts
+from meadows.projections.group import Group
+from meadows.protocol import Message, MessageType, QuotedMessage, Refusal, limits
+from meadows.protocol.commands import Post, SubmitForm
+from meadows.protocol.labels import request_id_of
+from meadows.protocol.names import GENERAL
+from meadows.protocol.refusal import shown
+
+_MESSAGE_ID = re.compile(r"[0-9]{13}-[0-9a-f]{12}")
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_EVERYONE = re.compile(r"(?<![\w@])@(everyone|all)(?![\w-])", re.IGNORECASE)
+_CHOOSABLE: dict[str | None, MessageType] = {
+    kind.value: kind for kind in (MessageType.RPC_REQUEST, MessageType.RPC_RESPONSE, MessageType.FORM_SUBMISSION)
+}
+_USER, _BOT = MessageType.USER, MessageType.BOT
+
+
+def post(command: Post, context: Context, chat_type: MessageType | None = None) -> Decision:
+    if command.id is not None and (earlier := _retry(command.id, context)):
+        return earlier
+    sender, content = context.sender, command.content
+    if len(content) > limits.CONTENT_CHARS:
+        raise Refusal("content_too_large", f"Content may hold {limits.CONTENT_CHARS:,} characters. Split it up.")
+    chosen = _CHOOSABLE.get(command.type)
+    message = new_message(
+        context,
+        chosen or chat_type or (_BOT if sender.is_bot else _USER),
+        command.group_id or GENERAL,
+        content,
+    )
+    if command.id:
+        message.id = command.id
+    if command.uuid and _UUID.fullmatch(command.uuid):
+        message.uuid = command.uuid
+    if command.metadata:
+        message.metadata = sanitised(command.metadata)
+    if command.references:
+        message.references = command.references
+    if command.quoted_message:
+        message.quoted_message = _quote(command.quoted_message.id, context)
+    message.original_command = command.original_command
+    if command.labels:
+        message.labels = checked_labels(command.labels)
+        check_origins(facts(message), sender.sub)
+
+    if chosen:
+        _address(message, command.reply_to, context)
+    elif not content or content.isspace():
+        raise Refusal("content_required", "The message is empty. Give it some `content`.")
+    elif sender.permissions and "@" in content and context.may("mention-all"):
+        message.is_everyone = bool(_EVERYONE.search(content))
+    return Decision(context.state.group(message.group_id), (message,))
+
+
+def post_by_webhook(command: Post, context: Context) -> Decision:
+    if not command.content:
+        raise Refusal("content_required", 'Send a body like {"content": "hello"}.')
+    return post(command, context, MessageType.WEBHOOK)
+
+
+def submit_form(command: SubmitForm, context: Context) -> Decision:
+    answers = ", ".join(f"{name} = {value}" for name, value in command.form_data.items())
+    envelope = Post(
+        id=command.id,
+        type=MessageType.FORM_SUBMISSION,
+        group_id=command.group_id,
+        content=f"Form submitted: {answers}"[:1_000],
+        labels=[command.answer_label] if command.answer_label and not command.reply_to else None,
+        metadata={"meadows": {"form_handling": {"response": command.form_data}}},
+        reply_to=command.reply_to,
+    )
+    return post(envelope, context)
+
+
+def new_message(context: Context, kind: MessageType, group_id: str, content: str) -> Message:
+    timestamp, message_id, uuid = context.clock.stamp()
+    sender = context.sender
+    message = Message(
+        id=message_id,
+        uuid=uuid,
+        type=kind,
+        user_id=sender.sub,
+        group_id=group_id,
+        content=content,
+        timestamp=timestamp,
+        is_everyone=False,
+        removed=False,
+    )
+    if sender.is_bot:
+        message.bot_name = sender.name
+    else:
+        message.username = sender.name
+    return message
+
+
+def _retry(message_id: str, context: Context) -> Decision | None:
+    if not _MESSAGE_ID.fullmatch(message_id):
+        raise Refusal(
+            "invalid_id",
+            f"{shown(message_id)} is not a message id: 13 digits of milliseconds, '-', 12 lower-case hex "
+            "digits. Leave it out to have one made.",
+        )
+    if not (found := context.state.locate(message_id)):
+        return None
+    group, seq = found
+    first = group.message(seq)
+    if first.user_id != context.sender.sub:
+        raise Refusal("id_taken", "Someone else's message has this id. Send it under a new one.")
+    return Decision(group, ack={"id": message_id, "seq": seq, "duplicate": True}, value=first)
+
+
+def _quote(message_id: str, context: Context) -> QuotedMessage:
+    quoted = _stored(message_id, context)[1]
+    return QuotedMessage(quoted.id, quoted.author, quoted.content, quoted.timestamp, quoted.user_id, quoted.bot_name)
+
+
+def _stored(message_id: str, context: Context) -> tuple[Group, Message]:
+    group, seq = context.state.target(message_id)
+    return group, group.message(seq)
+
+
+def _address(message: Message, reply_to: str | None, context: Context) -> None:
+    """Tie a submission to its form and a response to its request, and move each to that one's group."""
+    if message.type is MessageType.FORM_SUBMISSION and reply_to:
+        group, form = _stored(reply_to, context)
+        if not (answer := answer_label_in(form.form_handling)):
+            raise Refusal("not_a_form", f"The message {shown(reply_to)} has no answer label. Name a form's id.")
+        message.labels, message.group_id, message.reply_to = (answer,), group.id, reply_to
+    elif message.type is MessageType.RPC_RESPONSE:
+        if not reply_to and (request_id := request_id_of(message.labels)):
+            reply_to = context.surroundings.open_request(request_id, message.group_id)
+        if reply_to and (found := context.state.locate(reply_to)):
+            message.group_id, message.reply_to = found[0].id, reply_to
+    if not message.labels:
+        remedy = "`reply_to` or `answer_label`" if message.type is MessageType.FORM_SUBMISSION else "`labels`"
+        raise Refusal("label_required", f"A {message.type} travels by label alone. Give it {remedy}.")

@@ -1,0 +1,68 @@
+"""Finds, in one pass over a text, which of many strings it holds."""
+
+from collections.abc import Collection, Hashable
+from typing import Generic, TypeVar
+
+from ahocorasick_rs import AhoCorasick
+
+from meadows.jsonlogic.regexes import fold_case
+
+T = TypeVar("T", bound=Hashable)
+
+_PIECE_CHARS = 4_096
+_NEEDLE_CHARS = 24
+
+
+class Needles(Generic[T]):
+    def __init__(self) -> None:
+        self._items: dict[str, set[T]] = {}
+        self._automaton: AhoCorasick | None = None
+        self._built_from: list[str] = []
+        self._unbuilt: list[str] = []
+        self._slow_scans = 0
+
+    def filed_under(self, needle: str) -> Collection[T]:
+        return self._items.get(needle[-_NEEDLE_CHARS:], ())
+
+    def add(self, needle: str, item: T) -> None:
+        needle = needle[-_NEEDLE_CHARS:]  # caps the matches that can end at one place
+        if needle not in self._items:
+            self._items[needle] = set()
+            self._unbuilt.append(needle)
+            if len(self._unbuilt) > 2 * len(self._items) + 100:
+                self._build()
+        self._items[needle].add(item)
+
+    def discard(self, needle: str, item: T) -> None:
+        items = self._items.get(needle := needle[-_NEEDLE_CHARS:], set())
+        items.discard(item)
+        if not items:
+            self._items.pop(needle, None)
+
+    def everything(self) -> set[T]:
+        return set().union(*self._items.values())
+
+    def found_in(self, text: str) -> set[T]:
+        found: set[T] = set()
+        if not self._items:
+            return found
+        text = fold_case(text)
+        # Rebuilding waits until scanning for new needles one by one has cost as much.
+        self._slow_scans += len(self._unbuilt) * (1 + len(text) // 256)
+        if self._slow_scans > 10 * len(self._items):
+            self._build()
+        for needle in self._unbuilt:
+            if needle in text:
+                found.update(self._items.get(needle, ()))
+        if self._automaton:
+            # In pieces, so that a text made of needles yields a short list each time.
+            for start in range(0, len(text), _PIECE_CHARS):
+                piece = text[start : start + _PIECE_CHARS + _NEEDLE_CHARS]
+                if matches := self._automaton.find_matches_as_indexes(piece, overlapping=True):
+                    for number in {match[0] for match in matches}:
+                        found.update(self._items.get(self._built_from[number], ()))
+        return found
+
+    def _build(self) -> None:
+        self._built_from, self._unbuilt, self._slow_scans = list(self._items), [], 0
+        self._automaton = AhoCorasick(self._built_from)

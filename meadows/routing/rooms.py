@@ -1,0 +1,138 @@
+"""Groups as clients know them: folded from committed records only, with who is listening."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+import msgspec
+
+from meadows.events.records import MemberJoined, MemberLeft
+from meadows.projections.group import Group
+from meadows.projections.roster import Roster
+from meadows.protocol import EventName, limits
+from meadows.protocol.labels import room_label
+from meadows.routing import frames
+from meadows.routing.bulletins import Bulletins
+from meadows.routing.connection import Connection, Postbox
+
+
+class Room:
+    def __init__(self, group: Group, last_seq: int, members: Roster) -> None:
+        self.id = group.id
+        self.group = group
+        self.label = room_label(group.id)
+        self.last_seq = last_seq
+        """The last record released. The group's projections may be further on."""
+        self.members = members
+        self.listeners: dict[Connection, None] = {}
+        self.deleted = False
+        self._announced = b""
+
+    def summary(self) -> dict[str, Any]:
+        created = self.group.created
+        return {
+            "id": self.id,
+            "name": created.name,
+            "description": created.description,
+            "member_count": len(self.members),
+            "created_by": created.created_by,
+        }
+
+    def member_list(self) -> list["Member"]:
+        listed: dict[str, Member] = {}
+        online = (Member(each.claims.sub, each.claims.name, True) for each in self.listeners)
+        offline = (Member(user_id, name, False) for user_id, name in self.members.items())
+        for member in chain(online, offline):
+            listed.setdefault(member.user_id, member)
+            if len(listed) == limits.MEMBERS_LISTED:
+                break
+        return list(listed.values())
+
+    def members_frame(self) -> bytes | None:
+        """None if nothing that shows has changed, as is usual in a large group."""
+        frame = frames.event(EventName.MEMBERS_UPDATED, {"group_id": self.id, "members": self.member_list()})
+        unchanged, self._announced = frame == self._announced, frame
+        return None if unchanged and len(self.members) > limits.MEMBERS_LISTED else frame
+
+
+class Member(msgspec.Struct, gc=False):
+    user_id: str
+    username: str
+    online: bool
+
+
+class Rooms(dict[str, Room]):
+    def __init__(self, postbox: Postbox, bulletins: Bulletins) -> None:
+        super().__init__()
+        self.everyone: dict[Connection, None] = {}
+        self.online: dict[str, list[Connection]] = {}
+        self._memberships: dict[str, list[Room]] = {}
+        self._postbox = postbox
+        self._bulletins = bulletins
+
+    def open(self, room: Room) -> None:
+        self[room.id] = room
+        for user_id in room.members:
+            self._memberships.setdefault(user_id, []).append(room)
+
+    def close(self, room: Room) -> None:
+        del self[room.id]
+        room.deleted = True
+        for user_id in room.members:
+            self._memberships[user_id].remove(room)
+        for connection in list(room.listeners):
+            self._stop_listening(room, connection)
+
+    def of(self, user_id: str) -> Iterator[Room]:
+        return iter(self._memberships.get(user_id, ()))
+
+    def listing(self) -> list[dict[str, Any]]:
+        return [room.summary() for room in self.values()]
+
+    def announce_listing(self) -> None:
+        self._bulletins.post(
+            "groups", self.everyone, lambda: frames.event(EventName.GROUP_LIST, {"groups": self.listing()})
+        )
+
+    def arrive(self, connection: Connection) -> None:
+        if connection not in self.everyone:
+            self.everyone[connection] = None
+            self.online.setdefault(connection.claims.sub, []).append(connection)
+            for room in self.of(connection.claims.sub):
+                self.listen(room, connection)
+
+    def depart(self, connection: Connection, *also: Room) -> None:
+        if connection in self.everyone:
+            user_id = connection.claims.sub
+            del self.everyone[connection]
+            self.online[user_id].remove(connection)
+            if not self.online[user_id]:
+                del self.online[user_id]
+            for room in chain(self.of(user_id), also):
+                self._stop_listening(room, connection)
+
+    def listen(self, room: Room, connection: Connection) -> None:
+        room.listeners[connection] = None
+        self._bulletins.post(room, room.listeners, room.members_frame)
+
+    def change_membership(self, room: Room, record: MemberJoined | MemberLeft) -> None:
+        user_id, joined = record.user_id, isinstance(record, MemberJoined)
+        room.members.fold(record)
+        own = self.online.get(user_id, [])
+        for connection in own:
+            self._stop_listening(room, connection)
+        if len(room.members) <= limits.MEMBERS_ANNOUNCED:
+            name = EventName.USER_JOINED if joined else EventName.USER_LEFT
+            self._postbox.broadcast(room.listeners, frames.event(name, {"user_id": user_id, "group_id": room.id}))
+        if joined:
+            self._memberships.setdefault(user_id, []).append(room)
+            room.listeners.update(dict.fromkeys(own))
+        else:
+            self._memberships[user_id].remove(room)
+        self._bulletins.post(room, room.listeners, room.members_frame)
+
+    def _stop_listening(self, room: Room, connection: Connection) -> None:
+        if connection in room.listeners:
+            del room.listeners[connection]
+            self._postbox.note(connection)
+            self._bulletins.post(room, room.listeners, room.members_frame)

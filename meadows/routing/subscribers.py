@@ -1,0 +1,99 @@
+"""The live subscriptions, and which of them a record goes to."""
+
+from collections.abc import Collection, Sequence
+from functools import partial
+from itertools import count
+
+from meadows.events.records import Record
+from meadows.protocol import EventName, Refusal, limits
+from meadows.protocol.labels import AnyLabel
+from meadows.routing.allowance import withdrawn
+from meadows.routing.catchup import CatchUps
+from meadows.routing.connection import Connection
+from meadows.routing.delivery import Hits, Match, deliver, find_hits
+from meadows.routing.rooms import Room, Rooms
+from meadows.routing.subscriptions import Matcher, Subscription
+
+
+class Subscribers:
+    def __init__(self, rooms: Rooms) -> None:
+        self.matchers: dict[str | None, Matcher] = {}
+        """By the group watched; None for global scope."""
+        self.windowed: set[Subscription] = set()
+        self._catch_ups = CatchUps(rooms, self._withdraw)
+        self._turns = count(1)
+
+    def add(self, subscription: Subscription, start_after: dict[str, int] | None) -> None:
+        own = subscription.connection.subscriptions
+        self.remove(subscription.connection, subscription.name)
+        if len(own) >= limits.SUBSCRIPTIONS_PER_CONNECTION:
+            raise Refusal(
+                "too_many_subscriptions",
+                f"A connection may hold {limits.SUBSCRIPTIONS_PER_CONNECTION:,} subscriptions. Unregister some.",
+            )
+        own[subscription.name] = subscription
+        if subscription.group_id not in self.matchers:
+            self.matchers[subscription.group_id] = Matcher(self._withdraw)
+        self.matchers[subscription.group_id].add(subscription)
+        if subscription.window:
+            self.windowed.add(subscription)
+        if start_after is not None:
+            subscription.behind = start_after
+            self._catch_ups.start(subscription, announce=True)
+
+    def remove(self, connection: Connection, name: str) -> None:
+        if subscription := connection.subscriptions.pop(name, None):
+            matcher = self.matchers[subscription.group_id]
+            matcher.remove(subscription)
+            if not matcher.families:
+                del self.matchers[subscription.group_id]
+            self.windowed.discard(subscription)
+            if subscription.catch_up:
+                subscription.catch_up.cancel()
+
+    def route(
+        self, room: Room, record: Record, line: bytes, audience: Collection[Connection] = ()
+    ) -> set[Connection] | None:
+        """Returns the connections whose subscriptions matched. If None, `audience` has not been served."""
+        if not (match := self._match_in(room)) or not (hits := find_hits(room, record, match)):
+            return None
+        due = self._due_now(room, record, hits)
+        deliver(room, record, line, due, match, audience)
+        return {each.connection for each in hits if each in due or not each.queue}
+
+    def _match_in(self, room: Room) -> Match | None:
+        everywhere, here = self.matchers.get(None), self.matchers.get(room.id)
+        if everywhere and here:
+            return partial(_match_both, everywhere, here)
+        matcher = everywhere or here
+        return matcher.match if matcher else None
+
+    def _due_now(self, room: Room, record: Record, hits: Hits) -> Hits:
+        """Without those that a catch-up will serve, and with one member of each queue."""
+        due: Hits = {}
+        next_in_queue: dict[str, Subscription] = {}
+        for subscription, labels in hits.items():
+            if room.id in subscription.behind:
+                continue
+            if subscription.window and subscription.window.room <= 0:
+                subscription.behind[room.id] = record.seq - 1
+                self._catch_ups.start(subscription, announce=False)
+            elif not subscription.queue:
+                due[subscription] = labels
+            elif subscription.last_turn < next_in_queue.setdefault(subscription.queue, subscription).last_turn:
+                next_in_queue[subscription.queue] = subscription
+        for subscription in next_in_queue.values():
+            subscription.last_turn = next(self._turns)
+            due[subscription] = hits[subscription]
+        return due
+
+    def _withdraw(self, subscription: Subscription) -> None:
+        connection = subscription.connection
+        if connection.subscriptions.get(subscription.name) is subscription:
+            self.remove(connection, subscription.name)
+            connection.report(withdrawn("subscription", subscription.name))
+            connection.emit(EventName.LABEL_SUBSCRIPTION_UNREGISTERED, {"name": subscription.name})
+
+
+def _match_both(first: Matcher, second: Matcher, label: AnyLabel) -> Sequence[Subscription]:
+    return [*first.match(label), *second.match(label)]

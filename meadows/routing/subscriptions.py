@@ -1,0 +1,166 @@
+"""Label subscriptions, and finding those that a label matches.
+
+Subscriptions that put the same conditions on a label's identity form a family. Which families an
+identity matches is worked out once, through their guards, and remembered. Conditions on metadata are
+then tried only within those families, again through guards.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Sequence
+from itertools import count
+from typing import Any
+
+from meadows.jsonlogic import Predicate, TooCostly
+from meadows.jsonlogic.predicate import separate
+from meadows.protocol.commands import Subscribe
+from meadows.protocol.labels import AnyLabel, LabelIdentity
+from meadows.protocol.names import GENERAL
+from meadows.routing.allowance import Allowance
+from meadows.routing.connection import Connection
+from meadows.routing.frames import to_json
+from meadows.routing.guard_index import GuardIndex
+
+_REMEMBERED_IDENTITIES = 4_096
+_numbers = count()
+
+
+class Subscription:
+    def __init__(
+        self,
+        connection: Connection,
+        command: Subscribe,
+        predicate: Predicate,
+        allowance: Allowance,
+        since: str,
+    ) -> None:
+        self.connection = connection
+        self.name = command.name
+        self.number = next(_numbers)
+        self.group_id = None if command.scope == "global" else command.group_id or GENERAL
+        self.wants_message = command.deliver != "label_only"
+        self.wants_labels = command.deliver != "message_only"
+        self.queue = command.queue
+        self.last_turn = 0
+        self.allowance = allowance
+        self.since = since
+        """Label records older than this timestamp did not bring the subscription their message."""
+        self.on_identity, on_metadata = separate(predicate.rule)
+        self.on_metadata = Predicate({"and": on_metadata}, checked=True) if on_metadata else None
+        self.family_key = to_json(self.on_identity)
+
+        self.behind: dict[str, int] = {}
+        """By group, the last seq passed. Live routing leaves these groups to the catch-up."""
+        self.catch_up: asyncio.Task[None] | None = None
+        self.window = Window(command.window) if command.window else None
+
+
+class Window:
+    """Bounds the records that a subscriber has been sent and has not acknowledged."""
+
+    def __init__(self, size: int) -> None:
+        self.room = size
+        self.opened = asyncio.Event()
+        self._sent: dict[str, deque[int]] = {}
+
+    def note(self, group_id: str, seq: int) -> None:
+        self._sent.setdefault(group_id, deque()).append(seq)
+        self.room -= 1
+
+    def acknowledge(self, group_id: str, seq: int) -> None:
+        sent = self._sent.get(group_id)
+        while sent and sent[0] <= seq:
+            sent.popleft()
+            self.room += 1
+            self.opened.set()
+
+
+class _Family:
+    def __init__(self, conditions: list[Any]) -> None:
+        self.predicate = Predicate({"and": conditions} if conditions else None, checked=True)
+        self.members: dict[Subscription, None] = {}
+        self.settled: dict[Subscription, None] = {}
+        """The members that ask nothing of metadata."""
+        self.by_metadata: GuardIndex[Subscription] = GuardIndex()
+
+
+class Matcher:
+    """`withdraw` is told of each subscription that proves too costly, and must remove it."""
+
+    def __init__(self, withdraw: Callable[[Subscription], None]) -> None:
+        self.families: dict[bytes, _Family] = {}
+        self._withdraw = withdraw
+        self._index: GuardIndex[_Family] = GuardIndex()
+        self._families_of: dict[LabelIdentity, list[_Family]] = {}
+        self._without_metadata: dict[LabelIdentity, list[Subscription]] = {}
+
+    def add(self, subscription: Subscription) -> None:
+        if (family := self.families.get(subscription.family_key)) is None:
+            family = self.families[subscription.family_key] = _Family(subscription.on_identity)
+            self._index.add(family, family.predicate.rule)
+            self._families_of.clear()
+        family.members[subscription] = None
+        if subscription.on_metadata:
+            family.by_metadata.add(subscription, subscription.on_metadata.rule)
+        else:
+            family.settled[subscription] = None
+        self._without_metadata.clear()
+
+    def remove(self, subscription: Subscription) -> None:
+        family = self.families[subscription.family_key]
+        del family.members[subscription]
+        if subscription.on_metadata:
+            family.by_metadata.remove(subscription)
+        else:
+            del family.settled[subscription]
+        if not family.members:
+            del self.families[subscription.family_key]
+            self._index.remove(family)
+            self._families_of.clear()
+        self._without_metadata.clear()
+
+    def match(self, label: AnyLabel) -> Sequence[Subscription]:
+        identity = (label.origin, label.label, label.semver)
+        if label.metadata is None and (known := self._without_metadata.get(identity)) is not None:
+            return known
+        data = {
+            "origin": label.origin,
+            "label": label.label,
+            "semver": label.semver,
+            "metadata": label.metadata,
+        }
+        turn = next(_numbers)
+        if (families := self._families_of.get(identity)) is None:
+            families = [
+                family
+                for family in self._index.candidates(data)
+                if family.members and self._holds(family.predicate, family.members, data, turn)
+            ]
+            _remember(self._families_of, identity, families)
+        matched: list[Subscription] = []
+        for family in families:
+            matched += family.settled
+            if family.by_metadata.guards:
+                for each in family.by_metadata.candidates(data):
+                    if each.on_metadata and self._holds(each.on_metadata, {each: None}, data, turn):
+                        matched.append(each)
+        if label.metadata is None:
+            _remember(self._without_metadata, identity, matched)
+        return matched
+
+    def _holds(self, predicate: Predicate, owners: dict[Subscription, None], data: Any, turn: int) -> bool:
+        """The first owner pays. If it cannot, the next tries, so nobody loses a rule to another's excess."""
+        while owners:
+            payer = next(iter(owners))
+            try:
+                return payer.allowance.run(predicate.matches, data, turn)
+            except TooCostly:
+                self._withdraw(payer)
+                owners.pop(payer, None)
+        return False
+
+
+def _remember(memo: dict[LabelIdentity, Any], identity: LabelIdentity, verdict: Any) -> None:
+    if len(memo) >= _REMEMBERED_IDENTITIES:
+        memo.clear()
+    memo[identity] = verdict
