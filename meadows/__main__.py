@@ -1,0 +1,3 @@
+from meadows.cli import main
+
+main()

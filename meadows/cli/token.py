@@ -1,0 +1,45 @@
+"""`meadows token`."""
+
+from typing import Annotated
+
+import typer
+
+from meadows.protocol import JWTRole, Refusal, build_claims
+from meadows.protocol.claims import DEFAULT_EXPIRY, PERMISSIONS, expiry_seconds
+from meadows.protocol.refusal import shown
+
+
+def token(
+    name: Annotated[str, typer.Argument(help="The user's or bot's name.")],
+    bot: Annotated[bool, typer.Option("--bot", help="Make a bot's token.")] = False,
+    permission: Annotated[
+        list[str] | None,
+        typer.Option("--permission", "-p", help=f"Repeatable: {', '.join(PERMISSIONS)}, or all."),
+    ] = None,
+    expiry: Annotated[
+        str | None, typer.Option(help="3h, 30d, 1w, 1m, 1y or seconds.  [default: 30d; 1y for a bot]")
+    ] = None,
+    jwt_secret: Annotated[
+        str | None,
+        typer.Option(envvar="MEADOWS_JWT_SECRET", help="The server's key file, or the key itself."),
+    ] = None,
+) -> None:
+    """Print a token, and nothing else. Run it in the server's folder.
+
+    Example: export MEADOWS_JWT_TOKEN=$(meadows token greeter --bot)
+    """
+    from meadows.protocol.keys import load_key
+    from meadows.protocol.tokens import sign
+
+    wanted = [each.strip() for listed in permission or () for each in listed.split(",")]
+    for each in wanted:
+        if each not in (*PERMISSIONS, "all"):
+            raise Refusal("unknown_permission", f"{shown(each)} is not one of: {', '.join(PERMISSIONS)}, all.")
+    role = JWTRole.BOT if bot else JWTRole.USER
+    claims = build_claims(
+        name=name,
+        role=role,
+        permissions=PERMISSIONS if "all" in wanted else wanted,
+        expires_in_seconds=expiry_seconds(expiry or DEFAULT_EXPIRY[role]),
+    )
+    print(sign(claims, load_key(jwt_secret, create=True)))

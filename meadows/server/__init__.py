@@ -1,0 +1,1 @@
+"""The running hub: wiring, transports and settings."""

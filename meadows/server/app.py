@@ -1,0 +1,94 @@
+"""The wiring: from settings to a listening hub, and back down."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+
+from meadows.events.disk import Disk
+from meadows.events.layout import Layout
+from meadows.events.locking import exclusive
+from meadows.events.migrating import migrate
+from meadows.projections.opening import fold_directory
+from meadows.protocol.keys import load_key
+from meadows.server.engine import LARGEST_INPUT_BYTES, Engine
+from meadows.server.health import add_health_routes
+from meadows.server.hub import Hub
+from meadows.server.progress import reporting
+from meadows.server.settings import Settings
+from meadows.server.webhook import Webhook
+
+_COMMIT_GRACE_SECONDS = 3.0
+_HANG_UP_GRACE_SECONDS = 0.5
+
+# aiohttp would log each malformed request with a traceback that quotes it, token and all.
+_http_logger = logging.getLogger("meadows.http")
+_http_logger.addFilter(
+    lambda record: not (record.exc_info and isinstance(record.exc_info[1], (HttpProcessingError, ConnectionError)))
+)
+
+
+@dataclass
+class Running:
+    hub: Hub
+    port: int
+
+    @property
+    def url(self) -> str:
+        """How this machine reaches the hub."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.hub.settings.host, self.hub.settings.host)
+        return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
+
+
+@asynccontextmanager
+async def serving(settings: Settings, disk: Disk | None = None) -> AsyncIterator[Running]:
+    """The port opens only once the logs are folded. Leaving the block finishes pending commits."""
+    key = load_key(settings.jwt_secret, create=True)
+    layout, disk = Layout(settings.messages_dir.absolute()), disk or Disk()
+    disk.make_directory(layout.root)
+    async with AsyncExitStack() as stack:
+        stack.enter_context(exclusive(layout))
+        stack.callback(disk.close)
+        disk.make_directory(layout.private, 0o700)
+        with reporting("Migrating", layout) as progress:
+            migrate(layout, disk, progress)
+        with reporting("Reading", layout) as progress:
+            hub = Hub(settings, key, fold_directory(layout, disk, progress))
+        stack.callback(hub.log.close)
+        stack.callback(hub.router.bulletins.close)
+        await hub.start()
+
+        engine = Engine(hub)
+        runner = web.AppRunner(_application(hub, engine), access_log=None, logger=_http_logger, shutdown_timeout=0.5)
+        await runner.setup()
+        stack.push_async_callback(runner.cleanup)
+        stack.push_async_callback(_wind_down, hub, engine)
+        await web.TCPSite(runner, settings.host, settings.port, backlog=4_096).start()
+        yield Running(hub, runner.addresses[0][1])
+
+
+def _application(hub: Hub, engine: Engine) -> web.Application:
+    app = web.Application(client_max_size=LARGEST_INPUT_BYTES)
+    engine.attach(app, "socket.io")
+    app.router.add_post("/r/{group_id}", Webhook(hub).handle)
+    add_health_routes(app, hub)
+    return app
+
+
+async def _wind_down(hub: Hub, engine: Engine) -> None:
+    hub.stopping = True
+    with suppress(TimeoutError):
+        await asyncio.wait_for(hub.log.drained(), _COMMIT_GRACE_SECONDS)
+    for session in list(hub.sessions):
+        session.wire.end()
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_HANG_UP_GRACE_SECONDS):
+            while engine.sockets:
+                await asyncio.sleep(0.002)
+    for link in list(engine.sockets.values()):
+        link.drop()
+    await engine.shutdown()

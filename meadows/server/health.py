@@ -1,0 +1,38 @@
+"""`/healthz` and `/metrics`."""
+
+from aiohttp import web
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from meadows.server.hub import Hub
+
+
+def add_health_routes(app: web.Application, hub: Hub) -> None:
+    gauge, router = hub.metrics.gauge, hub.router
+    gauge("connections", "Open connections", lambda: len(hub.sessions))
+    gauge("commit_backlog", "Events that wait for a commit", lambda: hub.log.backlog)
+    gauge(
+        "outbox_bytes",
+        "Bytes that wait for readers",
+        lambda: sum(s.wire.backlog_bytes() for s in hub.sessions),
+    )
+    gauge("subscriptions", "Live label subscriptions", lambda: sum(len(s.subscriptions) for s in hub.sessions))
+    gauge("open_requests", "Unanswered RPC requests", lambda: len(router.calls.open))
+    gauge("groups", "Groups in service", lambda: len(router.rooms))
+    gauge("damaged_groups", "Groups out of service", lambda: len(hub.state.damaged))
+    gauge("failing_logs", "Logs whose last write failed", lambda: len(hub.log.failing))
+    gauge(
+        "log_bytes",
+        "Size of the groups' logs",
+        lambda: sum(r.group.stream.synced_bytes for r in router.rooms.values()),
+    )
+
+    async def healthz(request: web.Request) -> web.Response:
+        # Always 200: a restart mends neither trouble, and the other groups and all reads still work.
+        trouble = {"damaged_groups": len(hub.state.damaged), "failing_logs": len(hub.log.failing)}
+        return web.json_response({"status": "degraded" if any(trouble.values()) else "ok", **trouble})
+
+    async def metrics(request: web.Request) -> web.Response:
+        return web.Response(body=generate_latest(hub.metrics.registry), headers={"Content-Type": CONTENT_TYPE_LATEST})
+
+    app.router.add_get("/healthz", healthz)
+    app.router.add_get("/metrics", metrics)

@@ -1,0 +1,45 @@
+"""A connection as the hub sees it: who it is, how much it has in flight, and how it is answered."""
+
+import asyncio
+from typing import Any
+
+from meadows.handlers import Context
+from meadows.protocol import EventName, Refusal
+from meadows.routing import frames
+from meadows.routing.connection import Connection, Postbox, Wire
+
+FULL_LOAD = 256
+"""A session with this much in flight is not read from. That is what slows a flooder, and only it."""
+
+
+class Session(Connection):
+    def __init__(self, wire: Wire, postbox: Postbox) -> None:
+        super().__init__(wire, postbox)
+        self.context: Context | None = None
+        self.load = 0
+        self.relieved: asyncio.Future[None] | None = None
+        self.deadline: asyncio.TimerHandle | None = None
+        self.typed_at = 0.0
+
+    async def wait_for_room(self) -> None:
+        while self.load >= FULL_LOAD:
+            self.relieved = self.relieved or asyncio.get_running_loop().create_future()
+            await asyncio.shield(self.relieved)
+
+    def succeed(self, ack_id: bytes, result: dict[str, Any]) -> None:
+        self.send(frames.ack(ack_id, result))
+
+    def refuse(self, ack_id: bytes, refusal: Refusal, *, signing_in: bool = False) -> None:
+        if refusal.code == "rate_limited":
+            self.emit(EventName.RATE_LIMITED, refusal.details)
+        if signing_in:
+            self.emit(EventName.AUTH_ERROR, refusal.payload())
+        if ack_id:
+            self.send(frames.ack(ack_id, {"ok": False, **refusal.payload()}))
+        elif not signing_in:
+            self.report(refusal)
+
+    def turn_out(self, refusal: Refusal, *, for_good: bool = True) -> None:
+        self.emit(EventName.AUTH_ERROR, refusal.payload())
+        self.postbox.flush()
+        self.wire.end(for_good=for_good)

@@ -1,0 +1,166 @@
+"""`POST /r/{group_id}`: a message over HTTP, through the same hub as a socket's."""
+
+import asyncio
+import math
+from typing import Any
+
+import msgspec
+from aiohttp import web
+
+from meadows.handlers import WEBHOOK
+from meadows.protocol import MessageType, Refusal, limits
+from meadows.protocol.commands import Post
+from meadows.protocol.decoding import check_bounds, decode, event_too_large
+from meadows.protocol.labels import request_id_of
+from meadows.routing import frames
+from meadows.server.events import EVENTS
+from meadows.server.hub import Hub
+from meadows.server.session import Session
+
+_EVENT = EVENTS[WEBHOOK]
+_FAILURES = {
+    "missing_token": (401, "missing bearer token"),
+    "invalid_token": (401, "invalid token"),
+    "token_expired": (401, "invalid token"),
+    "token_revoked": (401, "invalid token"),
+    "unknown_group": (404, "group not found"),
+    "invalid_json": (400, "invalid JSON body"),
+    "content_required": (400, "content is required"),
+    "content_too_large": (400, "content too large"),
+    "id_taken": (409, "id taken"),
+    "rate_limited": (429, "rate limited"),
+    "internal_error": (500, "internal error"),
+    "group_damaged": (503, "group damaged"),
+    "storage_failed": (503, "storage failed"),
+    "stopping": (503, "server stopping"),
+    "no_subscriber": (503, "no subscriber"),
+    "timeout": (504, "timed out"),
+}
+
+
+class _Caller(Session):
+    """A session of one event. It is its own wire, on which only an RPC response matters."""
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(self, hub.router.postbox)
+        loop = asyncio.get_running_loop()
+        self.outcome: asyncio.Future[dict[str, Any] | Refusal] = loop.create_future()
+        self.response: asyncio.Future[bytes | None] = loop.create_future()
+
+    def succeed(self, ack_id: bytes, result: dict[str, Any]) -> None:
+        if not self.outcome.done():
+            self.outcome.set_result(result)
+
+    def refuse(self, ack_id: bytes, refusal: Refusal, *, signing_in: bool = False) -> None:
+        if not self.outcome.done():
+            self.outcome.set_result(refusal)
+
+    def write(self, outgoing: list[bytes]) -> None:
+        for packet in map(frames.unwrap, outgoing):
+            if packet.startswith(frames.MESSAGE_PREFIX) and not self.response.done():
+                self.response.set_result(packet[len(frames.MESSAGE_PREFIX) : -1])
+
+    def backlog_bytes(self) -> int:
+        return 0
+
+    def end(self, *, for_good: bool = False) -> None:
+        if not self.response.done():
+            self.response.set_result(None)
+
+
+class Webhook:
+    def __init__(self, hub: Hub) -> None:
+        self._hub = hub
+
+    async def handle(self, request: web.Request) -> web.Response:
+        try:
+            return _json(200, await self._post(request))
+        except Refusal as refusal:
+            status, error = _FAILURES.get(refusal.code, (400, refusal.code.replace("_", " ")))
+            response = _json(status, {"error": error, "hint": refusal.error, "code": refusal.code, **refusal.details})
+            if status == 401:
+                response.headers["WWW-Authenticate"] = "Bearer"
+            if status == 429:
+                response.headers["Retry-After"] = str(refusal.details["retry_after"])
+            return response
+
+    async def _post(self, request: web.Request) -> dict[str, Any]:
+        hub, caller = self._hub, _Caller(self._hub)
+        try:
+            command, wait = await self._read(request, caller)
+        except Refusal as refusal:
+            hub.refuse(caller, refusal, b"0")
+        else:
+            hub.submit(caller, _EVENT, command, b"0")
+        if isinstance(outcome := await caller.outcome, Refusal):
+            raise outcome
+        body = {"status": "ok", "message_id": outcome["id"]}
+        if wait is not None:
+            if outcome.get("subscribers") == 0:
+                hint = "The request is stored, but no connection subscribes to its label. Start the service."
+                raise Refusal("no_subscriber", hint, message_id=outcome["id"])
+            body["response"] = msgspec.Raw(await self._response(caller, wait, outcome["id"]))
+        return body
+
+    async def _read(self, request: web.Request, caller: _Caller) -> tuple[Post, float | None]:
+        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not token.strip():
+            raise Refusal("missing_token", "Send the header `Authorization: Bearer TOKEN`.")
+        self._hub.identify(caller, token)
+        group_id = self._hub.state.group(request.match_info["group_id"]).id
+        try:
+            if (request.content_length or 0) > limits.EVENT_BYTES:
+                raise _as_content_too_large(event_too_large())
+            body = (await request.read()).removeprefix(b"\xef\xbb\xbf")
+        except web.HTTPRequestEntityTooLarge:
+            raise _as_content_too_large(event_too_large()) from None
+        except (web.RequestPayloadError, ConnectionError):
+            raise Refusal("invalid_json", "The body could not be read. Check its Content-Encoding.") from None
+        check_bounds(body)
+        if not body.lstrip().startswith(b"{"):
+            raise Refusal("invalid_json", 'Send a JSON object like {"content": "hello"}.')
+        command: Post = decode(_EVENT.decoder, body)
+        command.group_id = group_id
+        if self._hub.stopping:
+            raise _stopping()
+        return command, _wait_seconds(request.query.get("wait"), command)
+
+    async def _response(self, caller: _Caller, seconds: float, message_id: str) -> bytes:
+        self._hub.sessions.add(caller)  # so that stopping or revoking ends the wait
+        try:
+            response = await asyncio.wait_for(caller.response, seconds)
+        except TimeoutError:
+            hint = f"No response came within {seconds:g} s. Wait longer, or look in the log later."
+            raise Refusal("timeout", hint, message_id=message_id) from None
+        finally:
+            self._hub.disconnect(caller)
+        if response is None:
+            self._hub.gate.check(caller.claims)
+            raise _stopping()
+        return response
+
+
+def _wait_seconds(written: str | None, command: Post) -> float | None:
+    if written is None:
+        return None
+    try:
+        seconds = float(written)
+    except ValueError:
+        seconds = math.nan
+    if not 0 < seconds <= limits.WEBHOOK_WAIT_SECONDS:
+        raise Refusal("invalid_wait", f"Give `wait` as seconds, up to {limits.WEBHOOK_WAIT_SECONDS}.")
+    if command.type != MessageType.RPC_REQUEST or request_id_of(command.labels or ()) is None:
+        raise Refusal("invalid_wait", "`wait` needs an rpc_request with a request_id in a label's metadata.")
+    return seconds
+
+
+def _as_content_too_large(refusal: Refusal) -> Refusal:
+    return Refusal("content_too_large", refusal.error)
+
+
+def _stopping() -> Refusal:
+    return Refusal("stopping", "The server is stopping. Send it again in a moment, under the same id.")
+
+
+def _json(status: int, body: dict[str, Any]) -> web.Response:
+    return web.Response(status=status, body=frames.to_json(body), content_type="application/json")
