@@ -1,0 +1,45 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support.hubs import HubProcess, LocalHub
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _no_settings_from_the_shell(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("MEADOWS_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture
+async def site(tmp_path):
+    """A hub in this process that has not been started."""
+    local = LocalHub(tmp_path / "messages")
+    yield local
+    await local.close()
+
+
+@pytest.fixture
+async def local(site):
+    return await site.start()
+
+
+@pytest.fixture
+async def process(tmp_path):
+    """A hub in a process of its own that has not been started."""
+    spawned = HubProcess(tmp_path / "messages")
+    yield spawned
+    await spawned.close()
+
+
+@pytest.fixture
+def samples():
+    folder = Path(__file__).parents[2] / "shared" / "samples"
+    if not folder.is_dir():
+        pytest.skip("../shared/samples is absent")
+    return folder
