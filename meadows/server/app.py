@@ -18,9 +18,11 @@ from meadows.protocol.keys import load_key
 from meadows.server.engine import LARGEST_INPUT_BYTES, Engine
 from meadows.server.health import add_health_routes
 from meadows.server.hub import Hub
+from meadows.server.ntfy import notifying
 from meadows.server.progress import reporting
 from meadows.server.settings import Settings
 from meadows.server.webhook import Webhook
+from meadows.web import add_page_routes
 
 _COMMIT_GRACE_SECONDS = 3.0
 _HANG_UP_GRACE_SECONDS = 0.5
@@ -36,12 +38,18 @@ _http_logger.addFilter(
 class Running:
     hub: Hub
     port: int
+    first_start: bool
+    """No person has signed in yet."""
 
     @property
     def url(self) -> str:
         """How this machine reaches the hub."""
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.hub.settings.host, self.hub.settings.host)
         return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
+
+    @property
+    def page_url(self) -> str:
+        return (self.hub.settings.public_url or self.url).rstrip("/")
 
 
 @asynccontextmanager
@@ -61,6 +69,9 @@ async def serving(settings: Settings, disk: Disk | None = None) -> AsyncIterator
         stack.callback(hub.log.close)
         stack.callback(hub.router.bulletins.close)
         await hub.start()
+        first_start = not any(
+            member.startswith("user-") for group in hub.state.groups.values() for member in group.members
+        )
 
         engine = Engine(hub)
         runner = web.AppRunner(_application(hub, engine), access_log=None, logger=_http_logger, shutdown_timeout=0.5)
@@ -68,7 +79,9 @@ async def serving(settings: Settings, disk: Disk | None = None) -> AsyncIterator
         stack.push_async_callback(runner.cleanup)
         stack.push_async_callback(_wind_down, hub, engine)
         await web.TCPSite(runner, settings.host, settings.port, backlog=4_096).start()
-        yield Running(hub, runner.addresses[0][1])
+        running = Running(hub, runner.addresses[0][1], first_start)
+        await stack.enter_async_context(notifying(hub, running.page_url))
+        yield running
 
 
 def _application(hub: Hub, engine: Engine) -> web.Application:
@@ -76,6 +89,7 @@ def _application(hub: Hub, engine: Engine) -> web.Application:
     engine.attach(app, "socket.io")
     app.router.add_post("/r/{group_id}", Webhook(hub).handle)
     add_health_routes(app, hub)
+    add_page_routes(app)
     return app
 
 

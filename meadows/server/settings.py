@@ -26,4 +26,5 @@ class Settings(BaseSettings):
     bot_rate_limit: int = Field(30, ge=0)
     rpc_rate_limit: int = Field(6_000, ge=0)
     ntfy_servers: Urls = ["https://ntfy.sh"]
+    public_url: str | None = Field(None, pattern=r"^https?://[!-~]+$")
     auth_timeout: float = Field(15, gt=0)

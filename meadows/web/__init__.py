@@ -1,0 +1,5 @@
+from aiohttp import web
+
+
+def add_page_routes(app: web.Application) -> None:
+    pass
