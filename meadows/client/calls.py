@@ -1,0 +1,138 @@
+"""RPC from the caller's side."""
+
+import asyncio
+import secrets
+from collections.abc import Callable
+from typing import Any
+
+from meadows.client.outbox import Lane, Outgoing
+from meadows.client.receipts import Receipt
+from meadows.protocol import EventName, MessageType, Refusal, new_message_id
+from meadows.protocol.refusal import shown
+
+
+class NoService(TimeoutError):
+    """Nothing subscribes to the service's label, so no answer can come."""
+
+
+class ServiceError(Exception):
+    """The service answered with an error."""
+
+
+def service_label(name: str) -> str:
+    return name if ":" in name else f"service:{name}"
+
+
+def request_envelope(
+    label: str,
+    content: str,
+    origin: str,
+    semver: str,
+    group_id: str,
+    request_id: str | None = None,
+    metadata: dict[str, Any] | None = None,
+) -> dict[str, Any]:
+    about = {**(metadata or {}), "request_id": request_id or secrets.token_hex(6)}
+    return {
+        "id": new_message_id(),
+        "type": MessageType.RPC_REQUEST,
+        "content": content,
+        "group_id": group_id,
+        "labels": [(origin, label, semver, about)],
+    }
+
+
+def rpc_metadata(envelope: dict[str, Any]) -> dict[str, Any]:
+    """The label metadata that holds a request's or response's `request_id`, and a failed response's `error`."""
+    for label in envelope.get("labels", ()):
+        if len(label) > 3 and label[3] and "request_id" in label[3]:
+            about: dict[str, Any] = label[3]
+            return about
+    return {}
+
+
+def answer_in(response: dict[str, Any]) -> str:
+    content: str = response["content"]
+    if rpc_metadata(response).get("error"):
+        raise ServiceError(content)
+    return content
+
+
+class Call(Receipt[str]):
+    """Its value is the response's content."""
+
+    __slots__ = ("envelope", "heard_here", "label", "request", "request_id", "timeout", "timer")
+
+    def __init__(self, envelope: dict[str, Any], timeout: float) -> None:
+        super().__init__()
+        self.envelope = envelope
+        self.label: str = envelope["labels"][0][1]
+        self.request_id: str = envelope["labels"][0][3]["request_id"]
+        self.timeout = timeout
+        self.timer: asyncio.TimerHandle | None = None
+        self.heard_here = False
+        self.request = Outgoing(EventName.MESSAGE, envelope, Lane.CALLS)
+
+
+class Calls:
+    def __init__(self, send: Callable[[Outgoing], None], log: Callable[[str, str], None]) -> None:
+        self.open: dict[str, Call] = {}
+        """By the request's message id, which a response names in `reply_to`."""
+        self._send = send
+        self._log = log
+
+    def begin(self, call: Call) -> None:
+        self.open[call.envelope["id"]] = call
+        call.timer = asyncio.get_running_loop().call_later(call.timeout, self._expire, call)
+        self._ask(call)
+
+    def ask_again(self) -> None:
+        """After a reconnect: the hub gives a repeated request the stored response, or sends it here later."""
+        for call in list(self.open.values()):
+            if call.request.done:
+                call.request = Outgoing(EventName.MESSAGE, call.envelope, Lane.CALLS)
+                self._ask(call)
+
+    def notice(self, envelope: dict[str, Any]) -> None:
+        if envelope["type"] == "rpc_response":
+            if call := self.open.get(envelope.get("reply_to", "")):
+                try:
+                    answer = answer_in(envelope)
+                except ServiceError as error:
+                    self.fail(call, error)
+                else:
+                    self._close(call)
+                    call.succeed(answer)
+        elif call := self.open.get(envelope["id"]):
+            call.heard_here = True  # the ack counts only other connections
+
+    def fail(self, call: Call, error: Exception) -> None:
+        if not call.done:
+            self._close(call)
+            call.request.fail(error)  # so that it is not sent after all
+            call.fail(error)
+            if not call.watched:
+                self._log(f"Calling {shown(call.label)} failed: {error}", "ERROR")
+
+    def abandon(self, reason: Refusal) -> None:
+        for call in list(self.open.values()):
+            self.fail(call, reason)
+
+    def _ask(self, call: Call) -> None:
+        def stored(request: Outgoing) -> None:
+            if request.error:
+                self.fail(call, request.error)
+            elif request.value.get("subscribers") == 0 and not call.heard_here:
+                self.fail(call, NoService(f"Nothing offers {shown(call.label)}. Check the name, and start its bot."))
+
+        call.request.watched = True
+        call.request.when_done(stored)
+        self._send(call.request)
+
+    def _expire(self, call: Call) -> None:
+        self.fail(call, TimeoutError(f"{shown(call.label)} did not answer within {call.timeout:g} s."))
+
+    def _close(self, call: Call) -> None:
+        self.open.pop(call.envelope["id"], None)
+        if call.timer:
+            call.timer.cancel()

@@ -1,0 +1,275 @@
+"""`MeadowClient`: what people's programs and bots alike use to talk to a hub."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable, Iterable
+from typing import Any, Literal, Self, TypeVar, overload
+
+import msgspec
+
+from meadows.client import credentials, registry
+from meadows.client.calls import Call, request_envelope
+from meadows.client.core import Core
+from meadows.client.outbox import Lane, Log, Outgoing, all_finished
+from meadows.client.receipts import Receipt
+from meadows.client.trails import WINDOW
+from meadows.protocol import EventName, JWTClaims, Message, Refusal, limits, new_message_id
+from meadows.protocol.names import GENERAL
+
+F = TypeVar("F", bound=Callable[..., Any])
+Payload = dict[str, Any]
+Start = Literal["now", "start"] | dict[str, int]
+
+_ENVELOPES = frozenset({EventName.MESSAGE, EventName.BOT_RESPONSE, EventName.FORM_SUBMISSION})
+_LANES = {"rpc_request": Lane.CALLS, "form_submission": Lane.CALLS, "rpc_response": Lane.FREE}
+
+logger = logging.getLogger("meadows.client")
+
+
+def _to_logger(message: str, level: str) -> None:
+    logger.log(logging.getLevelNamesMapping()[level], "%s", message)
+
+
+class MeadowClient:
+    """Waits for the hub, reconnects after any loss, registers again, resends, and resumes its groups.
+
+    The methods that are not `async` may be called from any thread, and before `connect`.
+    """
+
+    def __init__(
+        self,
+        server_url: str | None = None,
+        token: str | None = None,
+        claims: JWTClaims | None = None,
+        *,
+        log: Log = _to_logger,
+    ) -> None:
+        self.server_url = server_url
+        self.token = token
+        self.claims = claims or credentials.claims_in(token or "")
+        """Who the token says we are."""
+        self.core = Core(log)
+
+    @property
+    def connected(self) -> bool:
+        return self.core.connected
+
+    authenticated = connected
+
+    async def connect(self, timeout: float | None = None) -> None:
+        """Returns once signed in and registered. Raises Refusal for a bad token, or once `timeout` has passed."""
+        url, token = credentials.hub_url(self.server_url), credentials.given_token(self.token)
+        if not token:
+            raise Refusal("no_token", "There is no token. Pass token=, or set MEADOWS_JWT_TOKEN.")
+        self.claims = credentials.claims_in(token) or self.claims
+        self.core.open(url, token)
+        try:
+            async with asyncio.timeout(timeout):
+                await self.core.ready
+        except TimeoutError:
+            trouble = self.core.connection and self.core.connection.trouble
+            await self.core.close()
+            raise Refusal("unreachable", f"There is no hub at {url}: {trouble}. Check the address.") from None
+        except asyncio.CancelledError:
+            await self.core.close()
+            raise
+
+    async def disconnect(self) -> None:
+        """Gives what has been sent a few seconds to be stored, and hangs up."""
+        await self.core.close()
+
+    async def wait(self) -> None:
+        """Until `disconnect`. Raises Refusal if the token expires or is revoked."""
+        await self.core.ended
+
+    async def __aenter__(self) -> Self:
+        await self.connect()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.disconnect()
+
+    @overload
+    def on(self, event: str, handler: F, *, inline: bool = False) -> F: ...
+    @overload
+    def on(self, event: str, *, inline: bool = False) -> Callable[[F], F]: ...
+    def on(self, event: str, handler: F | None = None, *, inline: bool = False) -> F | Callable[[F], F]:
+        """Calls the handler with each such event's payload. Also a decorator.
+
+        An `async def` runs as a task and a plain `def` in a thread, so that it may block. With `inline`, a plain
+        one is called on the event loop as the frame is read, and must be quick.
+        """
+        if handler is None:
+            return lambda function: self.on(event, function, inline=inline)
+        self.core.listeners.add(str(event), handler, inline=inline)
+        return handler
+
+    def on_connect(self, handler: F, *, inline: bool = False) -> F:
+        """Called with no arguments, each time the client has signed in and registered."""
+        return self.on("connect", handler, inline=inline)
+
+    def on_disconnect(self, handler: F, *, inline: bool = False) -> F:
+        return self.on("disconnect", handler, inline=inline)
+
+    def on_label_assigned(self, name: str, *, inline: bool = False) -> Callable[[F], F]:
+        """A decorator for the `label_assigned` events of one subscription."""
+        return self._on_subscription(EventName.LABEL_ASSIGNED, name, inline)
+
+    def on_subscribed_message(self, name: str, *, inline: bool = False) -> Callable[[F], F]:
+        """A decorator for the `message` events of one subscription."""
+        return self._on_subscription(EventName.MESSAGE, name, inline)
+
+    def post(self, event: str, data: Any = None) -> Receipt[Payload]:
+        """Sends any event without waiting. The receipt gives the hub's ack."""
+        core, lane = self.core, Lane.FREE
+        if event in _ENVELOPES:
+            data = data if isinstance(data, dict) else msgspec.to_builtins(data or {})
+            if not data.get("id"):
+                data = {**data, "id": new_message_id()}  # so that sending it again is a retry
+            lane = _LANES.get(data.get("type", event), Lane.CHAT)
+        item = Outgoing(event, data, lane, passing=event == "typing")
+        if event in registry.EVENTS:
+            core.submit(item, lane, core.registry.change, dict(data or {}))
+        else:
+            core.submit(item, lane, core.outbox.add)
+        return item
+
+    async def emit(self, event: str, data: Any = None) -> Payload:
+        """Sends any event, and returns the hub's ack once it has taken effect. Raises Refusal."""
+        await self._room()
+        return await self.post(event, data)
+
+    def send(
+        self, content: str, group_id: str = GENERAL, quoted_message_id: str | None = None, **fields: Any
+    ) -> Receipt[Payload]:
+        """Sends a message without waiting. `fields` are more of its envelope. The receipt gives `id` and `seq`."""
+        return self.post(EventName.MESSAGE, _envelope(content, group_id, quoted_message_id, fields))
+
+    async def send_message(
+        self, content: str, group_id: str = GENERAL, quoted_message_id: str | None = None, **fields: Any
+    ) -> Message:
+        """Returns the message as it was stored, once it is on disk. Raises Refusal."""
+        await self._room()
+        envelope = _envelope(content, group_id, quoted_message_id, fields)
+        item = Outgoing(EventName.MESSAGE, envelope, _LANES.get(envelope.get("type", ""), Lane.CHAT))
+        self.core.submit(item, item.lane, self.core.expect, envelope["id"])
+        await item
+        # A resent message is not echoed again.
+        stored = item.reply or (await self.fetch_messages([envelope["id"]], group_id))[0]
+        return msgspec.convert(stored, Message)
+
+    async def flush(self) -> None:
+        """Until all that was sent so far has been stored or refused, and the frames it caused have been read."""
+        await self.emit(EventName.FLUSH)
+        await all_finished(self.core.outbox.unfinished())
+
+    def request(
+        self,
+        service_label: str,
+        content: str,
+        *,
+        origin: str | None = None,
+        semver: str = "1.0.0",
+        timeout: float = 30.0,
+        group_id: str = GENERAL,
+        request_id: str | None = None,
+        metadata: Payload | None = None,
+    ) -> Call:
+        """`call_rpc` without waiting. The receipt gives the answer."""
+        origin = origin or (self.claims.sub if self.claims else "client")
+        call = Call(request_envelope(service_label, content, origin, semver, group_id, request_id, metadata), timeout)
+        self.core.submit(call, Lane.CALLS, self.core.calls.begin)
+        return call
+
+    async def call_rpc(
+        self,
+        service_label: str,
+        content: str,
+        *,
+        origin: str | None = None,
+        semver: str = "1.0.0",
+        timeout: float = 30.0,
+        group_id: str = GENERAL,
+        request_id: str | None = None,
+    ) -> str:
+        """The service's answer. Raises TimeoutError (at once, as NoService, if nothing offers it) or ServiceError."""
+        await self._room()
+        return await self.request(
+            service_label,
+            content,
+            origin=origin,
+            semver=semver,
+            timeout=timeout,
+            group_id=group_id,
+            request_id=request_id,
+        )
+
+    def register_label_subscription(
+        self,
+        name: str,
+        predicate: Payload | None = None,
+        scope: str = "room",
+        group_id: str | None = None,
+        deliver: str = "label_only",
+        *,
+        start: Start = "now",
+        durable: bool = False,
+        queue: str | None = None,
+    ) -> Receipt[Payload]:
+        """With `start` or `durable`, the client acknowledges records and goes on from them after a reconnect."""
+        request: Payload = {
+            "name": name,
+            "predicate": predicate,
+            "scope": scope,
+            "group_id": group_id,
+            "deliver": deliver,
+        }
+        if start != "now":
+            request["from"] = start
+        if durable or start != "now":
+            request |= {"durable": durable, "window": WINDOW}
+        return self.post(EventName.REGISTER_LABEL_SUBSCRIPTION, {**request, "queue": queue})
+
+    def unregister_label_subscription(self, name: str) -> Receipt[Payload]:
+        return self.post(EventName.UNREGISTER_LABEL_SUBSCRIPTION, {"name": name})
+
+    def fetch(self, event: str, **query: Any) -> Receipt[Payload]:
+        """Sends `fetch_history`, `fetch_messages` or `fetch_trace`. The receipt gives the result frame."""
+        return self.core.fetch(event, query)
+
+    async def fetch_messages(self, message_ids: Iterable[str], group_id: str = GENERAL) -> list[Payload]:
+        """Those messages and their label records, in `seq` order, however many there are."""
+        wanted = list(dict.fromkeys(message_ids))
+        records: dict[int, Payload] = {}
+        batches = [wanted[at : at + limits.FETCH_IDS] for at in range(0, len(wanted), limits.FETCH_IDS)]
+        while batches:
+            batch = batches.pop()
+            page = await self.fetch(EventName.FETCH_MESSAGES, message_ids=batch, group_id=group_id)
+            records.update((record["seq"], record) for record in page["messages"])
+            if page["has_more"] and (half := len(batch) // 2):
+                batches += (batch[:half], batch[half:])
+        return [records[seq] for seq in sorted(records)]
+
+    def history(
+        self, group_id: str = GENERAL, *, after: int = 0, before: int | None = None, all: bool = False
+    ) -> AsyncIterator[Payload]:
+        """A group's messages, labels, reactions and removals, oldest first. `all` adds RPC and form submissions."""
+        return self.core.history(group_id, after, before, all)
+
+    def _on_subscription(self, event: str, name: str, inline: bool) -> Callable[[F], F]:
+        def register(handler: F) -> F:
+            self.core.listeners.add((str(event), name), handler, inline=inline)
+            return handler
+
+        return register
+
+    async def _room(self) -> None:
+        while self.core.outbox.full:
+            await asyncio.sleep(0.1)
+
+
+def _envelope(content: str, group_id: str, quoted_message_id: str | None, fields: Payload) -> Payload:
+    envelope = {"id": new_message_id(), "content": content, "group_id": group_id, **fields}
+    if quoted_message_id:
+        envelope["quoted_message"] = {"id": quoted_message_id}
+    return envelope

@@ -1,0 +1,83 @@
+"""Staying connected: dial, sign in, read, and after any loss do it again."""
+
+import asyncio
+import random
+from typing import Any, Protocol
+
+from meadows.client.outbox import Log, Outgoing
+from meadows.protocol import EventName, Refusal
+
+_FIRST_PAUSE_SECONDS = 0.05
+_LONGEST_PAUSE_SECONDS = 3.0
+_STEADY_SECONDS = 1.0
+_SIGN_IN = 0
+"""An ack number that the outbox never uses."""
+
+
+class Listener(Protocol):
+    def signed_in(self, ack: dict[str, Any], write: Any) -> None: ...
+    def received(self, event: str, payload: Any) -> None: ...
+    def acknowledged(self, number: int, ack: dict[str, Any]) -> None: ...
+    def lost(self) -> None: ...
+
+
+class Connection:
+    def __init__(self, server_url: str, token: str, listener: Listener, log: Log) -> None:
+        self.trouble = "it has not answered yet"
+        """Why there is no connection."""
+        self._url = server_url
+        self._sign_in = b"42/chat,%d%b" % (_SIGN_IN, Outgoing(EventName.AUTHENTICATE, {"token": token}).body)
+        self._listener = listener
+        self._log = log
+
+    async def keep(self) -> None:
+        """Ends only by being cancelled, or by raising the hub's refusal of the token."""
+        from meadows.client.link import Dialler, LinkDown  # aiohttp is slow to import, and not every command dials
+
+        dialler, clock = Dialler(self._url), asyncio.get_running_loop().time
+        pause, complained = _FIRST_PAUSE_SECONDS, False
+        try:
+            while True:
+                try:
+                    link = await dialler.open()
+                except LinkDown as reason:
+                    self.trouble = str(reason)
+                    if not complained:
+                        self._log(
+                            f"Waiting for the hub at {self._url}: {reason}. Is `meadows serve` running?", "WARNING"
+                        )
+                    complained = True
+                else:
+                    opened_at, complained = clock(), True
+                    await self._converse(link)
+                    self.trouble = "it hung up"
+                    self._log(f"Lost the hub at {self._url}. Reconnecting.", "WARNING")
+                    if clock() - opened_at > _STEADY_SECONDS:
+                        pause = _FIRST_PAUSE_SECONDS
+                await asyncio.sleep(pause * random.uniform(0.5, 1))  # or a classroom would knock in step
+                pause = min(pause * 1.5, _LONGEST_PAUSE_SECONDS)
+        finally:
+            await dialler.close()
+
+    async def _converse(self, link: Any) -> None:
+        listener = self._listener
+
+        def on_event(event: str, payload: Any) -> None:
+            listener.received(event, payload)
+            if event == "auth_error" and payload["code"] not in ("auth_timeout", "already_authenticated"):
+                raise Refusal(payload["code"], payload["error"])
+
+        def on_ack(number: int, ack: dict[str, Any]) -> None:
+            if number != _SIGN_IN:
+                listener.acknowledged(number, ack)
+            elif ack["ok"]:
+                listener.signed_in(ack, link.write)
+            else:
+                raise Refusal(ack["code"], ack["error"])
+
+        try:
+            link.write([self._sign_in])
+            await link.read(on_event, on_ack)
+        finally:
+            link.drop()
+        listener.lost()

@@ -1,0 +1,188 @@
+"""The client's parts, wired together. All of this runs on the event loop, but for `submit`."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+from typing import Any
+
+from meadows.client.bridge import Bridge
+from meadows.client.calls import Calls
+from meadows.client.connection import Connection
+from meadows.client.listeners import Listeners
+from meadows.client.outbox import BACKLOG_EVENTS, HELD_EVENTS, Lane, Log, Outbox, Outgoing, all_finished
+from meadows.client.receipts import Receipt
+from meadows.client.registry import Registry
+from meadows.client.resuming import ROOM_EVENTS, Resumer
+from meadows.client.running import Runner, current_run
+from meadows.protocol import EventName, Refusal, limits, new_message_id
+
+_PARTING_SECONDS = 3.0
+
+
+class Core:
+    def __init__(self, log: Log) -> None:
+        self.log = log
+        self.bridge = Bridge()
+        self.outbox = Outbox(log)
+        self.runner = Runner(self.bridge, log)
+        self.calls = Calls(self.outbox.add, log)
+        self.registry = Registry(self.outbox.add, log)
+        self.listeners = Listeners(self.runner, self.registry)
+        self.resumer = Resumer(self.listeners.dispatch)
+        self.acknowledged = self.outbox.acknowledged
+        self.connection: Connection | None = None
+        self.connected = False
+        self.ready: Receipt[None] = Receipt()
+        self.ended: Receipt[None] = Receipt()
+        self._expecting: dict[str, Outgoing] = {}
+        self._group_ids: list[str] = []
+        self._task: asyncio.Task[None] | None = None
+        self._resuming: asyncio.Task[None] | None = None
+
+    def open(self, server_url: str, token: str) -> None:
+        if self._task:
+            return
+        self.ready = Receipt()
+        if self.ended.done:
+            self.ended = Receipt()
+        self.bridge.open()
+        self.connection = Connection(server_url, token, self, self.log)
+        self._task = asyncio.create_task(self._live(self.connection))
+
+    async def close(self) -> None:
+        if not (task := self._task):
+            return
+        if self.connected:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_PARTING_SECONDS):
+                    self.bridge.drain()
+                    await all_finished(self.outbox.unfinished())
+            for trail in self.registry.trails.values():
+                trail.tell()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_PARTING_SECONDS):
+                    await all_finished(item for item in self.outbox.unfinished() if item.passing)
+        await asyncio.sleep(0)  # a task that is cancelled before its first step never cleans up
+        task.cancel()
+        await self.ended.finished()
+
+    def submit(self, receipt: Receipt[Any], lane: Lane, enter: Callable[..., object], *args: Any) -> None:
+        """From any thread: `enter` is called on the loop with the receipt and `args`."""
+        if self.ended.done:
+            raise Refusal("closed", "The client has disconnected. Call connect() again first.")
+        run = current_run.get()
+        if run and (sent := run.sent) is not None:
+            sent.append(receipt)  # its subscription's window is the bound
+        else:
+            while self.outbox.full or len(self.bridge.waiting) >= BACKLOG_EVENTS:
+                if self.bridge.on_loop or not self._task:
+                    raise Refusal(
+                        "backlog_full", "Too much is waiting to be sent. Await some of it before sending more."
+                    )
+                time.sleep(0.01)
+            if self.outbox.is_jammed(lane):
+                raise Refusal(
+                    "backlog_full", f"{HELD_EVENTS:,} sends already wait for the hub to allow them. Send less."
+                )
+        self.bridge.soon(enter, receipt, *args)
+
+    def expect(self, item: Outgoing, key: str) -> None:
+        """Sends an event, and keeps the frame with this message or request id as its `reply`."""
+        self._expecting[key] = item
+        item.when_done(lambda _: self._expecting.pop(key, None))
+        self.outbox.add(item)
+
+    def fetch(self, event: str, query: dict[str, Any]) -> Receipt[dict[str, Any]]:
+        key = new_message_id()
+        item = Outgoing(event, {**query, "request_id": key})
+        result: Receipt[dict[str, Any]] = item.then(lambda _: item.reply)
+        self.submit(item, Lane.FREE, self.expect, key)
+        return result
+
+    async def history(
+        self, group_id: str, after: int, before: int | None, everything: bool
+    ) -> AsyncIterator[dict[str, Any]]:
+        query = {"group_id": group_id, "before": before, "limit": limits.PAGE_MESSAGES, "all": everything}
+        coming: Receipt[dict[str, Any]] | None = self.fetch(EventName.FETCH_HISTORY, {**query, "after": after})
+        while coming:
+            page, coming = await coming, None
+            if page["has_more"]:
+                # To where the log ended at first, or a reader that also writes would never finish.
+                query["before"] = query["before"] or page["last_seq"] + 1
+                coming = self.fetch(EventName.FETCH_HISTORY, {**query, "after": page["messages"][-1]["seq"]})
+                coming.watched = True
+            for record in page["messages"]:
+                yield record
+
+    def signed_in(self, ack: dict[str, Any], write: Callable[[list[bytes]], None]) -> None:
+        self.connected = True
+        self.outbox.attach(write, self.registry.replay(self._group_ids))
+        self.calls.ask_again()
+        self.outbox.add(registered := Outgoing(EventName.FLUSH, None, passing=True))
+        registered.when_done(self._settled_in)
+        gaps = self.resumer.gaps(ack["last_seqs"])
+        if gaps and not ROOM_EVENTS.isdisjoint(self.listeners.by_topic):
+            self.resumer.held = []
+            missed = {group_id: self.history(group_id, *bounds, False) for group_id, bounds in gaps.items()}
+            self._resuming = asyncio.create_task(self.resumer.fill(missed))
+
+    def received(self, event: str, payload: Any) -> None:
+        if event == "message":
+            if self.calls.open and payload["type"].startswith("rpc_"):
+                self.calls.notice(payload)
+            elif self._expecting and (item := self._expecting.get(payload["id"])):
+                item.reply = payload
+        elif event.endswith("_result") and (item := self._expecting.get(payload["request_id"])):
+            item.reply = payload
+            return
+        elif event == "group_list":
+            self._group_ids = [group["id"] for group in payload["groups"]]
+        elif event == "error":
+            self.registry.withdrawn(payload)
+            self.log(payload["error"], "ERROR")
+        self.resumer.receive(event, payload)
+
+    def lost(self) -> None:
+        was_connected, self.connected = self.connected, False
+        self._stop_resuming()
+        self.outbox.detach()
+        if was_connected:
+            self.listeners.tell("disconnect")
+
+    async def _live(self, connection: Connection) -> None:
+        failure: Exception | None = None
+        try:
+            await connection.keep()
+        except Exception as error:
+            failure = error
+        finally:
+            self._wind_up(failure)
+
+    def _settled_in(self, flush: Outgoing) -> None:
+        if not flush.error:
+            self.listeners.tell("connect")
+            self.ready.succeed(None)
+
+    def _stop_resuming(self) -> None:
+        if self._resuming:
+            self._resuming.cancel()
+        self._resuming = self.resumer.held = None
+
+    def _wind_up(self, failure: Exception | None) -> None:
+        was_connected, self.connected, self._task = self.connected, False, None
+        self._stop_resuming()
+        self.runner.stop()
+        self.registry.forget_positions()  # first, so that nothing abandoned below is acknowledged
+        self.resumer.seen.clear()
+        self.bridge.drain()
+        closed = Refusal("closed", f"The client has disconnected{f': {failure}' if failure else '.'}")
+        self.calls.abandon(closed)
+        self.outbox.abandon(closed)
+        if was_connected:
+            self.listeners.tell("disconnect")
+        self.bridge.close()
+        self.ready.fail(failure or closed)
+        if failure:
+            self.ended.fail(failure)
+        self.ended.succeed(None)

@@ -1,0 +1,59 @@
+"""Where the hub is and who we are, from arguments, the environment or the hub's own key."""
+
+import base64
+import os
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+import msgspec
+
+from meadows.protocol import JWTClaims, JWTRole, Refusal, build_claims
+from meadows.protocol.keys import DEFAULT_KEY_FILE, load_key
+from meadows.protocol.refusal import shown
+
+DEFAULT_URL = "http://localhost:8080"
+
+
+def hub_url(given: str | None) -> str:
+    url = (given or os.environ.get("MEADOWS_SERVER_URL") or DEFAULT_URL).strip().rstrip("/")
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise Refusal("invalid_url", f"{shown(url)} is not a hub's address. Write it like {DEFAULT_URL}.")
+    return url
+
+
+def given_token(given: str | None) -> str | None:
+    return (given or os.environ.get("MEADOWS_JWT_TOKEN") or "").strip() or None
+
+
+def claims_in(token: str) -> JWTClaims | None:
+    """What the token says, unverified: only the hub can judge it."""
+    try:
+        return msgspec.json.decode(base64.urlsafe_b64decode(token.split(".")[1] + "=="), type=JWTClaims)
+    except (IndexError, ValueError, msgspec.DecodeError):
+        return None
+
+
+def mint(server_url: str, name: str, role: JWTRole, seconds: float, permissions: Iterable[str] = ()) -> str | None:
+    """A token signed with the hub's key, if that is at hand."""
+    secret = os.environ.get("MEADOWS_JWT_SECRET") or None
+    # A key that merely lies here is this machine's hub's. Another hub must not be handed a token for it.
+    is_local = urlsplit(server_url).hostname in ("localhost", "127.0.0.1", "::1")
+    if secret is None and not (is_local and DEFAULT_KEY_FILE.exists()):
+        return None
+    from meadows.protocol.tokens import sign  # PyJWT is slow to import
+
+    claims = build_claims(name=name, role=role, permissions=permissions, expires_in_seconds=seconds)
+    return sign(claims, load_key(secret))
+
+
+def no_token(command: str) -> Refusal:
+    return Refusal(
+        "no_token",
+        "There is no token. Work in the folder where `meadows serve` runs, or set MEADOWS_JWT_TOKEN to one from "
+        f"the hub's page or from `{command}`.",
+    )

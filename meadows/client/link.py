@@ -1,0 +1,109 @@
+"""One WebSocket to a hub, and as much of Engine.IO and Socket.IO as that takes.
+
+python-socketio's client would run handlers out of order, drop pending acks and spend a task on each packet.
+"""
+
+import asyncio
+import os
+import struct
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import aiohttp
+import msgspec
+
+_OPEN_SECONDS = 10.0
+_decode = msgspec.json.Decoder().decode
+_short = struct.Struct("!BB").pack
+_medium = struct.Struct("!BBH").pack
+_long = struct.Struct("!BBQ").pack
+
+
+class LinkDown(Exception):
+    """Says why, in words for a log line."""
+
+
+class Link:
+    def __init__(self, socket: "aiohttp.ClientWebSocketResponse[Any]", silence_seconds: float) -> None:
+        self._socket = socket
+        # aiohttp makes a system call for each frame it sends, so frames go to its transport in batches.
+        self._transport = socket._writer.transport
+        self._silence_seconds = silence_seconds
+        self._heard = True
+
+    def write(self, packets: Iterable[bytes]) -> None:
+        if self._transport.is_closing():
+            return
+        key = os.urandom(4)
+        parts: list[bytes] = []
+        for packet in packets:
+            size = len(packet)
+            if size < 126:
+                head = _short(0x81, 0x80 | size)
+            else:
+                head = _medium(0x81, 0xFE, size) if size < 65_536 else _long(0x81, 0xFF, size)
+            mask = int.from_bytes((key * (size // 4 + 1))[:size])
+            parts += (head, key, (int.from_bytes(packet) ^ mask).to_bytes(size))
+        self._transport.write(b"".join(parts))
+
+    async def read(self, on_event: Callable[[str, Any], None], on_ack: Callable[[int, Any], None]) -> None:
+        """Until the connection ends."""
+        watch = asyncio.create_task(self._watch_for_silence())
+        receive, text = self._socket.receive, aiohttp.WSMsgType.TEXT
+        try:
+            while (frame := await receive()).type is text:
+                packet = frame.data
+                self._heard = True
+                if packet.startswith(b"42/chat,"):
+                    event, payload = _decode(packet[8:])
+                    on_event(event, payload)
+                elif packet.startswith(b"43/chat,"):
+                    body = packet.index(b"[")
+                    on_ack(int(packet[8:body]), _decode(packet[body:])[0])
+                elif packet == b"2":
+                    self.write([b"3"])
+                elif packet.startswith((b"41", b"44", b"1")):
+                    return
+        finally:
+            watch.cancel()
+
+    def drop(self) -> None:
+        self._transport.abort()
+
+    async def _watch_for_silence(self) -> None:
+        """The hub pings, so a link that stays silent is dead even if nothing has closed it."""
+        while self._heard:
+            self._heard = False
+            await asyncio.sleep(self._silence_seconds)
+            await asyncio.sleep(0.1)  # if the loop was blocked, what came meanwhile is read first
+        self.drop()
+
+
+class Dialler:
+    """Opens links to one address."""
+
+    def __init__(self, server_url: str) -> None:
+        self._url = f"{server_url}/socket.io/?EIO=4&transport=websocket"
+        self._http = aiohttp.ClientSession()
+
+    async def open(self) -> Link:
+        try:
+            async with asyncio.timeout(_OPEN_SECONDS):
+                socket = await self._http.ws_connect(self._url, max_msg_size=0, decode_text=False)
+                greeting = _decode((await socket.receive()).data[1:])
+                link = Link(socket, (greeting["pingInterval"] + greeting["pingTimeout"]) / 1_000)
+        except aiohttp.WSServerHandshakeError as problem:
+            raise LinkDown(f"it answers HTTP {problem.status}, not as a hub does") from None
+        except aiohttp.ClientSSLError as problem:
+            raise LinkDown(f"TLS failed: {problem.os_error}") from None
+        except aiohttp.ClientConnectorDNSError:
+            raise LinkDown("its name is unknown") from None
+        except (aiohttp.ClientError, OSError):
+            raise LinkDown("nothing answers there") from None
+        except (msgspec.DecodeError, KeyError, TypeError):
+            raise LinkDown("it does not greet as a hub does") from None
+        link.write([b"40/chat,"])
+        return link
+
+    async def close(self) -> None:
+        await self._http.close()

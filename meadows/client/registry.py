@@ -1,0 +1,86 @@
+"""What the hub has agreed to tell this client of, so that it can be asked for again on each connection.
+
+A registration enters when the hub acknowledges it. Until then it is in the outbox, which keeps its order
+against an unregistration of the same name.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+from meadows.client.outbox import Log, Outgoing
+from meadows.client.trails import Trail
+from meadows.protocol import EventName
+
+SUBSCRIBE = EventName.REGISTER_LABEL_SUBSCRIPTION
+_UNDOES: dict[str, str] = {
+    EventName.UNREGISTER_LABEL_SUBSCRIPTION: SUBSCRIBE,
+    EventName.UNREGISTER_PATTERN: EventName.REGISTER_PATTERN,
+}
+EVENTS = frozenset({*_UNDOES, *_UNDOES.values(), EventName.REGISTER_BOT})
+
+
+class Registry:
+    def __init__(self, send: Callable[[Outgoing], None], log: Log) -> None:
+        self.standing: dict[tuple[str, str], dict[str, Any]] = {}
+        self.trails: dict[str, Trail] = {}
+        self._send = send
+        self._log = log
+
+    def change(self, item: Outgoing, request: dict[str, Any]) -> None:
+        name = request.get("name", "")
+        if _UNDOES.get(item.event, item.event) == SUBSCRIBE and name in self.trails:
+            self.trails[name].muted = True  # its acks would move its successor
+        item.when_done(partial(self._changed, request))
+        self._send(item)
+
+    def withdrawn(self, error: dict[str, Any]) -> None:
+        if error.get("code") == "subscription_withdrawn":
+            self._forget(SUBSCRIBE, error["name"])
+        elif error.get("code") == "pattern_withdrawn":
+            self._forget(EventName.REGISTER_PATTERN, error["name"])
+
+    def replay(self, group_ids: Iterable[str]) -> list[Outgoing]:
+        items = []
+        for (event, name), request in self.standing.items():
+            trail = self.trails.get(name) if event == SUBSCRIBE else None
+            resumed = {**request, "from": trail.resume_from(group_ids)} if trail else request
+            items.append(item := Outgoing(event, resumed, passing=True))
+            item.when_done(partial(self._replayed, request, trail))
+        return items
+
+    def forget_positions(self) -> None:
+        for trail in self.trails.values():
+            trail.muted = True
+        self.trails.clear()
+
+    def _changed(self, request: dict[str, Any], item: Outgoing) -> None:
+        name = request.get("name", "")
+        if item.error and getattr(item.error, "code", "") != "closed":
+            if name in self.trails:
+                self.trails[name].muted = False
+            return
+        self._forget(_UNDOES.get(item.event, item.event), name)
+        if item.event not in _UNDOES:
+            self.standing[item.event, name] = request
+            if not item.error:
+                self._follow(request, item.value)
+
+    def _replayed(self, request: dict[str, Any], trail: Trail | None, item: Outgoing) -> None:
+        if item.error:
+            if getattr(item.error, "code", "") not in ("closed", "connection_lost"):
+                self._log(f"Sending {item.event} again failed: {item.error}", "ERROR")
+        elif trail:
+            trail.registered(item.value, again=True)
+        else:
+            self._follow(request, item.value)
+
+    def _follow(self, request: dict[str, Any], ack: dict[str, Any]) -> None:
+        if "positions" in ack:
+            trail = self.trails[request["name"]] = Trail(request, self._send)
+            trail.registered(ack, again=False)
+
+    def _forget(self, event: str, name: str) -> None:
+        self.standing.pop((event, name), None)
+        if event == SUBSCRIBE and (trail := self.trails.pop(name, None)):
+            trail.muted = True

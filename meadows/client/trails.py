@@ -1,0 +1,109 @@
+"""How far a subscription over history has come: what has arrived, what is done, and what the hub has been told."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from meadows.client.outbox import Outgoing
+from meadows.client.running import Delivery
+from meadows.protocol import EventName
+
+WINDOW = 1_000
+_ACK_RECORDS = WINDOW // 4
+_ACK_SECONDS = 0.2  # each ack of a durable subscription is a record on the hub's disk
+
+
+class Trail:
+    """Acks are cumulative and handlers finish in any order, so a position moves only over an unbroken run."""
+
+    def __init__(self, request: dict[str, Any], send: Callable[[Outgoing], None]) -> None:
+        self.name: str = request["name"]
+        self.starts: dict[str, int] = {}
+        self.ends: dict[str, int] = {}
+        """By group, where the log ended when the subscription began."""
+        self.done: dict[str, int] = {}
+        self.muted = False
+        self._replayed = False
+        self._send = send
+        self._retry = bool(request.get("durable") or request.get("from"))
+        self._arrived: dict[str, int] = {}
+        self._open: dict[str, deque[tuple[int, Delivery | None]]] = {}
+        self._untold: set[str] = set()
+        self._untold_records = 0
+        self._timer: asyncio.TimerHandle | None = None
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        """Of the records that were there at the start, how many have been dealt with, and how many there were."""
+        spans = [(self.starts[group], self.done[group], end) for group, end in self.ends.items()]
+        return sum(min(done, end) - start for start, done, end in spans), sum(end - start for start, _, end in spans)
+
+    @property
+    def caught_up(self) -> bool:
+        return self._replayed and not any(
+            entries and entries[0][0] <= self.ends.get(group_id, 0) for group_id, entries in self._open.items()
+        )
+
+    def resume_from(self, group_ids: Iterable[str]) -> dict[str, int]:
+        """A group that has no position is younger than the subscription."""
+        return {group_id: self._arrived.get(group_id, 0) for group_id in group_ids}
+
+    def registered(self, ack: dict[str, Any], *, again: bool) -> None:
+        if not again:
+            self.starts, self.ends = ack["positions"], ack["last_seqs"]
+            self.done, self._arrived = dict(self.starts), dict(self.starts)
+        for group_id, last_seq in ack["last_seqs"].items():
+            if self._arrived.get(group_id, 0) > last_seq:  # the hub was restored from a backup
+                self._arrived[group_id] = self.done[group_id] = ack["positions"][group_id]
+                self._open.pop(group_id, None)
+        if again:
+            self._untold.update(self.done)
+            self._tell_soon()
+
+    def admit(self, group_id: str, seq: int, *, more_follows: bool) -> Delivery | None:
+        """None for a record that has been here before, as a durable subscription's may after a reconnect."""
+        if seq <= self._arrived.get(group_id, 0):
+            self._untold.add(group_id)  # it takes up room in the window all the same
+            self._tell_soon()
+            return None
+        delivery = Delivery((group_id, seq), self._advance, retry=self._retry)
+        self._note(group_id, seq - more_follows, delivery)
+        return delivery
+
+    def replayed(self, positions: dict[str, int]) -> None:
+        """Also moves over the stretches in which nothing matched."""
+        self._replayed = True
+        for group_id, seq in positions.items():
+            if seq > self._arrived.get(group_id, 0):
+                self._note(group_id, seq, None)
+                self._advance(group_id)
+
+    def tell(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        untold, self._untold, self._untold_records, self._timer = self._untold, set(), 0, None
+        for group_id in () if self.muted else untold:
+            payload = {"name": self.name, "group_id": group_id, "seq": self.done.get(group_id, 0)}
+            self._send(Outgoing(EventName.ACK_SUBSCRIPTION, payload, passing=True))
+
+    def _note(self, group_id: str, seq: int, delivery: Delivery | None) -> None:
+        self._arrived[group_id] = seq
+        if group_id not in self._open:
+            self._open[group_id] = deque()
+        self._open[group_id].append((seq, delivery))
+
+    def _advance(self, group_id: str) -> None:
+        entries = self._open.get(group_id)
+        while entries and not ((delivery := entries[0][1]) and delivery.pending):
+            self.done[group_id] = entries.popleft()[0]
+            self._untold.add(group_id)
+            self._untold_records += 1
+        if self._untold_records >= _ACK_RECORDS:
+            self.tell()
+        elif self._untold:
+            self._tell_soon()
+
+    def _tell_soon(self) -> None:
+        if self._timer is None and not self.muted:
+            self._timer = asyncio.get_running_loop().call_later(_ACK_SECONDS, self.tell)

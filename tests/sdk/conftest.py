@@ -1,0 +1,45 @@
+import pytest
+
+from meadows.client import MeadowClient
+from tests.support.wire import token_for
+
+
+@pytest.fixture
+async def clients():
+    """Makes clients and disconnects them afterwards. Each keeps its log lines in `lines`."""
+    made = []
+
+    def make(site, identity, *permissions, **options):
+        lines = []
+        token = token_for(identity, permissions, **options)
+        made.append(client := MeadowClient(site.url, token, log=lambda message, level: lines.append(message)))
+        client.lines = lines
+        return client
+
+    yield make
+    for client in made:
+        await client.disconnect()
+
+
+@pytest.fixture
+async def join(local, clients):
+    async def connected(identity, *permissions):
+        await (client := clients(local, identity, *permissions)).connect()
+        return client
+
+    return connected
+
+
+@pytest.fixture
+async def start(local):
+    """Starts bots on the local hub and stops them afterwards."""
+    started = []
+
+    async def start_bot(bot, site=local):
+        started.append(bot)
+        await bot.start(site.url, token_for(f"bot-{bot.BOT_NAME}"))
+        return bot
+
+    yield start_bot
+    for bot in started:
+        await bot.stop()
