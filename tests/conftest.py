@@ -43,3 +43,12 @@ def samples():
     if not folder.is_dir():
         pytest.skip("../shared/samples is absent")
     return folder
+
+
+def pytest_addoption(parser):
+    parser.addoption("--soak", action="store_true", help="run the fault tests at full size (several minutes)")
+
+
+@pytest.fixture
+def soak(request):
+    return request.config.getoption("--soak")

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 GROUP_ID = re.compile(r"[a-z0-9_-]{1,32}")
-_ARCHIVE_NAME = re.compile(rf"({GROUP_ID.pattern})\.([0-9]+)(?:-[0-9]+)?\.jsonl")
+ARCHIVE_NAME = re.compile(rf"({GROUP_ID.pattern})\.([0-9]+)(?:-[0-9]+)?\.jsonl")
 
 
 class Layout:
@@ -30,7 +30,7 @@ class Layout:
         """The last seq of each deleted group. It stands in the name, so no archive is read at start."""
         last: dict[str, int] = {}
         for path in self.archive.glob("*.jsonl"):
-            if named := _ARCHIVE_NAME.fullmatch(path.name):
+            if named := ARCHIVE_NAME.fullmatch(path.name):
                 last[named[1]] = max(last.get(named[1], 0), int(named[2]))
         return last
 

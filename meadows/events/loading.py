@@ -2,7 +2,7 @@
 
 import json
 import logging
-from codecs import BOM_UTF8
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -12,15 +12,17 @@ from meadows.events.stream import Stream
 
 logger = logging.getLogger("meadows")
 
+UTF_16_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE)
+
 Progress = Callable[[int], None]
 """Told of each further count of bytes read."""
 
 
 class Damaged(Exception):
-    def __init__(self, path: Path, line_number: int, reason: str) -> None:
-        super().__init__(
-            f"{path.name} is damaged at line {line_number}: {reason}. Stop the server and run `meadows log repair`."
-        )
+    def __init__(
+        self, path: Path, line_number: int, reason: str, remedy: str = "Stop the server and run `meadows log repair`."
+    ) -> None:
+        super().__init__(f"{path.name} is damaged at line {line_number}: {reason}. {remedy}")
 
 
 def load(stream: Stream, progress: Progress) -> Iterator[Record]:
@@ -29,7 +31,10 @@ def load(stream: Stream, progress: Progress) -> Iterator[Record]:
     number = expected = 0
     torn = line = b""
     with path.open("rb") as file:
-        offsets[0] = position = len(BOM_UTF8) if file.read(len(BOM_UTF8)) == BOM_UTF8 else 0
+        mark = file.read(len(BOM_UTF8))
+        if mark.startswith(UTF_16_MARKS):
+            raise Damaged(path, 1, "it was saved as UTF-16", "Save it as UTF-8 and start again.")
+        offsets[0] = position = len(mark) if mark == BOM_UTF8 else 0
         file.seek(position)
         while block := file.readlines(1 << 20):
             block_start = position
@@ -41,7 +46,7 @@ def load(stream: Stream, progress: Progress) -> Iterator[Record]:
                 except ValueError as problem:
                     if line.isspace():
                         offsets[-1] = position
-                    elif line.endswith(b"\n") or _is_json(line):
+                    elif line.endswith(b"\n") or is_json(line):
                         raise Damaged(path, number, str(problem)) from None
                     else:
                         torn = line
@@ -62,7 +67,7 @@ def load(stream: Stream, progress: Progress) -> Iterator[Record]:
     _mend_end(stream, torn, whole=line.endswith(b"\n"))
 
 
-def _is_json(line: bytes) -> bool:
+def is_json(line: bytes) -> bool:
     try:
         json.loads(line)
     except (ValueError, RecursionError):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from meadows.events.disk import Disk
 from meadows.events.layout import Layout
-from meadows.events.loading import Progress
+from meadows.events.loading import UTF_16_MARKS, Progress
 from meadows.events.records import FORMAT
 
 _PACKAGE = Path(__file__).parents[1]
@@ -22,6 +22,8 @@ def format_of(path: Path) -> int | None:
     """The format that a log's first record names: 0 for one that names none, None for damage."""
     with path.open("rb") as file:
         for line in file:
+            if line.startswith(UTF_16_MARKS):
+                return None
             if line.removeprefix(BOM_UTF8).strip():
                 try:
                     first = json.loads(line)

@@ -156,3 +156,15 @@ def decode(line: bytes) -> Record:
     except (msgspec.DecodeError, RecursionError) as problem:
         raise ValueError(str(problem)) from None
     return record
+
+
+def parent_id(record: Record) -> str | None:
+    """The id of the message that a record annotates, quotes or answers."""
+    if isinstance(record, LabelsAssigned):
+        return record.target_msg_id
+    if isinstance(record, Message):
+        quoted = record.quoted_message
+        return record.target_message_id or record.reply_to or (quoted.id if quoted else None)
+    if isinstance(record, MessageRemoved):
+        return record.message_id
+    return record.target_message_id if isinstance(record, ReactionRemoved) else None

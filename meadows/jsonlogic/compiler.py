@@ -174,6 +174,8 @@ def _regex_match(subject: Node, pattern: Node, written: Any) -> Node:
 
 
 def _semver_match(wanted: Node, version: Node, written: Any) -> Node:
+    if written == {"var": "semver"}:
+        raise Refusal("invalid_range", "semver_match takes the range first and the version second. Swap them.")
     if not (computed := is_logic(written)):
         versions.compile_range(_text("semver_match", "first", written))
 

@@ -36,8 +36,7 @@ def compile_range(text: str) -> Callable[[str], bool]:
     except (ValueError, TypeError):
         raise Refusal(
             "invalid_range",
-            f"{shown(text)} is not a version range. Write one like ^1.0.0, >=1.2.0 <2.0.0 or ==1.0.0; "
-            "semver_match takes the range first and the version second.",
+            f"{shown(text)} is not a version range. Write one like ^1.0.0, >=1.2.0 <2.0.0 or ==1.0.0.",
         ) from None
     return test
 

@@ -11,6 +11,7 @@ from meadows.events.records import (
     MessageRemoved,
     ReactionRemoved,
     Record,
+    parent_id,
 )
 from meadows.events.stream import Stream
 from meadows.projections.addresses import facts
@@ -69,18 +70,7 @@ class Group:
 
     def parent_of(self, record: Record) -> int:
         """The seq of the message in this group that a record annotates, quotes or answers, or 0."""
-        if isinstance(record, LabelsAssigned):
-            parent_id: str | None = record.target_msg_id
-        elif isinstance(record, Message):
-            quoted = record.quoted_message
-            parent_id = record.target_message_id or record.reply_to or (quoted.id if quoted else None)
-        elif isinstance(record, MessageRemoved):
-            parent_id = record.message_id
-        elif isinstance(record, ReactionRemoved):
-            parent_id = record.target_message_id
-        else:
-            return 0
-        seq = self.seq_of(parent_id)
+        seq = self.seq_of(parent_id(record))
         return seq if 0 < seq < record.seq and self.timeline.kind(seq) in (CHAT, HIDDEN) else 0
 
     def fold(self, record: Record) -> Any:

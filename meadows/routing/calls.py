@@ -3,10 +3,13 @@
 import time
 from collections import OrderedDict
 from dataclasses import dataclass
+from itertools import chain, islice
 
 from meadows.protocol import Message, limits
 from meadows.protocol.labels import request_id_of
 from meadows.routing.connection import Connection
+
+_RIVALS_WEIGHED = 16
 
 
 @dataclass(slots=True, eq=False)
@@ -45,14 +48,14 @@ class Calls:
         self._unanswered.setdefault(request_id, {})[call] = None
 
     def answered_by(self, request_id: str, group_id: str) -> str | None:
-        """The oldest such request, preferring one that a service heard, and then one in this group."""
-        best: Call | None = None
-        for call in self._unanswered.get(request_id, ()):
-            if call.heard and call.group_id == group_id:
-                return call.message_id
-            if best is None or call.heard > best.heard:
-                best = call
-        return best.message_id if best else None
+        """The oldest such request, preferring one that a service heard, whose caller waits, in this group."""
+        rivals = self._unanswered.get(request_id)
+        if not rivals:
+            return None
+        likeliest = chain(islice(rivals, _RIVALS_WEIGHED), islice(reversed(rivals), _RIVALS_WEIGHED))
+        return max(
+            likeliest, key=lambda call: (call.heard, not call.caller.closed, call.group_id == group_id)
+        ).message_id
 
     def claim(self, message_id: str | None) -> bool:
         """Note that a response is on its way to the disk. True for the first to an open request."""

@@ -28,6 +28,9 @@ from meadows.server.session import FULL_LOAD, Session
 LARGEST_INPUT_BYTES = 8_000_000
 """Up to here an oversized event gets a refusal. Beyond it, the connection is closed unread."""
 
+PING_SECONDS = 25
+PONG_SECONDS = 20
+
 _POLL_BYTES = 1_000_000
 _LINGER_SECONDS = 2.0
 _SLOW_EVENT_SECONDS = 0.01
@@ -49,6 +52,8 @@ class Engine(engineio.AsyncServer):  # type: ignore[misc]
         super().__init__(
             async_mode="aiohttp",
             cors_allowed_origins="*" if "*" in origins else allowed,
+            ping_interval=PING_SECONDS,
+            ping_timeout=PONG_SECONDS,
             http_compression=False,
             logger=silent,
         )

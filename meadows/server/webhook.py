@@ -95,6 +95,7 @@ class Webhook:
         if isinstance(outcome := await caller.outcome, Refusal):
             raise outcome
         body = {"status": "ok", "message_id": outcome["id"]}
+        caller.closed = wait is None
         if wait is not None:
             if outcome.get("subscribers") == 0:
                 hint = "The request is stored, but no connection subscribes to its label. Start the service."

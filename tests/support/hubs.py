@@ -21,15 +21,15 @@ class _Site:
         self.directory = directory
         self.port = 0
         self.http = aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0))
-        self._wires = []
+        self.wires = []
 
     @property
     def url(self):
         return f"http://127.0.0.1:{self.port}"
 
     async def stranger(self):
-        self._wires.append(await Wire.open(self.http, self.url))
-        return self._wires[-1]
+        self.wires.append(await Wire.open(self.http, self.url))
+        return self.wires[-1]
 
     async def connect(self, identity, *permissions):
         """Signed in, with the welcome frames already taken."""
@@ -47,7 +47,7 @@ class _Site:
         return [json.loads(line) for line in (self.directory / f"{name}.jsonl").read_bytes().splitlines()]
 
     async def close(self):
-        await asyncio.gather(*(wire.close() for wire in self._wires))
+        await asyncio.gather(*(wire.close() for wire in self.wires))
         await self.stop()
         await self.http.close()
 

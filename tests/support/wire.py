@@ -89,6 +89,10 @@ class Wire:
         frames, self.frames = self.frames, []
         return [frame for frame in frames if not events or frame[0] in events]
 
+    def resume(self):
+        """After `reader.cancel()`, which makes this a stalled reader."""
+        self.reader = asyncio.create_task(self._read())
+
     async def close(self):
         await self.socket.close()
         await asyncio.gather(self.reader, return_exceptions=True)

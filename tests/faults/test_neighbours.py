@@ -1,0 +1,161 @@
+"""No one participant can hurt the rest. How little they are slowed is measured in benchmarks/."""
+
+import asyncio
+import gc
+import sys
+
+import psutil
+import pytest
+
+from meadows.protocol import limits
+from meadows.server.session import FULL_LOAD, Session
+from tests.support.disks import SwitchedDisk
+from tests.support.wire import token_for, until
+
+
+async def test_a_stalled_reader_is_cut_off_and_resumes_by_seq(local):
+    stalled, sender = await local.connect("user-stalled"), await local.connect("user-a")
+    stalled.reader.cancel()
+    sent = []
+    while "user-stalled" in local.hub.router.rooms.online:
+        assert len(sent) < 1_000
+        sent.append((await sender.do("message", {"content": "x" * 100_000}))["seq"])
+        sender.frames.clear()
+    assert len(sent) * 100_000 > limits.BACKLOG_BYTES
+
+    back, got = await local.connect("user-stalled"), [0]
+    while got[-1] < sent[-1]:
+        page = await back.ask("fetch_history", {"after": got[-1]}, "fetch_history_result")
+        got += [record["seq"] for record in page["messages"]]
+    assert got[1:] == sent
+
+
+async def test_a_flooder_has_a_bounded_share_of_the_queue_and_loses_nothing(site):
+    await site.start(disk := SwitchedDisk())
+    flooder, neighbour = await site.connect("user-flood"), await site.connect("user-a")
+    disk.running.clear()
+    flood = [await flooder.send("message", {"content": str(number)}) for number in range(2_000)]
+    await until(lambda: site.hub.log.backlog >= FULL_LOAD)
+    polite = await neighbour.send("message", {"content": "hello"})
+    await until(lambda: site.hub.log.backlog > FULL_LOAD)
+    disk.running.set()
+    seqs = [ack["seq"] for ack in await asyncio.gather(*flood)]
+    assert seqs == sorted(seqs)
+    assert (await polite)["seq"] == seqs[0] + FULL_LOAD
+
+
+async def test_runaway_regexes_are_withdrawn_and_the_rest_stay(local):
+    bot, innocent, user = await local.connect("bot-x"), await local.connect("bot-y"), await local.connect("user-a")
+    for number in range(20):
+        await bot.do("register_pattern", {"name": str(number), "pattern": "^(a|aa)+$"})
+    await innocent.do("register_pattern", {"name": "fine", "pattern": "a+!"})
+    await user.do("message", {"content": "a" * 80 + "!"})
+    errors = [frame for _, frame in await bot.take("error")]
+    assert {(error["code"], error["name"]) for error in errors} == {("pattern_withdrawn", str(n)) for n in range(20)}
+    assert (await innocent.next("pattern_matched"))["name"] == "fine"
+
+
+DOUBLE = [{"var": "accumulator"}] * 2
+ITEMS = {"var": "metadata.items"}
+
+
+@pytest.mark.parametrize("start", ["now", "start"])
+@pytest.mark.parametrize(
+    "predicate",
+    [
+        {"reduce": [ITEMS, {"cat": DOUBLE}, "x"]},
+        {"reduce": [ITEMS, {"merge": DOUBLE}, [1]]},
+        {"cat": {"reduce": [ITEMS, DOUBLE, 1]}},
+        {"some": [ITEMS, {"some": [[0] * 300, {"some": [[0] * 300, False]}]}]},
+        {"regex_match": [{"var": "label"}, "^(a|aa)+$"]},
+    ],
+)
+async def test_a_costly_predicate_is_withdrawn(local, predicate, start):
+    owner, user = await local.connect("user-x"), await local.connect("user-a")
+    message = {"content": "x", "labels": [["o", "a" * 80 + "!", "1.0.0", {"items": [1] * 200}]]}
+    await user.do("message", message)
+    await owner.do("register_label_subscription", {"name": "s", "predicate": predicate, "from": start})
+    await user.do("message", message)
+    error = await owner.next("error")
+    assert (error["code"], error["name"]) == ("subscription_withdrawn", "s")
+    assert not local.hub.router.subscribers.matchers
+
+
+async def test_raising_a_version_for_ever_is_stopped(local, caplog):
+    bot, other = await local.connect("bot-x"), await local.connect("bot-y")
+    target = (await bot.do("message", {"content": "x"}))["id"]
+    labels = [{"target_msg_id": target, "labels": [["o", "l", f"1.0.{patch}"]]} for patch in range(1_200)]
+    acks = await asyncio.gather(*[await bot.send("label_assigned", each) for each in labels])
+    assert [ack.get("code") for ack in acks] == [None] * 1_100 + ["runaway_labels"] * 100
+    assert caplog.text.count("bot-x") == 1
+    await other.do("label_assigned", labels[-1])
+
+
+async def test_two_bots_that_answer_each_other_are_stopped(local):
+    bots = {name: await local.connect(f"bot-{name}") for name in "xy"}
+    for bot in bots.values():
+        await bot.do("register_bot")
+    speaker, listener, count = "x", "y", 0
+    while (ack := await bots[speaker].call("message", {"content": f"@{listener} your turn"}))["ok"]:
+        speaker, listener, count = listener, speaker, count + 1
+        bots[speaker].frames.clear()
+        assert count <= limits.BOT_REPLY_HOPS
+    assert (ack["code"], count) == ("runaway_replies", limits.BOT_REPLY_HOPS)
+    await (await local.connect("user-a")).do("message", {"content": f"@{speaker} a person asks"})
+    await bots[speaker].do("message", {"content": "and is answered"})
+
+
+async def come_and_go(site, number):
+    wire = await site.stranger()
+    await wire.do("authenticate", {"token": token_for(f"bot-{number % 20}")})
+    await wire.send("register_bot")
+    await wire.send("register_pattern", {"name": "p", "pattern": f"word{number}"})
+    predicate = {"==": [{"var": "label"}, str(number)]}
+    await wire.do("register_label_subscription", {"name": "s", "predicate": predicate, "from": "start", "window": 1})
+    await wire.close()
+
+
+async def churn(site, numbers):
+    for start in numbers[::20]:
+        await asyncio.gather(*(come_and_go(site, number) for number in range(start, start + 20)))
+        site.wires.clear()
+
+
+async def test_connections_leave_no_state_behind(local):
+    await churn(local, range(200))
+    hub, router = local.hub, local.hub.router
+    await until(lambda: not hub.sessions)
+    assert not (router.rooms.everyone or router.rooms.online or router.rooms["general"].listeners)
+    assert not (router.subscribers.matchers or router.subscribers.windowed)
+    assert not (router.patterns.by_bot or router.bots.registered)
+    gc.collect()
+    # The heartbeat watch holds on to the round of sockets that it is going through.
+    assert sum(type(each) is Session and each.postbox is router.postbox for each in gc.get_objects()) <= 21
+
+
+@pytest.mark.timeout(1800)
+async def test_connections_leave_memory_where_it_was(process, soak):
+    server = psutil.Process((await process.start()).process.pid)
+    await churn(process, range(5_000 if soak else 400))  # until bounded caches are full
+    before = server.memory_info().rss
+    await churn(process, range(5_000, 25_000 if soak else 6_000))
+    assert server.memory_info().rss - before < 5_000_000
+
+
+def _few_files():
+    import resource
+
+    resource.setrlimit(resource.RLIMIT_NOFILE, (1_024, 1_024))
+
+
+@pytest.mark.timeout(1800)
+@pytest.mark.skipif(sys.platform == "win32", reason="no such limit there")
+async def test_many_groups_under_a_limit_of_1024_files(process, soak):
+    groups = [{"group_id": f"g{number}", "content": "x"} for number in range(5_000 if soak else 1_200)]
+    for events in (["create_group", "message"], ["message", "fetch_history"]):
+        user = await (await process.start(preexec_fn=_few_files)).connect("user-a")
+        for event in events:
+            assert all(ack["ok"] for ack in await asyncio.gather(*[await user.send(event, each) for each in groups]))
+        pages = [len(page["messages"]) for _, page in await user.take("fetch_history_result")]
+        await process.stop()
+    assert pages == [2] * len(groups)

@@ -1,0 +1,134 @@
+"""Any commands, in bursts, on a disk that comes and goes: the live projections equal a fresh fold."""
+
+import asyncio
+import tempfile
+from pathlib import Path
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
+
+from meadows.handlers import WEBHOOK
+from meadows.server.events import EVENTS
+from tests.support.disks import SwitchedDisk
+from tests.support.folds import assert_live_equals_fresh_fold
+from tests.support.hubs import LocalHub
+from tests.support.wire import token_for
+
+IDENTITIES = ["bot-a", "bot-b", "user-c"]
+PERMISSIONS = ("moderate", "user-invite", "bot-invite")
+ids = st.sampled_from([f"{number:013d}-{'a' * 12}" for number in range(4)])
+groups = st.sampled_from(["general", "ops"])
+names = st.sampled_from("xy")
+label = st.tuples(st.just("shared"), names, st.just("1.0.0"), st.sampled_from([None, {"request_id": "r"}]))
+labels = st.lists(label, min_size=1, max_size=3)
+
+
+def payload(optional=None, **required):
+    return st.fixed_dictionaries(required, optional=optional)
+
+
+envelope = payload(
+    {
+        "id": ids,
+        "labels": labels,
+        "type": st.sampled_from(["rpc_request", "rpc_response", "form_submission"]),
+        "quoted_message": payload(id=ids),
+        "reply_to": ids,
+        "metadata": st.just({"meadows": {"form_handling": {"answer_label": ["shared", "x", "1.0.0"]}}}),
+    },
+    content=st.sampled_from(["hello", "@a go"]),
+    group_id=groups,
+)
+in_group, named, nothing = payload(group_id=groups), payload(name=names), payload()
+reaction = payload(emoji=names, target_message_id=ids)
+PAYLOADS = {
+    "authenticate": payload(token=st.just(token_for("bot-a", PERMISSIONS))),
+    "message": envelope,
+    "bot_response": envelope,
+    "form_submission": payload({"reply_to": ids, "answer_label": label}, form_data=nothing),
+    "label_assigned": payload(target_msg_id=ids, labels=labels),
+    "remove_message": payload(message_id=ids),
+    "add_reaction": reaction,
+    "remove_reaction": reaction,
+    "link_click": payload(message_id=ids, url=names),
+    "fetch_messages": payload(group_id=groups, message_ids=st.lists(ids)),
+    "fetch_history": payload(
+        {"after": st.integers(0, 9), "before": st.integers(0, 30), "all": st.booleans()}, group_id=groups
+    ),
+    "fetch_trace": payload(message_id=ids),
+    **dict.fromkeys(["typing", "create_group", "join_group", "leave_group", "delete_group"], in_group),
+    **dict.fromkeys(["flush", "list_groups", "bot_list_bots", "get_ntfy_prefs", "register_bot"], nothing),
+    **dict.fromkeys(["unregister_pattern", "unregister_label_subscription"], named),
+    "register_pattern": payload(name=names, pattern=st.just("l+")),
+    "register_label_subscription": payload(
+        {"durable": st.booleans(), "from": st.just("start"), "window": st.just(2), "deliver": st.just("both")},
+        name=names,
+        scope=st.just("global"),
+    ),
+    "ack_subscription": payload(name=names, group_id=groups, seq=st.integers(0, 9)),
+    "request_user_jwt": payload(username=names),
+    "request_bot_jwt": payload(bot_name=names),
+    "revoke_tokens": payload(user_id=st.just("user-x")),
+    "save_ntfy_prefs": payload(topic=names),
+}
+WRITES = ["message", "label_assigned", "add_reaction", "remove_message", "create_group"] * 4
+commands = st.sampled_from([*WRITES, *PAYLOADS]).flatmap(
+    lambda event: st.tuples(st.sampled_from(IDENTITIES), st.just(event), PAYLOADS[event])
+)
+
+
+def test_the_machine_knows_every_event():
+    assert {*PAYLOADS, WEBHOOK} == set(EVENTS)
+
+
+class HubMachine(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.folder = tempfile.TemporaryDirectory()
+        self.runner = asyncio.Runner()
+        self.site = None
+        self.restart()
+
+    @rule()
+    def restart(self):
+        async def go():
+            self.site = self.site or LocalHub(Path(self.folder.name))
+            self.disk = SwitchedDisk()
+            await self.site.restart(disk=self.disk)
+            self.wires = {identity: await self.site.connect(identity, *PERMISSIONS) for identity in IDENTITIES}
+            await self.wires["bot-a"].call("message", {"content": "first", "id": f"{0:013d}-{'a' * 12}"})
+
+        self.runner.run(go())
+
+    @rule(
+        burst=st.lists(commands, min_size=4, max_size=20),
+        failing=st.sampled_from([None, None, "write", "sync"]),
+        only=st.sampled_from(["", "ops", "general"]),
+    )
+    def send(self, burst, failing, only):
+        async def go():
+            self.disk.failing, self.disk.only = failing, only
+            acks = await asyncio.gather(*[await self.wires[who].send(event, body) for who, event, body in burst])
+            self.disk.failing = None
+            assert not {ack.get("code") for ack in acks} & {"internal_error", "connection_closed"}
+
+        self.runner.run(go())
+
+    @rule(body=envelope)
+    def post(self, body):
+        status, _ = self.runner.run(self.site.post(body["group_id"], body))
+        assert status < 500
+
+    @invariant()
+    def live_equals_fresh_fold(self):
+        self.runner.run(assert_live_equals_fresh_fold(self.site.hub))
+
+    def teardown(self):
+        self.runner.run(self.site.close())
+        self.runner.close()
+        self.folder.cleanup()
+
+
+TestHubMachine = HubMachine.TestCase
+TestHubMachine.settings = settings(max_examples=40, stateful_step_count=15)

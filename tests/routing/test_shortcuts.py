@@ -1,0 +1,83 @@
+"""Every shortcut in routing against plain evaluation."""
+
+import json_logic
+import pytest
+import regex
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from meadows.jsonlogic import Predicate, evaluate
+from meadows.jsonlogic.regexes import UserRegex, fold_case
+from meadows.protocol.commands import Subscribe
+from meadows.routing.allowance import Allowance
+from meadows.routing.needles import Needles
+from meadows.routing.subscriptions import Matcher, Subscription
+from tests.routing import rules
+
+
+@settings(max_examples=250)
+@given(st.lists(rules.predicates, min_size=6, max_size=14), st.lists(rules.labels, min_size=8, max_size=14))
+def test_the_matcher_agrees_with_trying_every_predicate(written, labels):
+    matcher, live = Matcher(pytest.fail), {}
+
+    def check():
+        for label in labels * 2:  # the second time from memory
+            expected = [each.number for each, predicate in live.items() if predicate.matches(label._asdict())]
+            assert sorted(each.number for each in matcher.match(label)) == expected
+
+    for number, predicate in enumerate(map(Predicate, written + written[:2])):
+        subscription = Subscription(None, Subscribe(name="s"), predicate, Allowance(), "")
+        matcher.add(subscription)
+        live[subscription] = predicate
+        if number % 4 == 0:
+            check()
+    for subscription in list(live):
+        check()
+        matcher.remove(subscription)
+        del live[subscription]
+    assert not matcher.families
+
+
+@settings(max_examples=300)
+@given(rules.predicates.filter(lambda rule: rule and "_match" not in str(rule)), rules.labels)
+def test_compiled_rules_agree_with_the_library(rule, label):
+    def outcome(run):
+        try:
+            return run(rule, label._asdict())
+        except (TypeError, ValueError, IndexError) as failure:
+            return type(failure)
+
+    assert outcome(evaluate) == outcome(json_logic.jsonLogic)
+
+
+pieces = st.recursive(
+    st.sampled_from(["s", "k", "i", "SK", "ß", ".", r"\b", "[sk]", r"\p{L}", r"\."]),
+    lambda inner: st.one_of(
+        st.builds(str.__add__, inner, inner),
+        st.builds("({}|{})".format, inner, inner),
+        st.builds("(?:{}){}".format, inner, st.sampled_from(["?", "+", "*", "{2}", "{0,1}", "{e<=1}"])),
+        st.builds("({}{})".format, st.sampled_from(["?=", "?!", "?-i:", "?x: "]), inner),
+    ),
+    max_leaves=6,
+)
+
+
+@settings(max_examples=400)
+@given(pieces, st.lists(st.text("sSſkK\u212aiIİıß. ", max_size=6), min_size=10, max_size=10))
+def test_a_text_that_matches_holds_one_of_the_needles(source, texts):
+    needles = UserRegex(source).needles
+    for text in texts:
+        if needles and regex.search(source, text, regex.IGNORECASE | regex.V0):
+            assert any(needle in fold_case(text) for needle in needles)
+
+
+@given(st.lists(st.tuples(st.sampled_from(["add", "add", "discard", "find"]), st.text("ab", min_size=1, max_size=4))))
+def test_needles_agree_with_a_plain_search(steps):
+    index, live = Needles(), set()
+    for step, word in steps:
+        if step == "find":
+            for text in (word, "." * 4_094 + word.upper() + "." * 9_000):
+                assert index.found_in(text) == {needle for needle in live if needle in word}
+        else:
+            getattr(index, step)(word, word)
+            getattr(live, step)(word)

@@ -1,0 +1,57 @@
+"""python-socketio's client, which the published packages use. tests/javascript has the other one."""
+
+import asyncio
+
+import pytest
+import socketio
+
+from tests.support.wire import token_for, until
+
+
+@pytest.mark.parametrize("transports", [["websocket"], ["polling"], ["polling", "websocket"]])
+async def test_a_burst_arrives_whole_and_in_order(local, transports):
+    client, heard = socketio.AsyncClient(reconnection=False, handle_sigint=False), []
+    client.on("message", lambda message: heard.append(message["content"]), namespace="/chat")
+    await client.connect(local.url, namespaces=["/chat"], transports=transports)
+    await client.emit("authenticate", {"token": token_for("user-a")}, namespace="/chat")
+    sent = [f"é\x1e{number}" for number in range(300)] + ["x" * 100_000]
+    for content in sent:
+        await client.emit("message", {"content": content}, namespace="/chat")
+    refusal = await client.call("message", {"content": "x" * 1_000_000}, namespace="/chat")
+    await until(lambda: len(heard) == len(sent))
+    assert (heard, refusal["code"], client.transport()) == (sent, "too_large", transports[-1])
+    await client.disconnect()
+    await until(lambda: not local.hub.sessions)
+
+
+async def test_heartbeats_keep_the_living_and_end_the_silent(site, monkeypatch):
+    monkeypatch.setattr("meadows.server.engine.PING_SECONDS", 0.05)
+    monkeypatch.setattr("meadows.server.engine.PONG_SECONDS", 1)
+    await site.start()
+    living, silent = await site.connect("user-living"), await site.connect("user-silent")
+    silent.reader.cancel()
+    await until(lambda: "user-silent" not in site.hub.router.rooms.online)
+    await living.do("flush")
+
+
+@pytest.mark.parametrize(
+    ("origin", "status"), [("https://listed.example", 200), (None, 200), ("https://other.example", 400)]
+)
+async def test_listed_origins_and_the_hubs_own(site, origin, status):
+    await site.start(cors_origins="https://listed.example")
+    async with site.http.get(
+        f"{site.url}/socket.io/?EIO=4&transport=polling", headers={"Origin": origin or site.url}
+    ) as response:
+        assert response.status == status
+
+
+async def test_presence_is_coalesced_and_capped(local):
+    watcher = await local.connect("user-watcher")
+    crowd = await asyncio.gather(*(local.connect(f"user-{number}") for number in range(520)))
+    last = await local.connect("user-last")
+    assert len(last.welcome["joined_group"]["members"]) == 200
+    assert len(await watcher.take("user_joined")) == 499
+    await crowd[0].close()
+    members = (await watcher.next("members_updated"))["members"]
+    assert all(member["online"] for member in members)
+    assert "user-0" not in [member["user_id"] for member in members]

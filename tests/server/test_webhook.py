@@ -1,0 +1,76 @@
+import asyncio
+
+import pytest
+
+from tests.support.wire import token_for
+
+REQUEST = {
+    "content": "add 2 3",
+    "type": "rpc_request",
+    "labels": [["bot-m", "math", "1.0.0", {"request_id": "req-001"}]],
+}
+BEARER = f"Bearer {token_for('bot-ci')}"
+
+
+async def test_a_post_is_stored_once_and_broadcast(local):
+    user = await local.connect("user-a")
+    body = {"content": "café", "type": "system", "id": "0" * 13 + "-" + "0" * 12, "group_id": "elsewhere"}
+    for _ in range(2):
+        assert await local.post("general", body) == (200, {"status": "ok", "message_id": body["id"]})
+    assert [(frame["type"], frame["bot_name"]) for _, frame in await user.take("message")] == [("webhook", "hook")]
+    assert (local.directory / "general.jsonl").read_text("utf-8").count("café") == 1
+
+
+@pytest.mark.parametrize(
+    ("authorization", "path", "body", "status", "error"),
+    [
+        ("", "general", '{"content":"x"}', 401, "missing bearer token"),
+        ("Bearer x", "general", '{"content":"x"}', 401, "invalid token"),
+        (BEARER, "nowhere", '{"content":"x"}', 404, "group not found"),
+        (BEARER, "general", "{", 400, "invalid JSON body"),
+        (BEARER, "general", "[]", 400, "invalid JSON body"),
+        (BEARER, "general", "{}", 400, "content is required"),
+        (BEARER, "general", '{"content":"%s"}' % ("x" * 100_001), 400, "content too large"),
+        (BEARER, "general?wait=1", '{"content":"x"}', 400, "invalid wait"),
+        (BEARER, "general?wait=nan", '{"content":"x"}', 400, "invalid wait"),
+    ],
+    ids=range(9),
+)
+async def test_failures(local, authorization, path, body, status, error):
+    async with local.http.post(
+        f"{local.url}/r/{path}", data=body, headers={"Authorization": authorization}
+    ) as response:
+        answer = await response.json()
+    assert (response.status, answer["error"]) == (status, error)
+    assert answer["hint"]
+    assert len(local.records()) == 1
+
+
+async def test_the_rate_limit_covers_it(site):
+    await site.start(bot_rate_limit=2)
+    assert [(await site.post("general", {"content": "x"}))[0] for _ in range(3)] == [200, 200, 429]
+    assert (await (await site.connect("bot-hook")).call("message", {"content": "x"}))["code"] == "rate_limited"
+    assert (await site.post("general", {"content": "x"}, "user-a"))[0] == 200
+
+
+async def test_waiting_for_a_response(local):
+    assert (await local.post("general", REQUEST, wait=30))[0] == 503
+    service = await local.connect("bot-m")
+    await service.do("register_label_subscription", {"name": "s", "deliver": "message_only"})
+    waiting = asyncio.create_task(local.post("general", REQUEST, wait=30))
+    await service.next("message")
+    await service.do("message", {**REQUEST, "type": "rpc_response", "content": "5"})
+    status, answer = await waiting
+    assert (status, answer["response"]["content"], answer["response"]["reply_to"]) == (200, "5", answer["message_id"])
+    assert (await local.post("general", REQUEST, wait=0.05))[0] == 504
+
+
+async def test_a_reused_request_id_reaches_the_caller_who_is_still_waiting(local):
+    service = await local.connect("bot-m")
+    await service.do("register_label_subscription", {"name": "s", "deliver": "message_only"})
+    assert (await local.post("general", REQUEST, wait=0.05))[0] == 504
+    await service.take()
+    waiting = asyncio.create_task(local.post("general", REQUEST, wait=30))
+    await service.next("message")
+    await service.do("message", {**REQUEST, "type": "rpc_response", "content": "5"})
+    assert (await waiting)[0] == 200
