@@ -116,8 +116,8 @@ class Log(Generic[E]):
             commit, stream = job
             try:
                 stream.store(commit.lines[stream])
-            except OSError as failure:
-                commit.failures[stream] = failure
+            except Exception as failure:  # even an odd one must not leave the commit hanging
+                commit.failures[stream] = failure if isinstance(failure, OSError) else OSError(repr(failure))
             if not commit.countdown.pop():
                 self._loop.call_soon_threadsafe(self._advance)
 

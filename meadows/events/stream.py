@@ -47,7 +47,7 @@ class Stream:
                 self.disk.append(self.path, data)
             else:
                 self.disk.create(self.path, [data], self._mode)
-        except OSError:
+        except Exception:
             self._needs_trim = True
             self._trim()
             raise

@@ -3,7 +3,7 @@
 from meadows.events.layout import GROUP_ID
 from meadows.events.records import FORMAT, GroupCreated, GroupDeleted, MemberJoined, MemberLeft
 from meadows.handlers.context import Context, Decision
-from meadows.protocol import JWTClaims, Refusal
+from meadows.protocol import JWTClaims, Refusal, limits
 from meadows.protocol.commands import Authenticate, CreateGroup, NamedGroup
 from meadows.protocol.names import GENERAL
 from meadows.protocol.refusal import shown
@@ -21,6 +21,7 @@ def create_group(command: CreateGroup, context: Context) -> Decision:
         raise state.missing_group(group_id)
     if group_id in state.groups:
         raise Refusal("group_exists", f"The group {group_id} exists. Join it, or choose another id.")
+    _check_room_for_a_group(context)
     created = GroupCreated(
         timestamp=context.clock.now(),
         format=FORMAT,
@@ -59,6 +60,19 @@ def delete_group(command: NamedGroup, context: Context) -> Decision:
     if group.created.created_by != context.sender.sub:
         context.require("moderate", "Deleting someone else's group")
     return Decision(group, (GroupDeleted(timestamp=context.clock.now(), deleted_by=context.sender.sub),))
+
+
+def _check_room_for_a_group(context: Context) -> None:
+    """Every client is sent the list of groups, so its length must be bounded."""
+    groups = context.state.groups.values()
+    if len(groups) >= limits.GROUPS or (
+        len(groups) >= limits.GROUPS_PER_CREATOR
+        and sum(group.created.created_by == context.sender.sub for group in groups) >= limits.GROUPS_PER_CREATOR
+    ):
+        raise Refusal(
+            "too_many_groups",
+            f"A hub holds {limits.GROUPS:,} groups, and {limits.GROUPS_PER_CREATOR:,} of one creator. Delete some.",
+        )
 
 
 def _joined(member: JWTClaims, context: Context) -> MemberJoined:

@@ -20,6 +20,8 @@ from meadows.protocol.refusal import Refusal, shown
 Node = Callable[[Any, Meter], Any]
 
 _BYTES_PER_STEP = 32
+_TEXT_CHARS_PER_STEP = 256
+_CONTAINER_BYTES_PER_STEP = 8
 _COMPILE_STEPS = 5_000
 
 # By list: the library's `method` would call Python attributes, and its `log` would print.
@@ -97,10 +99,10 @@ def _read(read: Callable[..., Any], nodes: list[Node]) -> Node:
     def run(data: Any, meter: Meter) -> Any:
         value = read(data, *[node(data, meter) for node in nodes])
         if isinstance(value, str):
-            if len(value) > _BYTES_PER_STEP:
-                meter.spend(len(value) // _BYTES_PER_STEP)
+            if len(value) > _TEXT_CHARS_PER_STEP:
+                meter.spend(len(value) // _TEXT_CHARS_PER_STEP)
         elif isinstance(value, (list, dict)):
-            meter.spend(len(msgspec.json.encode(value)) // (_BYTES_PER_STEP // 4))
+            meter.spend(len(msgspec.json.encode(value)) // _CONTAINER_BYTES_PER_STEP)
         return value
 
     return run

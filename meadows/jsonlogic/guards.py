@@ -27,7 +27,7 @@ class Contains(NamedTuple):
 
 
 class Between(NamedTuple):
-    """The field is not a number, or lies within these bounds."""
+    """The field is a string or a boolean, or a number that lies within these bounds."""
 
     path: str
     low: float

@@ -71,20 +71,20 @@ class Group:
     def parent_of(self, record: Record) -> int:
         """The seq of the message in this group that a record annotates, quotes or answers, or 0."""
         seq = self.seq_of(parent_id(record))
-        return seq if 0 < seq < record.seq and self.timeline.kind(seq) in (CHAT, HIDDEN) else 0
+        return seq if 0 < seq < record.seq and self.timeline.is_message(seq) else 0
 
     def fold(self, record: Record) -> Any:
         if type(record) is Message:
             seq = record.seq
             self._locations[record.id] = seq << GROUP_BITS | self._number
             if record.user_id not in self.first_seen:
-                self.first_seen[record.user_id] = seq
+                self._meet(record)
             if record.type is not _REACTION:
                 self.timeline.kinds.append(CHAT if record.type in CHAT_TYPES else HIDDEN)
                 if record.labels:
                     self.dedup.add(facts(record), seq)
                 if (record.quoted_message or record.reply_to) and (parent := self.parent_of(record)):
-                    self.timeline.link(parent, seq)
+                    self.timeline.followers.add(parent, seq)
                 return None
         if parent := self.parent_of(record):
             return self._annotate(record, parent)
@@ -92,10 +92,12 @@ class Group:
 
     def unfold(self, record: Record, memo: Any) -> None:
         if parent := self.parent_of(record):
-            self.timeline.unlink(parent, record.seq)
+            is_message = self.timeline.is_message(record.seq)
+            (self.timeline.followers if is_message else self.timeline.annotations).remove_last(parent)
         self.timeline.kinds.pop()
         if isinstance(record, (Message, MemberJoined)) and self.first_seen[record.user_id] == record.seq:
             del self.first_seen[record.user_id]
+            self._state.seen[record.user_id] -= 1
         match record:
             case Message():
                 del self._locations[record.id]
@@ -116,11 +118,15 @@ class Group:
             case GroupDeleted():
                 self.deleted = False
 
+    def _meet(self, record: Message | MemberJoined) -> None:
+        self.first_seen[record.user_id] = record.seq
+        self._state.seen[record.user_id] += 1
+
     def _annotate(self, record: Record, target: int) -> int | None:
         timeline = self.timeline
         kind = _ANNOTATIONS[type(record)]
         timeline.kinds.append(kind if timeline.kind(target) == CHAT else kind + ON_HIDDEN)
-        timeline.link(target, record.seq)
+        timeline.annotations.add(target, record.seq)
         if isinstance(record, LabelsAssigned):
             self.dedup.add(record.labels, target)
             self.dedup.count(target, record.applied_by, len(record.labels))
@@ -145,6 +151,6 @@ class Group:
         self.timeline.kinds.append(OTHER)
         if isinstance(record, GroupDeleted):
             self.deleted = True
-        if isinstance(record, MemberJoined):
-            self.first_seen.setdefault(record.user_id, record.seq)
+        if isinstance(record, MemberJoined) and record.user_id not in self.first_seen:
+            self._meet(record)
         return self.members.fold(record) if isinstance(record, (MemberJoined, MemberLeft)) else None

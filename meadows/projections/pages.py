@@ -16,6 +16,7 @@ from meadows.protocol import Message, limits
 
 _CHAT_AND_NOTES = re.compile(rb"[cLRX]")
 _ALL_AND_NOTES = re.compile(rb"[^.]")
+_FURTHEST_LOOK = 20_000
 
 
 class Page(NamedTuple):
@@ -29,7 +30,7 @@ def page_before(group: Group, before: int, last_seq: int, limit: int, *, hidden_
     seqs: list[int] = []
     room = limits.PAGE_BYTES
     for count, seq in enumerate(_messages_back(group, min(before - 1, last_seq), hidden_too)):
-        family = [seq, *timeline.annotations(seq, last_seq, b"LRlr")]
+        family = timeline.family(seq, last_seq, b"LRlr")
         room -= sum(map(size_of, family))
         if count == limit or (room < 0 and count):
             return Page(sorted(seqs), True)
@@ -46,7 +47,7 @@ def page_after(group: Group, after: int, last_seq: int, limit: int, *, hidden_to
     room, at = limits.PAGE_BYTES, max(after + 1 - first, 0)
     while found := wanted.search(timeline.kinds, at, last_seq + 1 - first):
         seq, at = found.start() + first, found.end()
-        limit -= not timeline.is_annotation(seq)
+        limit -= timeline.is_message(seq)
         room -= group.stream.size_of(seq)
         if limit < 0 or (room < 0 and seqs):
             return Page(seqs, True)
@@ -56,8 +57,7 @@ def page_after(group: Group, after: int, last_seq: int, limit: int, *, hidden_to
 
 def with_labels(group: Group, message_ids: Iterable[str], last_seq: int) -> Page:
     wanted = sorted({seq for seq in map(group.seq_of, message_ids) if 0 < seq <= last_seq})
-    timeline = group.timeline
-    families = chain.from_iterable((seq, *timeline.annotations(seq, last_seq, b"Ll")) for seq in wanted)
+    families = chain.from_iterable(group.timeline.family(seq, last_seq, b"Ll") for seq in wanted)
     return _within(group, families, limits.FETCH_BYTES)
 
 
@@ -65,14 +65,13 @@ def trace(group: Group, seq: int, last_seq: int) -> Page:
     """A message, what it answers or quotes, and all that followed from it."""
 
     def related() -> Iterator[int]:
-        yield seq
         if parent := group.parent_of(group.message(seq)):
             yield parent
         unvisited = [seq]
         for ancestor in unvisited:
-            children = sorted(child for child in group.timeline.children(ancestor) if child <= last_seq)
-            unvisited += children
-            yield from children
+            yield from group.timeline.family(ancestor, last_seq, b"LRXlrx")
+            followers = islice(group.timeline.followers.of(ancestor), _FURTHEST_LOOK)
+            unvisited += sorted(follower for follower in followers if follower <= last_seq)
 
     return _within(group, related(), limits.FETCH_BYTES)
 
@@ -80,7 +79,8 @@ def trace(group: Group, seq: int, last_seq: int) -> Page:
 def thread_context(group: Group, last_seq: int, limit: int) -> list[int]:
     """The last chat messages that are not removed."""
     removed_at = group.removed_at
-    standing = (s for s in _messages_back(group, last_seq, False) if not 0 < removed_at.get(s, 0) <= last_seq)
+    recent = islice(_messages_back(group, last_seq, False), _FURTHEST_LOOK)
+    standing = (seq for seq in recent if not 0 < removed_at.get(seq, 0) <= last_seq)
     return _within(group, islice(standing, limit), limits.PAGE_BYTES).seqs
 
 

@@ -1,12 +1,13 @@
 """Everything that the logs say, up to the last record appended."""
 
+from collections import Counter
+
 from meadows.events.disk import Disk
 from meadows.events.layout import Layout
 from meadows.events.records import NtfyPrefsSaved
 from meadows.events.stream import Stream
 from meadows.projections.group import GROUP_BITS, GROUP_MASK, Group
 from meadows.projections.registers import Register
-from meadows.projections.timeline import CHAT, HIDDEN
 from meadows.protocol.refusal import Refusal, shown
 
 
@@ -17,6 +18,8 @@ class State:
         self.groups: dict[str, Group] = {}
         """A deleted group stays here until its log is archived."""
         self.locations: dict[str, int] = {}
+        self.seen: Counter[str] = Counter()
+        """In how many groups each identity has joined or written."""
         self.archived_seqs: dict[str, int] = {}
         self.damaged: dict[str, str] = {}
         """Why each group is out of service."""
@@ -50,12 +53,12 @@ class State:
     def target(self, message_id: str) -> tuple[Group, int]:
         """The group and seq of a message that can be labelled, quoted, reacted to or removed."""
         found = self.locate(message_id)
-        if found is None or found[0].timeline.kind(found[1]) not in (CHAT, HIDDEN):
+        if found is None or not found[0].timeline.is_message(found[1]):
             raise unknown_message(message_id)
         return found
 
     def has_seen(self, user_id: str) -> bool:
-        return any(user_id in group.first_seen for group in self.groups.values())
+        return self.seen[user_id] > 0
 
     def unborn_group(self, group_id: str) -> Group:
         """A group that is no part of the state until its first record is folded."""
@@ -71,6 +74,7 @@ class State:
         """Its ids stay in `locations`, where they now lead nowhere."""
         if self.groups.pop(group.id, None):
             self._numbered[self._numbered.index(group)] = None
+            self.seen.subtract(group.first_seen.keys())
 
     def _private(self, name: str) -> Stream:
         return Stream(self.disk, self.layout.private_log(name), mode=0o600)

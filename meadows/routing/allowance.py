@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from meadows.jsonlogic import Meter
+from meadows.jsonlogic import Meter, TooCostly
 from meadows.jsonlogic.meter import DEFAULT_STEPS, STEPS_PER_SECOND
 from meadows.protocol import Refusal
 from meadows.protocol.refusal import shown
@@ -42,6 +42,13 @@ class Allowance:
         meter.left = granted = free + self._reserve
         try:
             return rule(subject, meter)
+        except TooCostly:
+            if not free:
+                raise
+            # A pause of the whole machine looks like a runaway, so the rule gets one short second try.
+            result = rule(subject, Meter(free))
+            meter.left = granted
+            return result
         finally:
             used = granted - max(meter.left, 0)
             self._turn_left -= min(used, free)

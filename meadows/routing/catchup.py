@@ -77,14 +77,13 @@ class CatchUps:
                         raise
                 if room.deleted:
                     return
-                deadline, sent_bytes = time.perf_counter() + _SLICE_SECONDS, 0
+                deadline = time.perf_counter() + _SLICE_SECONDS
                 for line in lines:
                     record = decode(line)
                     seq = record.seq
                     if hits := find_hits(room, record, match):
                         deliver(room, record, line, hits, match)
-                        sent_bytes += len(connection.outbox[-1]) if connection.outbox else 0
-                        if sent_bytes > _BACKLOG_BYTES or (window and window.room <= 0):
+                        if connection.outbox_bytes > _BACKLOG_BYTES or (window and window.room <= 0):
                             break
                     if time.perf_counter() > deadline:
                         break

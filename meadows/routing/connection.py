@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Protocol
 
-from meadows.protocol import EventName, JWTClaims, Refusal
+from meadows.protocol import EventName, JWTClaims, Refusal, limits
 from meadows.routing import frames
 
 if TYPE_CHECKING:
@@ -25,6 +25,8 @@ class Postbox:
     """Makes one write for each connection, however many frames a batch gave it."""
 
     def __init__(self) -> None:
+        self.sent_bytes = 0
+        """All frames addressed to single connections so far. A difference tells what an event caused."""
         self._due: set[Connection] = set()
         self._audiences: dict[int, Iterable[Connection]] = {}
         self._loop = asyncio.get_running_loop()
@@ -49,7 +51,7 @@ class Postbox:
         for group in groups:
             for connection in tuple(group):
                 if outgoing := connection.outbox:
-                    connection.outbox = []
+                    connection.outbox, connection.outbox_bytes = [], 0
                     connection.wire.write(outgoing)
 
     def _schedule(self) -> None:
@@ -69,6 +71,8 @@ class Connection:
         self.wire = wire
         self.postbox = postbox
         self.outbox: list[bytes] = []
+        self.outbox_bytes = 0
+        """Leaves out broadcasts, which share their memory."""
         self.closed = False
         self.subscriptions: dict[str, Subscription] = {}
         self.answers_owed = 0
@@ -79,7 +83,12 @@ class Connection:
 
     def send(self, frame: bytes) -> None:
         self.outbox.append(frame)
+        self.outbox_bytes += len(frame)
+        self.postbox.sent_bytes += len(frame)
         self.postbox.note(self)
+        if self.outbox_bytes > limits.BACKLOG_BYTES:  # one label can match thousands of subscriptions
+            outgoing, self.outbox, self.outbox_bytes = self.outbox, [], 0
+            self.wire.write(outgoing)
 
     def emit(self, name: str, payload: Any) -> None:
         self.send(frames.event(name, payload))

@@ -82,7 +82,7 @@ def deliver(
     for subscription in subscriptions:
         if subscription.window:
             subscription.window.note(room.id, record.seq)
-        if subscription.wants_labels:
+        if subscription.wants_labels and not subscription.connection.closed:
             labels = hits[subscription]
             payload = {
                 "labels": [as_object(label) for label in labels],
@@ -114,7 +114,7 @@ def _earlier_labels(room: Room, record: LabelsAssigned) -> Iterator[tuple[AnyLab
         return
     if group.timeline.kind(target) == CHAT:
         yield room.label, None
-    for seq in group.timeline.earlier_siblings(record.seq):
+    for seq in group.timeline.annotations.before(record.seq):
         if group.timeline.is_labels(seq) and isinstance(earlier := group.stream.record(seq), LabelsAssigned):
             yield from ((label, earlier.timestamp) for label in earlier.labels)
     if b'"labels"' in (line := group.stream.line(target)) and isinstance(message := decode(line), Message):

@@ -103,7 +103,7 @@ class _Field(Generic[T]):
         if self.exact:
             found.update(self.exact.get(str(value), ()))
         found |= self.needles.found_in(value) if isinstance(value, str) else self.needles.everything()
-        if not self._numeric:
+        if not self._numeric or isinstance(value, (list, dict)):
             return
         if type(value) not in (int, float):
             found.update(self._numeric)

@@ -1,8 +1,9 @@
 """Groups as clients know them: folded from committed records only, with who is listening."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import chain
-from typing import Any
+from functools import cached_property
+from itertools import accumulate, chain
 
 import msgspec
 
@@ -28,15 +29,22 @@ class Room:
         self.deleted = False
         self._announced = b""
 
-    def summary(self) -> dict[str, Any]:
+    @cached_property
+    def summary(self) -> bytes:
         created = self.group.created
-        return {
-            "id": self.id,
-            "name": created.name,
-            "description": created.description,
-            "member_count": len(self.members),
-            "created_by": created.created_by,
-        }
+        return self._summary(name=created.name, description=created.description, created_by=created.created_by)
+
+    @cached_property
+    def bare_summary(self) -> bytes:
+        return self._summary(name=self.id, description="")
+
+    def fold(self, record: MemberJoined | MemberLeft) -> None:
+        self.members.fold(record)
+        vars(self).pop("summary", None)
+        vars(self).pop("bare_summary", None)
+
+    def _summary(self, **about: str | None) -> bytes:
+        return frames.to_json({"id": self.id, **about, "member_count": len(self.members)})
 
     def member_list(self) -> list["Member"]:
         listed: dict[str, Member] = {}
@@ -86,8 +94,12 @@ class Rooms(dict[str, Room]):
     def of(self, user_id: str) -> Iterator[Room]:
         return iter(self._memberships.get(user_id, ()))
 
-    def listing(self) -> list[dict[str, Any]]:
-        return [room.summary() for room in self.values()]
+    def listing(self) -> msgspec.Raw:
+        """Past a size, groups lose their name and description, or one user's could lock everyone out."""
+        rooms = list(self.values())
+        summaries = [room.summary for room in rooms]
+        detailed = bisect_right(list(accumulate(map(len, summaries))), limits.GROUP_LIST_DETAIL_BYTES)
+        return frames.array(summaries[:detailed] + [room.bare_summary for room in rooms[detailed:]])
 
     def announce_listing(self) -> None:
         self._bulletins.post(
@@ -117,7 +129,7 @@ class Rooms(dict[str, Room]):
 
     def change_membership(self, room: Room, record: MemberJoined | MemberLeft) -> None:
         user_id, joined = record.user_id, isinstance(record, MemberJoined)
-        room.members.fold(record)
+        room.fold(record)
         own = self.online.get(user_id, [])
         for connection in own:
             self._stop_listening(room, connection)

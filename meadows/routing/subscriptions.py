@@ -138,22 +138,26 @@ class Matcher:
             ]
             _remember(self._families_of, identity, families)
         matched: list[Subscription] = []
+        chars, turn = 0, next(_numbers)
         for family in families:
             matched += family.settled
             if family.by_metadata.guards:
                 for each in family.by_metadata.candidates(data):
-                    if each.on_metadata and self._holds(each.on_metadata, {each: None}, data, turn):
+                    chars = chars or len(to_json(label.metadata))
+                    if each.on_metadata and self._holds(each.on_metadata, {each: None}, data, turn, chars):
                         matched.append(each)
         if label.metadata is None:
             _remember(self._without_metadata, identity, matched)
         return matched
 
-    def _holds(self, predicate: Predicate, owners: dict[Subscription, None], data: Any, turn: int) -> bool:
+    def _holds(
+        self, predicate: Predicate, owners: dict[Subscription, None], data: Any, turn: int, chars: int = 0
+    ) -> bool:
         """The first owner pays. If it cannot, the next tries, so nobody loses a rule to another's excess."""
         while owners:
             payer = next(iter(owners))
             try:
-                return payer.allowance.run(predicate.matches, data, turn)
+                return payer.allowance.run(predicate.matches, data, turn, chars)
             except TooCostly:
                 self._withdraw(payer)
                 owners.pop(payer, None)

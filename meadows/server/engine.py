@@ -21,6 +21,7 @@ from engineio.packet import Packet
 
 from meadows.protocol import limits
 from meadows.routing import frames
+from meadows.server.congestion import STRUGGLING_BYTES
 from meadows.server.hub import Hub
 from meadows.server.packets import read_control, read_event
 from meadows.server.session import FULL_LOAD, Session
@@ -105,7 +106,8 @@ class Link(AsyncSocket):  # type: ignore[misc]
             if transport.is_closing():
                 return
             transport.write(b"".join(outgoing))
-            backlog = transport.get_write_buffer_size()
+            if (backlog := transport.get_write_buffer_size()) < STRUGGLING_BYTES:
+                return
         else:
             self._held = self._held or deque()
             self._held += outgoing
@@ -114,6 +116,8 @@ class Link(AsyncSocket):  # type: ignore[misc]
         if backlog > limits.BACKLOG_BYTES:
             self._hub.metrics.cut_off.inc()
             self.drop()
+        elif backlog >= STRUGGLING_BYTES:
+            self._hub.congestion.note(self, backlog, sum(map(len, outgoing)))
 
     def backlog_bytes(self) -> int:
         return self._transport.get_write_buffer_size() if self._transport else self._held_bytes
@@ -133,6 +137,7 @@ class Link(AsyncSocket):  # type: ignore[misc]
         self._stop()
         self.closed = True
         self.server.sockets.pop(self.sid, None)
+        self._hub.congestion.struggling.pop(self, None)
         self._held, self._held_bytes = None, 0
         if self._transport:
             self._transport.abort()
@@ -167,7 +172,9 @@ class Link(AsyncSocket):  # type: ignore[misc]
         started = time.perf_counter()
         if read_event(self._hub, self._session, packet):
             took = time.perf_counter() - started
-            return took if took > _SLOW_EVENT_SECONDS else 0.0
+            if took > _SLOW_EVENT_SECONDS:
+                return took
+            return self._hub.pause_owed(self._session) if self._session.caused_bytes else 0.0
         if packet.startswith(b"4"):
             read_control(self._hub, self._session, packet)
         elif packet == b"1":

@@ -20,9 +20,11 @@ from meadows.projections.group import Group
 from meadows.projections.opening import archive
 from meadows.projections.state import State
 from meadows.protocol import EventName, JWTClaims, Message, MessageType, Refusal
+from meadows.protocol.commands import Post
 from meadows.protocol.decoding import decode
 from meadows.protocol.names import GENERAL
 from meadows.routing.router import Router
+from meadows.server.congestion import Congestion
 from meadows.server.events import EVENTS, Event
 from meadows.server.gate import Gate
 from meadows.server.metrics import Metrics
@@ -35,6 +37,7 @@ logger = logging.getLogger("meadows")
 _NOTHING = Decision()
 _SIGN_IN = EVENTS[EventName.AUTHENTICATE]
 _BYTES_PER_LOAD = 4_096
+_MENTION_LOAD = 20  # its thread context may be a megabyte
 _OPERATORS_SHOULD_KNOW = ("rate_limited", "runaway_labels", "runaway_replies")
 
 
@@ -58,6 +61,7 @@ class Hub:
         self.gate = Gate(key, state)
         self.router = Router(state)
         self.metrics = Metrics()
+        self.congestion = Congestion()
         self.log: Log[Ticket] = Log(self._release, self.metrics.commits.observe)
         self.sessions: set[Session] = set()
         self.stopping = False
@@ -127,7 +131,16 @@ class Hub:
         except Exception as problem:
             self.refuse(session, _as_refusal(problem), ack_id, event)
         else:
+            if type(command) is Post and command.content.startswith("@"):
+                load += _MENTION_LOAD
             self._enter(session, event, command, decision, ack_id, load)
+
+    def pause_owed(self, session: Session) -> float:
+        """Seconds for which this sender should not be read from."""
+        if (seconds := self.congestion.pause_for(session.caused_bytes)) is None:
+            return 0.0
+        session.caused_bytes = 0
+        return seconds
 
     def refuse(self, session: Session, refusal: Refusal, ack_id: bytes, event: Event | None = None) -> None:
         self._enter(session, event, None, _NOTHING, ack_id, 4).refusal = refusal.with_traceback(None)
@@ -171,8 +184,10 @@ class Hub:
         ticket.ack_id = ack_id
         ticket.load = load
         self.log.submit(ticket, decision.book, decision.records)
+        if ticket.written:  # a quote can make a record far larger than its event
+            ticket.load = max(load, len(ticket.written[0][1]) // _BYTES_PER_LOAD)
         if session:
-            session.load += load
+            session.load += ticket.load
         return ticket
 
     def _release(self, tickets: list[Ticket]) -> None:
@@ -200,9 +215,13 @@ class Hub:
             )
         result: dict[str, Any] = {"ok": True}
         if ticket.written and type(group := ticket.book) is Group:
+            postbox = self.router.postbox
+            sent_before = postbox.sent_bytes
             for record, line, _ in ticket.written:
                 if (reached := self.router.route(group, record, line, session)) is not None:
                     result["subscribers"] = reached
+            if session and self.congestion.struggling:
+                session.caused_bytes += len(line) + postbox.sent_bytes - sent_before
             if type(record) is Message:
                 result["id"] = record.id
             result["seq"] = record.seq

@@ -17,6 +17,8 @@ class Session(Connection):
         super().__init__(wire, postbox)
         self.context: Context | None = None
         self.load = 0
+        self.caused_bytes = 0
+        """Sent to readers on its account, and not yet weighed against congestion."""
         self.relieved: asyncio.Future[None] | None = None
         self.deadline: asyncio.TimerHandle | None = None
         self.typed_at = 0.0

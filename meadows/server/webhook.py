@@ -94,6 +94,8 @@ class Webhook:
             hub.submit(caller, _EVENT, command, b"0")
         if isinstance(outcome := await caller.outcome, Refusal):
             raise outcome
+        if pause := hub.pause_owed(caller):
+            await asyncio.sleep(pause)
         body = {"status": "ok", "message_id": outcome["id"]}
         caller.closed = wait is None
         if wait is not None:

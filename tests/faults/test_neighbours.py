@@ -159,3 +159,56 @@ async def test_many_groups_under_a_limit_of_1024_files(process, soak):
         pages = [len(page["messages"]) for _, page in await user.take("fetch_history_result")]
         await process.stop()
     assert pages == [2] * len(groups)
+
+
+async def test_a_flood_is_slowed_for_a_reader_that_keeps_reading(local, monkeypatch):
+    monkeypatch.setattr("meadows.server.congestion._STALLED_AFTER_SECONDS", 60)
+    clock = await local.connect("user-clock")
+    slow, flooder = await local.connect("user-slow"), await local.connect("user-flood")
+    await flooder.do("create_group", {"group_id": "ops"})
+    await flooder.do("leave_group", {"group_id": "ops"})
+    await slow.do("join_group", {"group_id": "ops"})
+    slow.reader.cancel()
+    await asyncio.wait([slow.reader])
+
+    async def flood():
+        for _ in range(400):
+            await flooder.emit("message", {"group_id": "ops", "content": "x" * 100_000})
+            flooder.frames.clear()
+
+    flooding, heard = asyncio.create_task(flood()), 0
+    async for message in slow.socket:
+        heard += len(message.data) > 100_000
+        if heard == 400:
+            break
+        for _ in range(5):  # this reader's pace: far slower than the hub
+            await clock.do("flush")
+    await flooding
+    assert heard == 400
+
+
+async def test_one_label_cannot_be_multiplied_into_memory(local):
+    greedy, user = await local.connect("user-greedy"), await local.connect("user-a")
+    await asyncio.gather(*[await greedy.send("register_label_subscription", {"name": str(n)}) for n in range(5_000)])
+    await user.do("message", {"content": "x", "labels": [["o", "l", "1.0.0", {"a": "x" * 99_000}]]})
+    assert local.hub.router.postbox.sent_bytes < 3 * limits.BACKLOG_BYTES
+    await greedy.closed.wait()
+
+
+async def test_huge_metadata_does_not_get_a_plain_predicate_withdrawn(local):
+    owner, user = await local.connect("user-x"), await local.connect("user-a")
+    await owner.do("register_label_subscription", {"name": "s", "predicate": {"in": ["urgent", ITEMS]}})
+    message = {"content": "x", "labels": [["o", "l", "1.0.0", {"items": ["x" * 95] * 1_000}]]}
+    await asyncio.gather(*[await user.send("message", message) for _ in range(100)])
+    assert await owner.take("error") == []
+
+
+async def test_long_descriptions_cannot_swell_the_group_list(local, monkeypatch):
+    monkeypatch.setattr(limits, "GROUP_LIST_DETAIL_BYTES", 5_000)
+    monkeypatch.setattr(limits, "GROUPS_PER_CREATOR", 4)
+    user = await local.connect("user-a")
+    acks = [await user.call("create_group", {"group_id": str(n), "description": "x" * 2_000}) for n in range(5)]
+    assert [ack.get("code") for ack in acks] == [None] * 4 + ["too_many_groups"]
+    other = await local.connect("user-b")
+    assert [len(group["description"]) for group in other.welcome["group_list"]["groups"]] == [0, 2_000, 2_000, 0, 0]
+    await other.do("create_group", {"group_id": "mine"})

@@ -9,6 +9,7 @@ def snapshot(state):
     return {
         "groups": {group.id: _group(group) for group in state.groups.values()},
         "ids": {message_id: (found[0].id, found[1]) for message_id, found in places.items() if found},
+        "seen": +state.seen,
         "archived": state.archived_seqs,
         "registers": [(register.values, register.stream.last_seq) for register in state.registers],
     }
@@ -22,7 +23,7 @@ def _group(group):
         "seqs": seqs,
         "offsets": list(stream.offsets),
         "kinds": bytes(timeline.kinds),
-        "children": {seq: list(timeline.children(seq)) for seq in seqs},
+        "children": {seq: (list(timeline.annotations.of(seq)), list(timeline.followers.of(seq))) for seq in seqs},
         "members": dict(group.members),
         "first_seen": group.first_seen,
         "removed_at": group.removed_at,

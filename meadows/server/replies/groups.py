@@ -5,6 +5,8 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from meadows.handlers import Decision
 from meadows.projections import pages
 from meadows.projections.group import Group
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
 
 def created(hub: Hub, session: Session, command: CreateGroup, decision: Decision) -> None:
     if isinstance(decision.book, Group):
-        hub.router.tell_everyone(EventName.GROUP_CREATED, hub.router.rooms[decision.book.id].summary())
+        hub.router.tell_everyone(EventName.GROUP_CREATED, msgspec.Raw(hub.router.rooms[decision.book.id].summary))
         hub.router.rooms.announce_listing()
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from meadows.handlers import Decision
@@ -85,8 +86,8 @@ def resume_call(hub: Hub, session: Session, command: Post, decision: Decision) -
     if request is None or request.type is not MessageType.RPC_REQUEST:
         return
     room = hub.router.rooms[request.group_id]
-    for seq in sorted(room.group.timeline.children(request.seq)):
-        if seq <= room.last_seq and not room.group.timeline.is_annotation(seq):
+    for seq in sorted(islice(room.group.timeline.followers.of(request.seq), 100)):
+        if seq <= room.last_seq:
             follower = room.group.message(seq)
             if follower.type is MessageType.RPC_RESPONSE and follower.reply_to == request.id:
                 session.send(frames.message(room.group.stream.line(seq)))
