@@ -1,0 +1,22 @@
+"""Writing bots. Start with docs/first-bot.md; docs/sdk.md is the reference."""
+
+from meadows.bot.arguments import UserError
+from meadows.bot.base import BaseBot
+from meadows.bot.decorators import Bot
+from meadows.bot.events import Context, FormEvent, LabelEvent, MessageEvent, PatternEvent
+from meadows.client import NoService, Receipt, Refusal, ServiceError
+
+__all__ = [
+    "BaseBot",
+    "Bot",
+    "Context",
+    "FormEvent",
+    "LabelEvent",
+    "MessageEvent",
+    "NoService",
+    "PatternEvent",
+    "Receipt",
+    "Refusal",
+    "ServiceError",
+    "UserError",
+]

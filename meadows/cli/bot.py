@@ -1,5 +1,60 @@
+"""`meadows bot new` and `meadows bot run`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
 import typer
+
+from meadows.protocol import Refusal
+from meadows.protocol.refusal import shown
+
+commands = typer.Typer(help="Write and run bots.", no_args_is_help=True, rich_markup_mode=None)
 
 
 def register(app: typer.Typer) -> None:
-    pass
+    app.add_typer(commands, name="bot")
+
+
+@commands.command()
+def new(name: Annotated[str, typer.Argument(help="What people will write after the @.")]) -> None:
+    """Write a bot and its test in this folder.
+
+    Example: meadows bot new hello
+    """
+    from meadows.cli.scaffold import write_bot
+
+    name = name.removesuffix(".py")
+    bot_file, test_file = write_bot(name, Path())
+    print(f"Wrote {bot_file} and {test_file}. Run the bot:\n\n    meadows bot run {bot_file}\n")
+    print(f"Then write this in the chat:\n\n    @{name} greet Ada")
+
+
+@commands.command()
+def run(
+    file: Annotated[Path, typer.Argument(help="The bot's Python file.")],
+    start: Annotated[
+        str, typer.Option("--from", metavar="now|start", help="With start, its subscriptions read all history first.")
+    ] = "now",
+    once: Annotated[bool, typer.Option("--once", help="Stop as soon as history has been handled.")] = False,
+    reload: Annotated[bool, typer.Option(help="Start again when a Python file beside it is saved.")] = True,
+    url: Annotated[str | None, typer.Option(help="The hub.  [default: MEADOWS_SERVER_URL, or this machine's]")] = None,
+) -> None:
+    """Run a bot. In the hub's folder it needs no token; elsewhere, set MEADOWS_JWT_TOKEN.
+
+    Example: meadows bot run hello_bot.py
+    """
+    if start not in ("now", "start"):
+        raise Refusal("invalid_option", f"--from takes now or start, not {shown(start)}.")
+    if not file.is_file():
+        raise Refusal("no_file", f"There is no file {shown(str(file))}. `meadows bot new NAME` writes one.")
+    if url:
+        os.environ["MEADOWS_SERVER_URL"] = url
+    if reload and not once:
+        from meadows.cli.reloading import run_and_reload
+
+        run_and_reload(file, start)
+    else:
+        from meadows.bot.loading import run_file
+
+        run_file(file, rewind=start == "start", once=once)

@@ -40,12 +40,16 @@ class Core:
         self._task: asyncio.Task[None] | None = None
         self._resuming: asyncio.Task[None] | None = None
 
+    def reopen(self) -> None:
+        """Takes sends again after a disconnect."""
+        if self.ended.done:
+            self.ended = Receipt()
+
     def open(self, server_url: str, token: str) -> None:
         if self._task:
             return
         self.ready = Receipt()
-        if self.ended.done:
-            self.ended = Receipt()
+        self.reopen()
         self.bridge.open()
         self.connection = Connection(server_url, token, self, self.log)
         self._task = asyncio.create_task(self._live(self.connection))
@@ -53,6 +57,7 @@ class Core:
     async def close(self) -> None:
         if not (task := self._task):
             return
+        self.runner.spare_this_task()
         if self.connected:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_PARTING_SECONDS):

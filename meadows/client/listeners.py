@@ -14,6 +14,8 @@ Topic = str | tuple[str, str]
 class Listeners:
     def __init__(self, runner: Runner, registry: Registry) -> None:
         self.by_topic: dict[Topic, tuple[Callable[..., object], ...]] = {}
+        self.rewound: set[str] = set()
+        """Subscriptions that were written for live traffic and now replay: they must not answer old calls and forms."""
         self._runner = runner
         self._registry = registry
 
@@ -49,6 +51,9 @@ class Listeners:
                 if not (delivery := trail.admit(payload["group_id"], seq, more_follows=more_follows)):
                     continue
                 everything.append(delivery)
+                is_old = name in self.rewound and seq <= trail.ends.get(payload["group_id"], 0)
+                if is_old and payload.get("type") in ("rpc_request", "form_submission"):
+                    continue
             is_new = True
             runner.deliveries = (delivery,) if delivery else ()
             self.tell((event, name), payload)

@@ -31,6 +31,16 @@ Log = Callable[[str, str], None]
 """Takes a message and a level's name."""
 
 
+def encoded(value: object) -> bytes:
+    try:
+        body = _encode(value)
+    except UnicodeEncodeError:
+        raise Refusal("invalid_json", "The text is not valid Unicode. Check how it was decoded.") from None
+    if len(body) > limits.EVENT_BYTES:
+        raise event_too_large()  # the hub would hang up on a very large one, again at each resend
+    return body
+
+
 class Lane(Enum):
     """The hub limits each separately, so one that must wait does not hold up the others."""
 
@@ -46,12 +56,7 @@ class Outgoing(Receipt[dict[str, Any]]):
 
     def __init__(self, event: str, payload: object, lane: Lane = Lane.FREE, *, passing: bool = False) -> None:
         super().__init__()
-        try:
-            self.body = _encode((event, payload))
-        except UnicodeEncodeError:
-            raise Refusal("invalid_json", "The text holds half of a surrogate pair. Send valid Unicode.") from None
-        if len(self.body) > limits.EVENT_BYTES:
-            raise event_too_large()  # the hub would hang up on a very large one, again at each resend
+        self.body = encoded((event, payload))
         self.event = event
         self.lane = lane
         self.passing = passing

@@ -104,7 +104,6 @@ class Runner:
         self.deliveries: Sequence[Delivery] = ()
         """Those of the frame being dispatched. Handlers started now hold them open."""
         self.unfinished = 0
-        self.on_failure: Callable[[Exception], object] | None = None
         self._log = log
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -178,8 +177,12 @@ class Runner:
     def stop(self) -> None:
         self.workers.stop()
         self.workers, self.unfinished = Workers(), 0
-        for task in self._tasks - {asyncio.current_task()}:
+        for task in self._tasks:
             task.cancel()
+
+    def spare_this_task(self) -> None:
+        """A handler that disconnects is not cancelled for it."""
+        self._tasks.discard(asyncio.current_task())
 
     def _begin(self, run: Run) -> None:
         if run.workers is not self.workers:
@@ -196,5 +199,3 @@ class Runner:
         if isinstance(error, RuntimeError) and "event loop" in str(error):
             text += "\nA plain `def` handler runs in a thread. To use asyncio, make it an `async def`."
         self._log(f"{what}\n{text}", "ERROR")
-        if self.on_failure:
-            self.on_failure(error)

@@ -1,0 +1,123 @@
+"""Commands and services: functions whose signatures read the text that they are sent."""
+
+from __future__ import annotations
+
+import inspect
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from meadows.bot.arguments import Signature, UserError
+from meadows.bot.events import Context, Event
+from meadows.client import Receipt
+from meadows.client.calls import rpc_metadata
+from meadows.client.running import Handler
+from meadows.protocol import limits
+
+if TYPE_CHECKING:
+    from meadows.bot.decorators import Bot
+
+
+def name_of(function: Callable[..., Any]) -> str:
+    """`list_` is `list`, and `roll_dice` is `roll-dice`."""
+    return function.__name__.strip("_").replace("_", "-").lower()
+
+
+def summary_of(function: Callable[..., Any]) -> str:
+    return re.sub(r"\s+", " ", (inspect.getdoc(function) or "").partition("\n\n")[0])
+
+
+def reply_with(event: Event, result: object) -> None:
+    if isinstance(result, str) and result.strip():
+        event.reply(result)
+
+
+def tell_user_error(event: Event, error: Exception) -> bool:
+    if isinstance(error, UserError):
+        event.reply(str(error))
+    return isinstance(error, UserError)
+
+
+class Command:
+    def __init__(self, name: str, function: Callable[..., Any]) -> None:
+        self.name = name
+        self.summary = summary_of(function)
+        self.signature = Signature(function, Context)
+        self._handler = Handler(function, self._explain)
+
+    def usage(self, bot: Bot) -> str:
+        return f"`{f'@{bot.name} {self.name} {self.signature.usage}'.rstrip()}`"
+
+    def begin(self, context: Context, text: str) -> None:
+        try:
+            values = self.signature.parse(text)
+        except UserError as mistake:
+            context.reply(f"{mistake} Write {self.usage(context.bot)}.")
+            return
+        arguments = [context, *values] if self.signature.wants_context else values
+        context.bot.client.core.runner.start(self._handler, arguments, context, self._answer)
+
+    def _answer(self, context: Context, result: object) -> None:
+        if result is not None and not isinstance(result, Receipt):
+            reply_with(context, str(result))
+
+    def _explain(self, context: Context, error: Exception) -> bool:
+        if not (told := tell_user_error(context, error)):
+            # No details: an exception's text may hold what the room should not see.
+            context.reply(f"Sorry, `{self.name}` failed. The bot's log says why.")
+        return told
+
+
+class Service:
+    def __init__(self, bot: Bot, label: str, function: Callable[..., Any]) -> None:
+        self._bot = bot
+        self._label = label
+        self._signature = Signature(function, Context)
+        self._handler = Handler(function, self._explain)
+
+    def take(self, request: dict[str, Any]) -> None:
+        if request["type"] != "rpc_request":
+            return
+        context, signature = Context(self._bot, request), self._signature
+        try:
+            values = (
+                [context.content] if signature.is_one_text and context.content else signature.parse(context.content)
+            )
+        except UserError as mistake:
+            self._explain(context, UserError(f"{mistake} Send `{signature.usage}`."))
+            return
+        arguments = [context, *values] if signature.wants_context else values
+        self._bot.client.core.runner.start(self._handler, arguments, context, self._answer)
+
+    def _answer(self, context: Context, result: object) -> None:
+        content = result if isinstance(result, str) else "" if result is None else _as_json(result)
+        if len(content) > limits.CONTENT_CHARS:
+            raise ValueError(f"The answer is longer than {limits.CONTENT_CHARS:,} characters.")
+        self._respond(context, content, None)
+
+    def _explain(self, context: Context, error: Exception) -> bool:
+        kind, expected = type(error).__name__, isinstance(error, UserError)
+        self._respond(context, (str(error) if expected else f"{kind}: {error}")[:2_000], kind)
+        return expected
+
+    def _respond(self, context: Context, content: str, error: str | None) -> None:
+        self._bot.emit_rpc_response(
+            rpc_metadata(context.data).get("request_id", context.message_id),
+            content,
+            service_label=f"{self._label}-response",
+            semver=self._bot.version,
+            group_id=context.group_id,
+            reply_to=context.message_id,
+            error=error,
+        )
+
+
+def _as_json(value: object) -> str:
+    def unknown(part: Any) -> Any:
+        if not hasattr(part, "model_dump"):
+            raise TypeError(f"A service cannot return a {type(part).__name__}. Return text, or what JSON can hold.")
+        return part.model_dump(mode="json")
+
+    return msgspec.json.encode(value, enc_hook=unknown).decode()

@@ -1,0 +1,294 @@
+"""`Bot`: a bot made of decorated functions."""
+
+import inspect
+import re
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, TypeVar, overload
+
+from meadows.bot import forms
+from meadows.bot.arguments import UserError
+from meadows.bot.base import BaseBot
+from meadows.bot.commands import Command, Service, name_of, reply_with, tell_user_error
+from meadows.bot.events import Context, FormEvent, LabelEvent, MessageEvent, PatternEvent
+from meadows.bot.memory import Store
+from meadows.bot.predicates import predicate
+from meadows.client import Receipt
+from meadows.client.calls import Call, service_label
+from meadows.client.client import Payload, Start
+from meadows.client.running import Handler
+from meadows.protocol import EventName, JWTRole, Refusal, build_claims
+from meadows.protocol.names import GENERAL
+from meadows.protocol.refusal import shown
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_FORM_VERSION = "1.0.0"
+_ROOM_LABELS = predicate(label="room:*", origin="meadows")
+
+
+class Bot(BaseBot):
+    """`version` is that of its labels and services. With `memory`, handlers have `event.memory`."""
+
+    def __init__(
+        self,
+        name: str,
+        description: str = "",
+        *,
+        version: str = "1.0.0",
+        memory: bool = False,
+        token: str | None = None,
+        server_url: str | None = None,
+    ) -> None:
+        build_claims(name=name, role=JWTRole.BOT)  # refuses a name that no token could carry
+        if not re.fullmatch(r"((0|[1-9][0-9]*)\.){2}(0|[1-9][0-9]*)([-+][0-9A-Za-z.+-]+)?", version):
+            raise Refusal("invalid_label", f"{shown(version)} is not a version. Write three numbers, like 1.0.0.")
+        super().__init__(token, server_url)
+        self.BOT_NAME, self.BOT_DESCRIPTION, self.BOT_COMMANDS = name, description, []
+        self.version = version
+        self.store = Store(self) if memory else None
+        self._commands: dict[str, Command] = {}
+        self._names: set[str] = set()
+        self._on_start: list[Callable[[], None]] = []
+
+    @property
+    def name(self) -> str:
+        """What follows the `@`."""
+        return self.client.claims.name if self.client.claims else self.BOT_NAME
+
+    @overload
+    def command(self, name: str | None = None, /) -> Callable[[F], F]: ...
+    @overload
+    def command(self, function: F, /) -> F: ...
+    def command(self, named: Any = None, /) -> Any:
+        """`@bot greet Ada` calls `greet("Ada")`, and what that returns is the reply. Its docstring is its help."""
+
+        def register(function: F) -> F:
+            command = Command(named.lower() if isinstance(named, str) else name_of(function), function)
+            if self._commands.setdefault(command.name, command) is not command:
+                raise ValueError(f"There are two commands named {command.name}. Rename one.")
+            description = f"{command.signature.usage} {command.summary}".strip()
+            self.BOT_COMMANDS.append({"name": command.name, "description": description})
+            return function
+
+        return register(named) if callable(named) else register
+
+    @overload
+    def service(self, name: str | None = None, /) -> Callable[[F], F]: ...
+    @overload
+    def service(self, function: F, /) -> F: ...
+    def service(self, named: Any = None, /) -> Any:
+        """Answers calls to `service:NAME` with what the function returns, or with its exception."""
+
+        def register(function: F) -> F:
+            label = service_label(named if isinstance(named, str) else name_of(function))
+            if label in self._names:
+                raise ValueError(f"There are two services named {label}. Rename one.")
+            self._names.add(label)
+            self.client.on_subscribed_message(label, inline=True)(Service(self, label, function).take)
+            major = self.version.partition(".")[0]
+            wanted = predicate(label=label, version="<2" if major in "01" else f"{major}.x")
+            # In a queue, so that copies of this bot share the calls, and so that it never reads history.
+            queue = f"{self.BOT_NAME} {label} {major}"
+            self.register_label_subscription(label, wanted, "global", None, "message_only", queue=queue)
+            return function
+
+        return register(named) if callable(named) else register
+
+    @overload
+    def on_message(
+        self, /, *, group: str | None = None, start: Start = "now", durable: bool = False
+    ) -> Callable[[F], F]: ...
+    @overload
+    def on_message(self, function: F, /) -> F: ...
+    def on_message(
+        self, bare: Any = None, /, *, group: str | None = None, start: Start = "now", durable: bool = False
+    ) -> Any:
+        """Calls the function with a MessageEvent for each chat message but the bot's own."""
+
+        def register(function: F) -> F:
+            name, handler = self._handler_for(function)
+
+            def take(envelope: Payload) -> None:
+                if envelope["user_id"] != self.id:
+                    event = MessageEvent(self, envelope)
+                    self._runner.start(handler, (event,), event, reply_with)
+
+            self.client.on_subscribed_message(name, inline=True)(take)
+            self._follow(name, _ROOM_LABELS, "message_only", group, start, durable)
+            return function
+
+        if bare is not None and not callable(bare):
+            raise TypeError("on_message takes keywords only, such as group=. For a regex, use on_pattern.")
+        return register(bare) if bare else register
+
+    def on_label(
+        self,
+        label: str | None = None,
+        *,
+        origin: str | None = None,
+        version: str | None = None,
+        where: Payload | None = None,
+        group: str | None = None,
+        start: Start = "now",
+        durable: bool = False,
+    ) -> Callable[[F], F]:
+        """Calls the function with a LabelEvent for each such label. `where` is JSON Logic, and so may `label` be."""
+        _needs_brackets(label, 'on_label("sentiment")')
+        if isinstance(label, dict):
+            label, where = None, {"and": [label, where]} if where else label
+
+        def register(function: F) -> F:
+            name, handler = self._handler_for(function)
+            latest: list[Payload] = [{}]
+
+            def run(frame: Payload, envelope: Payload) -> None:
+                for each in frame["labels"] if envelope["user_id"] != self.id else ():
+                    event = LabelEvent(self, envelope, each, frame["applied_by"])
+                    self._runner.start(handler, (event,), event, reply_with)
+
+            def take(frame: Payload) -> None:
+                if latest[0].get("id") == frame["target_msg_id"]:
+                    run(frame, latest[0])
+                else:  # the hub sends a message only with the first of its labels that matches
+                    records = self.fetch_messages([frame["target_msg_id"]], frame["group_id"])
+                    self._runner.after(records, lambda found: run(frame, found[0]))
+
+            self.client.on_subscribed_message(name, inline=True)(lambda envelope: latest.__setitem__(0, envelope))
+            self.client.on_label_assigned(name, inline=True)(take)
+            self._follow(
+                name, predicate(where, label=label, origin=origin, version=version), "both", group, start, durable
+            )
+            return function
+
+        return register
+
+    def on_pattern(self, regex: str, *, group: str | None = None) -> Callable[[F], F]:
+        """Calls the function with a PatternEvent for each message in which the regex is found, in any case."""
+        _needs_brackets(regex, 'on_pattern("urgent")')
+
+        def register(function: F) -> F:
+            name, handler = self._handler_for(function)
+
+            def take(match: Payload) -> None:
+                if match["name"] == name and match["sender"] != self.id:
+                    event = PatternEvent(self, match, match["message_id"], match["sender"])
+                    self._runner.start(handler, (event,), event, reply_with)
+
+            self.client.on(EventName.PATTERN_MATCHED, take, inline=True)
+            self.register_pattern(name, regex, "room" if group else "global", group)
+            return function
+
+        return register
+
+    def on_form(self, form: type | str, *, origin: str | None = None, durable: bool = False) -> Callable[[F], F]:
+        """Calls the function with a FormEvent for each valid answer. `origin` is for another bot's form."""
+        if not isinstance(form, (type, str)):
+            _needs_brackets(form, "on_form(MyModel)")
+        if isinstance(form, type):
+            forms.fields_of(form)  # a model that cannot be a form is refused now
+
+        def register(function: F) -> F:
+            name, handler = self._handler_for(function)
+
+            def take(envelope: Payload) -> None:
+                if envelope["type"] != "form_submission":
+                    return
+                event: FormEvent[Any] = FormEvent(self, envelope)
+                try:
+                    event.read(form)
+                except UserError as mistake:
+                    event.reply(f"{event.author}: {mistake}")
+                else:
+                    self._runner.start(handler, (event,), event, reply_with)
+
+            def follow() -> None:  # once the token has said who this bot is
+                wanted = predicate(label=forms.answer_name(form), origin=origin or self.id)
+                self._follow(name, wanted, "message_only", None, "now", durable, rewinds=False)
+
+            self.client.on_subscribed_message(name, inline=True)(take)
+            if self._unregistered is None:
+                follow()
+            else:
+                self._on_start.append(follow)
+            return function
+
+        return register
+
+    def ask(
+        self,
+        content: str,
+        form: type | str,
+        html: str | None = None,
+        *,
+        values: Mapping[str, Any] | None = None,
+        hidden: Collection[str] = (),
+        submit: str = "Submit",
+        group_id: str = GENERAL,
+    ) -> Receipt[Payload]:
+        """Posts a form made from a pydantic model, or your own `html` under a name. `on_form` gets the answers.
+
+        `values` fills fields in, and those in `hidden` are not shown.
+        """
+        if html is None and not isinstance(form, str):
+            html = forms.form_html(form, values or {}, hidden, submit)
+        return self.send_form(content, (self.id, forms.answer_name(form), _FORM_VERSION), html, group_id)
+
+    def call(
+        self, service: str, content: str = "", *, version: str = "1.0.0", timeout: float = 30.0, group_id: str = GENERAL
+    ) -> Call:
+        """Calls `service:NAME`. For the answer, `await` this or take its `result()`."""
+        return self.client.request(service_label(service), content, semver=version, timeout=timeout, group_id=group_id)
+
+    def format_help_response(self) -> str:
+        lines = [f"- {command.usage(self)} {command.summary}".rstrip() for command in self._commands.values()]
+        return "\n\n".join(filter(None, [self.BOT_DESCRIPTION, "\n".join(lines)])) or "This bot has no commands."
+
+    async def _prepare(self) -> None:
+        while self._on_start:
+            self._on_start.pop(0)()
+        if self.store:
+            await self.store.load()
+
+    def _take_command(self, data: Payload) -> None:
+        context, asked = Context(self, data), data["command"].lower()
+        if command := self._commands.get(asked):
+            command.begin(context, "".join(data["raw_args"]))
+        elif asked in ("", "help"):
+            context.reply(self.format_help_response())
+        else:
+            context.reply(f"There is no command {shown(asked)}.\n\n{self.format_help_response()}")
+
+    def _handler_for(self, function: Callable[..., Any]) -> tuple[str, Handler]:
+        """A durable position is kept under the name, so a new version of the bot has a position of its own."""
+        handler = Handler(function, tell_user_error)
+        try:
+            inspect.signature(function).bind(None)
+        except TypeError:
+            raise TypeError(f"{handler.name} must take one argument, the event: def {handler.name}(event).") from None
+        name = handler.name
+        while name in self._names:
+            name += "'"
+        self._names.add(name)
+        return f"{name}@{self.version}", handler
+
+    def _follow(
+        self,
+        name: str,
+        wanted: Payload,
+        deliver: str,
+        group: str | None,
+        start: Start,
+        durable: bool,
+        rewinds: bool = True,
+    ) -> None:
+        # From no position in particular is from now, but it goes on where it was after a reconnect.
+        start = {} if start == "now" else start
+        scope = "room" if group else "global"
+        self.register_label_subscription(
+            name, wanted, scope, group, deliver, start=start, durable=durable, rewinds=rewinds
+        )
+
+
+def _needs_brackets(argument: object, example: str) -> None:
+    if callable(argument):
+        raise TypeError(f"This decorator needs to know what to listen for: @bot.{example}.")

@@ -1,0 +1,151 @@
+"""What a decorated handler is given: something that happened, with the ways to answer it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+import msgspec
+
+from meadows.bot import forms
+from meadows.bot.memory import Memory
+from meadows.client import Receipt
+from meadows.client.client import Payload
+from meadows.protocol import EventName, Message
+from meadows.protocol.claims import name_in
+
+if TYPE_CHECKING:
+    from meadows.bot.decorators import Bot
+
+T = TypeVar("T")
+
+
+class Event:
+    """Its methods send without waiting, and return a Receipt."""
+
+    __slots__ = ("bot", "data", "group_id", "message_id", "sender")
+
+    def __init__(self, bot: Bot, data: Payload, message_id: str, sender: str) -> None:
+        self.bot = bot
+        self.data = data
+        """The frame's payload."""
+        self.group_id: str = data["group_id"]
+        self.message_id = message_id
+        self.sender = sender
+        """Who wrote the message: `user-NAME` or `bot-NAME`."""
+
+    @property
+    def author(self) -> str:
+        return name_in(self.sender)
+
+    @property
+    def memory(self) -> Memory:
+        """A dict for this group that survives restarts."""
+        if self.bot.store is None:
+            raise RuntimeError("This bot has no memory. Make it with Bot(..., memory=True).")
+        return Memory(self.bot.store, self.group_id, self.message_id)
+
+    def reply(self, content: str) -> Receipt[Payload]:
+        """Posts in the message's group, quoting it."""
+        return self.bot.send(content, self.group_id, self.message_id)
+
+    def say(self, content: str) -> Receipt[Payload]:
+        """Posts in the message's group."""
+        return self.bot.send(content, self.group_id)
+
+    def label(self, name: str, /, *, version: str | None = None, **metadata: Any) -> Receipt[Payload]:
+        """Labels the message. The origin is the bot, and the version is the bot's unless given."""
+        bot = self.bot
+        return bot.emit_label(self.message_id, [(bot.id, name, version or bot.version, metadata or None)])
+
+    def react(self, emoji: str) -> Receipt[Payload]:
+        """The same again takes it back."""
+        return self.bot.client.post(EventName.ADD_REACTION, {"emoji": emoji, "target_message_id": self.message_id})
+
+    def ask(
+        self,
+        content: str,
+        form: type | str,
+        html: str | None = None,
+        *,
+        values: Mapping[str, Any] | None = None,
+        hidden: Collection[str] = (),
+        submit: str = "Submit",
+    ) -> Receipt[Payload]:
+        """Posts a form in the message's group. See `Bot.ask`."""
+        return self.bot.ask(content, form, html, values=values, hidden=hidden, submit=submit, group_id=self.group_id)
+
+
+class PatternEvent(Event):
+    __slots__ = ()
+
+    @property
+    def text(self) -> str:
+        """The part of the message that matched."""
+        return str(self.data["matched_text"])
+
+    def fetch_message(self) -> Receipt[Message]:
+        records = self.bot.fetch_messages([self.message_id], self.group_id)
+        return records.then(lambda _: msgspec.convert(records.value[0], Message))
+
+
+class MessageEvent(Event):
+    __slots__ = ("content",)
+
+    def __init__(self, bot: Bot, envelope: Payload) -> None:
+        super().__init__(bot, envelope, envelope["id"], envelope["user_id"])
+        self.content: str = envelope["content"]
+
+    @property
+    def message(self) -> Message:
+        return msgspec.convert(self.data, Message)
+
+
+class Context(MessageEvent):
+    """The message that called a command or a service."""
+
+    __slots__ = ()
+
+    @property
+    def thread(self) -> list[Message]:
+        """For a command, the last messages of its group, this one included."""
+        return msgspec.convert(self.data.get("thread_context", []), list[Message])
+
+    def reply(self, content: str) -> Receipt[Payload]:
+        return self.bot.send(content, self.group_id, self.message_id, original_command=self.content)
+
+
+class LabelEvent(MessageEvent):
+    """A label, and the message that it is on."""
+
+    __slots__ = ("applied_by", "metadata", "name", "origin", "version")
+
+    def __init__(self, bot: Bot, envelope: Payload, label: Payload, applied_by: str) -> None:
+        super().__init__(bot, envelope)
+        self.origin: str = label["origin"]
+        self.name: str = label["label"]
+        self.version: str = label["semver"]
+        self.metadata: Payload = label["metadata"] or {}
+        self.applied_by = applied_by
+
+
+class FormEvent(MessageEvent, Generic[T]):
+    """A submission."""
+
+    __slots__ = ("answers", "form_id")
+
+    answers: T
+    """The validated model, or for a form that was written in HTML, a dict."""
+
+    def __init__(self, bot: Bot, envelope: Payload) -> None:
+        super().__init__(bot, envelope)
+        self.form_id: str | None = envelope.get("reply_to")
+
+    def reply(self, content: str) -> Receipt[Payload]:
+        """Quotes the form: quoting the submission would show its answers to the room."""
+        return self.bot.send(content, self.group_id, self.form_id)
+
+    def read(self, form: type | str) -> None:
+        response = self.message.form_handling.get("response")
+        answers: Any = response if isinstance(response, dict) else {}
+        self.answers = answers if isinstance(form, str) else forms.validated(form, answers)

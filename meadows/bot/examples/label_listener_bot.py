@@ -1,0 +1,16 @@
+"""Consuming labels: logs an alert when sentiment_bot finds a message angry."""
+
+from meadows.bot import Bot, LabelEvent
+
+bot = Bot("listener", "Watches the sentiment bot's labels for anger.")
+
+
+@bot.on_label("sentiment", origin="bot-sentiment", version="^1.0.0")
+def watch(label: LabelEvent) -> None:
+    bot.log(f"RECEIVED LABEL_ASSIGNED: 1 labels for msg {label.message_id}")
+    if label.metadata.get("tone") == "angry":
+        bot.log(f"ANGER ALERT on msg {label.message_id}: score={label.metadata.get('score')}, tone=angry")
+
+
+if __name__ == "__main__":
+    bot.run()

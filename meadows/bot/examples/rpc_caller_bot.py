@@ -1,0 +1,32 @@
+"""Calling services. Try `@caller echo hello world` or `@caller math add 2 3`."""
+
+from meadows.bot import Bot, Context, ServiceError, UserError
+
+bot = Bot("caller", "Calls the echo and math services, and posts their answers.")
+
+
+async def call(service: str, text: str, group_id: str) -> str:
+    request = bot.call(service, text, group_id=group_id)
+    bot.log(f"Sent {service} request {request.request_id}: {text}")
+    try:
+        answer = await request
+    except (TimeoutError, ServiceError) as problem:
+        raise UserError(str(problem)) from None
+    bot.log(f"RPC response (req={request.request_id}): {answer}")
+    return answer
+
+
+@bot.command
+async def echo(context: Context, text: str) -> str:
+    """Have the echo service repeat the text."""
+    return await call("echo", text, context.group_id)
+
+
+@bot.command
+async def math(context: Context, problem: str) -> str:
+    """Have the math service add, subtract, multiply, divide or power two numbers."""
+    return await call("math", problem, context.group_id)
+
+
+if __name__ == "__main__":
+    bot.run()

@@ -1,0 +1,31 @@
+"""Producing labels: each message gets a score from -1 to 1 and a tone. Try `I am furious about this!`"""
+
+import re
+
+from meadows.bot import Bot, MessageEvent
+
+bot = Bot("sentiment", "Labels each message with its tone.")
+
+PLEASED = {"good", "great", "happy", "love", "thanks", "wonderful", "excellent", "glad", "nice", "brilliant"}
+DISPLEASED = {"bad", "sad", "awful", "terrible", "broken", "disappointed", "unhappy", "worst"}
+ANGRY = {"angry", "furious", "hate", "outraged", "livid"}
+
+
+def analyze_sentiment(text: str) -> tuple[float, str]:
+    """Counts words, and so is easily fooled. This is the place for a real model."""
+    words = re.findall(r"\w+", text.lower())
+    pleased, displeased, angry = (sum(word in kind for word in words) for kind in (PLEASED, DISPLEASED, ANGRY))
+    score = (pleased - displeased - angry) / max(pleased + displeased + angry, 1)
+    if score < 0:
+        return round(score, 2), "angry" if angry else "negative"
+    return round(score, 2), "positive" if score else "neutral"
+
+
+@bot.on_message
+def judge(message: MessageEvent) -> None:
+    score, tone = analyze_sentiment(message.content)
+    message.label("sentiment", score=score, tone=tone)
+
+
+if __name__ == "__main__":
+    bot.run()

@@ -1,0 +1,88 @@
+"""A bot as a process: the event loop, signals, and what it tells whoever watches its terminal."""
+
+from __future__ import annotations
+
+import asyncio
+import gc
+import signal
+import sys
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from meadows.protocol import Refusal
+
+if TYPE_CHECKING:
+    from meadows.bot.base import BaseBot
+
+REFUSED = 3
+"""The exit status of a bot that has no usable token or address."""
+
+_BLOCKED_SECONDS = 2.0
+
+
+@dataclass
+class Launch:
+    """How `meadows bot run` wants it done. The bot's own file calls `connect`, so this cannot be an argument."""
+
+    rewind: bool = False
+    once: bool = False
+    happened: bool = False
+
+
+launch = Launch()
+
+
+def run(bot: BaseBot) -> None:
+    if asyncio._get_running_loop():
+        raise RuntimeError("An event loop is already running, as in a notebook. Use `await bot.start()` instead.")
+    launch.happened = True
+    gc.set_threshold(20_000, 20, 20)  # frames are many and short-lived, and hold no cycles
+    try:
+        with suppress(KeyboardInterrupt, asyncio.CancelledError), asyncio.Runner(loop_factory=_new_loop) as runner:
+            runner.run(_live(bot))
+    except Refusal as refusal:
+        bot.log(refusal.error, "ERROR")
+        sys.exit(REFUSED)
+
+
+async def _live(bot: BaseBot) -> None:
+    main = asyncio.current_task()
+    if main and threading.current_thread() is threading.main_thread() and sys.platform != "win32":
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, main.cancel)
+    watch = asyncio.create_task(_warn_of_blocking(bot))
+    try:
+        await bot.start(rewind=launch.rewind)
+        name = bot.client.claims.name if bot.client.claims else bot.BOT_NAME
+        bot.log(f"Connected to {bot.client.server_url} as @{name}.")
+        if launch.rewind or launch.once:
+            from meadows.bot.progress import show_catching_up
+
+            await show_catching_up(bot)
+        if not launch.once or bot.client.core.ended.done:
+            await bot.client.wait()
+    finally:
+        watch.cancel()
+        await bot.stop()
+
+
+async def _warn_of_blocking(bot: BaseBot) -> None:
+    clock = asyncio.get_running_loop().time
+    while True:
+        due = clock() + 1
+        await asyncio.sleep(1)
+        if (late := clock() - due) > _BLOCKED_SECONDS:
+            bot.log(
+                f"The bot stood still for {late:.0f} s. If an `async def` handler calls something slow without "
+                "`await`, such as time.sleep, make it a plain `def`.",
+                "WARNING",
+            )
+
+
+def _new_loop() -> asyncio.AbstractEventLoop:
+    try:
+        import uvloop
+    except ImportError:
+        return asyncio.new_event_loop()
+    return uvloop.new_event_loop()

@@ -1,0 +1,170 @@
+"""`Hub`: a real hub for tests, driven by plain calls that return once the bots have finished."""
+
+import asyncio
+import shutil
+import threading
+from collections.abc import Awaitable, Coroutine
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import msgspec
+
+from meadows.bot import BaseBot
+from meadows.client import ServiceError
+from meadows.client.calls import service_label
+from meadows.events.layout import GROUP_ID
+from meadows.protocol import EventName, JWTRole, Label, Message
+from meadows.protocol.names import CHAT_TYPES, GENERAL
+from meadows.testing.stage import Stage
+
+T = TypeVar("T")
+B = TypeVar("B", bound=BaseBot)
+
+_USER = "tester"
+
+
+class Hub:
+    """It runs in a thread of its own, without rate limits. A bot's exception or refused send fails the test."""
+
+    def __init__(self, directory: Path | str, timeout: float = 20.0) -> None:
+        self.directory = Path(directory)
+        self.timeout = timeout
+        self._stage = Stage(self.directory)
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="meadows-hub", daemon=True)
+        self._thread.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            self._run(self._stage.close())
+        finally:
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            self._thread.join(self.timeout)
+            if not self._thread.is_alive():
+                self._loop.close()
+
+    @property
+    def url(self) -> str:
+        return self._run(self._stage.url())
+
+    def token(self, name: str, *, bot: bool = False) -> str:
+        """For a client of your own."""
+        return self._stage.token(name, JWTRole.BOT if bot else JWTRole.USER)
+
+    def load(self, log: Path | str, group: str = GENERAL) -> None:
+        """Starts a group from a copy of a JSONL file. A line needs only `user_id` and `content`."""
+        if self._stage.running:
+            raise RuntimeError("The hub is already running. Call hub.load() before anything else.")
+        if not GROUP_ID.fullmatch(group):
+            raise ValueError(f"{group!r} cannot be a group id. Use 1 to 32 of a-z, 0-9, _ and -.")
+        self.directory.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(log, self.directory / f"{group}.jsonl")
+
+    def add(self, bot: B | type[B]) -> B:
+        """Connects a bot, or a new one of a class, and lets it work through any history that it asks for."""
+        instance = bot() if isinstance(bot, type) else bot
+        self._settled(self._stage.add(instance))
+        return instance
+
+    def remove(self, bot: BaseBot) -> None:
+        self._run(self._stage.remove(bot))
+
+    def say(self, content: str, *, user: str = _USER, group: str = GENERAL) -> Message:
+        """Posts a message as a person."""
+
+        async def post() -> Message:
+            return await (await self._stage.person(user)).send_message(content, group)
+
+        return self._settled(post())
+
+    def replies(self, content: str, *, user: str = _USER, group: str = GENERAL) -> list[Message]:
+        """Posts a message, and returns all that was said in the group after it."""
+        return self.messages(group, after=self.say(content, user=user, group=group).seq)
+
+    def ask(self, content: str, *, user: str = _USER, group: str = GENERAL) -> str:
+        """Posts a message, and returns the text of the first answer."""
+        __tracebackhide__ = True
+        if not (answers := self.replies(content, user=user, group=group)):
+            here = ", ".join(f"@{bot.BOT_NAME}" for bot in self._stage.bots) or "none; call hub.add(bot) first"
+            raise AssertionError(f"No bot answered {content!r}. The bots here: {here}.")
+        return answers[0].content
+
+    def submit(self, form: Message, answers: dict[str, Any], *, user: str = _USER) -> list[Message]:
+        """Answers a form, and returns all that was said in its group after that."""
+        ack = self.emit(EventName.FORM_SUBMISSION, {"reply_to": form.id, "form_data": answers}, user=user)
+        return self.messages(form.group_id, after=ack["seq"])
+
+    def call(self, service: str, content: str = "", *, version: str = "1.0.0") -> str:
+        """A service's answer. Raises ServiceError or NoService."""
+
+        async def request() -> str:
+            client = await self._stage.person(_USER)
+            try:
+                return await client.call_rpc(service_label(service), content, semver=version)
+            except ServiceError:
+                await self._stage.settle()
+                self._stage.faults.clear()  # the test is told by the exception
+                raise
+
+        return self._settled(request())
+
+    def emit(self, event: str, payload: Any = None, *, user: str = _USER) -> dict[str, Any]:
+        """Sends any event as a person who has every permission, and returns its ack."""
+
+        async def send() -> dict[str, Any]:
+            return await (await self._stage.person(user)).emit(event, payload)
+
+        return self._settled(send())
+
+    def records(self, group: str = GENERAL, *, after: int = 0) -> list[dict[str, Any]]:
+        """The group's messages of every type, labels, reactions and removals."""
+
+        async def read() -> list[dict[str, Any]]:
+            client = await self._stage.person(_USER)
+            return [record async for record in client.history(group, after=after, all=True)]
+
+        return self._run(read())
+
+    def messages(self, group: str = GENERAL, *, after: int = 0) -> list[Message]:
+        chat = [record for record in self.records(group, after=after) if record.get("type") in CHAT_TYPES]
+        return msgspec.convert(chat, list[Message])
+
+    def labels(self, message: Message) -> list[Label]:
+        """Those that bots have put on it."""
+        about = [
+            each
+            for each in self.records(message.group_id, after=message.seq)
+            if each.get("target_msg_id") == message.id
+        ]
+        return [Label(**label) for record in about for label in record["labels"]]
+
+    def _settled(self, action: Awaitable[T]) -> T:
+        __tracebackhide__ = True
+
+        async def act() -> T:
+            result = await action
+            await self._stage.settle()
+            return result
+
+        result = self._run(act())
+        faults, self._stage.faults[:] = self._stage.faults[:], []
+        if faults:
+            raise AssertionError("\n".join(faults))
+        return result
+
+    def _run(self, work: Coroutine[Any, Any, T]) -> T:
+        __tracebackhide__ = True
+        future = asyncio.run_coroutine_threadsafe(work, self._loop)
+        try:
+            return future.result(self.timeout)
+        except TimeoutError:
+            if future.done():
+                raise
+        future.cancel()
+        raise AssertionError(
+            f"The bots were still at work after {self.timeout:g} s. Look for a handler that never returns or bots "
+            "that answer each other, or raise hub.timeout."
+        )

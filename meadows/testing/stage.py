@@ -1,0 +1,85 @@
+"""A test's hub, bots and people, on the event loop that they share."""
+
+import asyncio
+import secrets
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+from meadows.bot import BaseBot
+from meadows.client import MeadowClient
+from meadows.protocol import EventName, JWTRole, build_claims
+from meadows.protocol.claims import PERMISSIONS
+from meadows.protocol.tokens import sign
+from meadows.server.app import Running, serving
+from meadows.server.settings import Settings
+
+
+class Stage:
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+        self.running: Running | None = None
+        self.bots: list[BaseBot] = []
+        self.faults: list[str] = []
+        self._people: dict[str, MeadowClient] = {}
+        self._key = secrets.token_hex(32)
+        self._stack = AsyncExitStack()
+
+    async def url(self) -> str:
+        """The hub starts when it is first needed, so that logs can be put in place before."""
+        if self.running is None:
+            # Built without reading MEADOWS_ variables, which are meant for the real hub.
+            settings = Settings.model_construct(
+                port=0,
+                messages_dir=self.directory,
+                jwt_secret=self._key,
+                bot_rate_limit=0,
+                rpc_rate_limit=0,
+                ntfy_servers=[],
+            )
+            self.running = await self._stack.enter_async_context(serving(settings))
+        return self.running.url
+
+    def token(self, name: str, role: JWTRole) -> str:
+        permissions = PERMISSIONS if role is JWTRole.USER else ()
+        return sign(build_claims(name=name, role=role, permissions=permissions), self._key.encode())
+
+    async def person(self, name: str) -> MeadowClient:
+        if name not in self._people:
+            client = self._people[name] = MeadowClient(await self.url(), self.token(name, JWTRole.USER))
+            await client.connect()
+        return self._people[name]
+
+    async def add(self, bot: BaseBot) -> None:
+        self.bots.append(bot)
+        bot.on_error = lambda text: self.faults.append(f"@{bot.BOT_NAME}: {text}")
+        await bot.start(await self.url(), self.token(bot.BOT_NAME, JWTRole.BOT))
+
+    async def remove(self, bot: BaseBot) -> None:
+        self.bots.remove(bot)
+        await bot.client.disconnect()
+        bot.on_error = bot.client.server_url = bot.client.token = None
+
+    async def settle(self) -> None:
+        """Until a whole round passes in which no bot is at work or sends anything, and none is owed a record."""
+        while True:
+            clients = [bot.client for bot in self.bots if bot.client.connected]
+            was_busy = self._busy(clients)
+            expected = [client.core.outbox.total + 1 for client in clients]
+            await asyncio.gather(*(client.emit(EventName.FLUSH) for client in clients))
+            if not was_busy and not self._busy(clients) and expected == [each.core.outbox.total for each in clients]:
+                return
+            await asyncio.sleep(0.001)
+
+    async def close(self) -> None:
+        for bot in list(self.bots):
+            await self.remove(bot)
+        for client in self._people.values():
+            await client.disconnect()
+        await self._stack.aclose()
+
+    def _busy(self, clients: list[MeadowClient]) -> bool:
+        sessions = self.running.hub.sessions if self.running else ()
+        return any(each.catch_up for session in sessions for each in session.subscriptions.values()) or any(
+            client.core.runner.unfinished or client.core.outbox.events or client.core.bridge.waiting
+            for client in clients
+        )
