@@ -5,6 +5,7 @@ from meadows.bot import Bot, Context
 bot = Bot("echo", "Says things back.")
 
 
+@bot.command("echo")
 @bot.command
 def say(text: str) -> str:
     """Repeat the text."""

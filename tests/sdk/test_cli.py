@@ -1,0 +1,152 @@
+"""The commands, as a user runs them: in the hub's folder, with no token."""
+
+import asyncio
+import os
+import re
+import sys
+from asyncio.subprocess import PIPE
+
+import pytest
+
+from meadows.bot import examples
+from tests.support.wire import KEY, token_for, until
+
+
+class Shell:
+    def __init__(self, folder, url):
+        self.folder, self.url, self.started = folder, url, []
+
+    async def spawn(self, *arguments, stdin=None, output=PIPE, **variables):
+        environment = {**os.environ, "MEADOWS_SERVER_URL": self.url, **variables}
+        process = await asyncio.create_subprocess_exec(
+            sys.executable,
+            "-m",
+            *arguments,
+            cwd=self.folder,
+            env=environment,
+            stdin=stdin,
+            stdout=output,
+            stderr=output,
+        )
+        self.started.append(process)
+        return process
+
+    async def __call__(self, *arguments, piped=b"", **variables):
+        process = await self.spawn("meadows", *arguments, stdin=PIPE, **variables)
+        out, err = await process.communicate(piped)
+        return process.returncode, out.decode().strip(), err.decode().strip()
+
+    async def background(self, *arguments):
+        """Returns the process, and a function that gives its output so far."""
+        path = self.folder / f"{len(self.started)}.out"
+        with path.open("wb") as output:
+            return await self.spawn(*arguments, output=output), lambda: path.read_text(encoding="utf-8")
+
+
+@pytest.fixture
+async def shell(local, tmp_path):
+    (tmp_path / "shared_keys").mkdir()
+    (tmp_path / "shared_keys" / "jwt.key").write_text(KEY)
+    yield (made := Shell(tmp_path, local.url))
+    for process in made.started:
+        if process.returncode is None:
+            process.terminate()
+        await process.wait()
+
+
+async def test_a_new_bot_passes_its_test_answers_and_reloads(shell, tmp_path):
+    assert (await shell("bot", "new", "hello"))[0] == 0
+    assert "already there" in (await shell("bot", "new", "hello"))[2]
+    assert "cannot be a bot's name" in (await shell("bot", "new", "../x"))[2]
+    tests = await shell.spawn("pytest", "-p", "no:asyncio", "-p", "no:timeout", "-q", "test_hello_bot.py")
+    assert b"1 passed" in (await tests.communicate())[0]
+
+    runner, output = await shell.background("meadows", "bot", "run", "hello_bot.py")
+    await until(lambda: "Connected" in output())
+    assert await shell("send", "--wait", "@hello greet Ada") == (0, "Hello, Ada!", "")
+    source = (tmp_path / "hello_bot.py").read_text()
+    (tmp_path / "hello_bot.py").write_text(source + "oops(")
+    await until(lambda: "Save hello_bot.py to start it again" in output())
+    assert "SyntaxError" in output()
+    assert "runpy" not in output()
+    (tmp_path / "hello_bot.py").write_text(source.replace("Hello,", "Hi,"))
+    await until(lambda: output().count("Connected") == 2)
+    assert (await shell("send", "-w", "@hello greet"))[1] == "Hi, world!"
+    runner.terminate()
+    assert await runner.wait() == 0
+    status, _, error = await shell("send", "-w", "@hello greet")
+    assert (status, "No bot named hello" in error) == (1, True)
+
+
+async def test_a_bad_token_ends_a_bot_with_one_plain_line(shell, tmp_path):
+    (tmp_path / "classic.py").write_text("from meadows.bot import BaseBot\nclass A(BaseBot):\n    BOT_NAME = 'a'\n")
+    status, out, err = await shell("bot", "run", "classic.py", MEADOWS_JWT_TOKEN=token_for("bot-a", seconds=-1))
+    assert (status, err) == (3, "")
+    assert re.fullmatch(r"\[ERROR\] \[a\] The token has expired\..*", out)
+    (tmp_path / "shared_keys" / "jwt.key").unlink()
+    assert "There is no token" in (await shell("bot", "run", "classic.py"))[1]
+
+
+def test_the_local_key_mints_no_token_for_another_machine(tmp_path, monkeypatch):
+    from meadows.client.credentials import mint
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "shared_keys").mkdir()
+    (tmp_path / "shared_keys" / "jwt.key").write_text(KEY)
+    assert [bool(mint(url, "a", "bot", 60)) for url in ("http://localhost:1", "https://hub.invalid")] == [True, False]
+
+
+async def test_from_start_relabels_history_with_a_progress_bar(shell, local, tmp_path):
+    for number in range(3):
+        await local.post("general", {"content": f"old {number}"})
+    (tmp_path / "tag.py").write_text(
+        "from meadows.bot import Bot\nbot = Bot('tag')\nbot.on_message(durable=True)(lambda m: m.label('seen'))\n"
+    )
+    for options, labels in (((), 0), (("--from", "start"), 3), (("--from", "start"), 3)):
+        status, out, bar = await shell("bot", "run", "tag.py", "--once", *options)
+        assert (status, sum("target_msg_id" in record for record in local.records())) == (0, labels)
+    assert re.search(r"History.* (\d+)/\1 records", bar)
+    assert "Caught up" in out
+
+
+async def test_send_and_call(shell, local):
+    _, output = await shell.background("meadows.bot.examples.math_service_bot")
+    status, message_id, _ = await shell("send", piped=b"\xef\xbb\xbfcaf\xc3\xa9\r\nau lait\r\n")
+    (sent,) = [record for record in local.records() if record.get("id") == message_id]
+    assert (status, sent["content"], sent["user_id"]) == (0, "café\nau lait", "user-shell")
+    await until(lambda: "Connected" in output())
+    answer, *failures = await asyncio.gather(
+        shell("call", "math", "add", "2", "3"),
+        shell("call", "math", "divide 1 0"),
+        shell("call", "absent", "x"),
+        shell("send", "-g", "nowhere", "x"),
+    )
+    assert answer == (0, "5", "")
+    for (status, out, error), words in zip(failures, ("no answer", "Start the service", "nowhere"), strict=True):
+        assert (status, out, words in error) == (1, "", True)
+    await local.stop()
+    assert "There is no hub at" in (await shell("send", "x"))[2]
+
+
+async def test_revoke_ends_connections_and_leaves_no_member_behind(shell, local, tmp_path):
+    spammer = await local.connect("bot-spam")
+    assert await shell("revoke", "bot-spam") == (0, "Revoked the tokens of bot-spam, and ended 1 connection.", "")
+    assert (await spammer.next("auth_error"))["code"] == "token_revoked"
+    assert list(local.hub.state.groups["general"].members) == ["bot-spam"]
+    assert "user-NAME or bot-NAME" in (await shell("revoke", "spam"))[2]
+    (tmp_path / "shared_keys" / "jwt.key").unlink()
+    assert "moderate" in (await shell("revoke", "bot-x", MEADOWS_JWT_TOKEN=token_for("user-ada")))[2]
+    assert "never seen" in (await shell("revoke", "bot-x", MEADOWS_JWT_TOKEN=token_for("user-mod", ["moderate"])))[1]
+
+
+async def test_the_demo_runs_every_example_and_stops_cleanly(process, clients):
+    await process.start("--demo")
+    await until(lambda: "example bots are ready" in process.output)
+    ada, bots = clients(process, "user-ada"), []
+    ada.on("authenticated", lambda data: bots.extend(data["bots"]), inline=True)
+    await ada.connect()
+    assert len(bots) == len(examples.NAMES)
+    assert await ada.call_rpc("service:math", "power 2 10") == "1024"
+    process.process.terminate()
+    assert await process.process.wait() == 0
+    assert not re.search("Traceback|ERROR|WARNING", process.output)

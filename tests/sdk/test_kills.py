@@ -1,0 +1,106 @@
+"""`kill -9` on the hub and on a bot. MEADOWS_KILL_MESSAGES=100000 gives the long run."""
+
+import asyncio
+import os
+import random
+import sys
+from collections import Counter
+
+from meadows.bot import Bot
+from meadows.client import MeadowClient
+from tests.support.wire import token_for, until
+
+MESSAGES = int(os.environ.get("MEADOWS_KILL_MESSAGES", "6000"))
+
+LABELLER = """
+from meadows.bot import Bot
+
+bot = Bot("length")
+
+@bot.on_message(start="start", durable=True)
+def measure(message):
+    message.label("length", chars=len(message.content))
+
+bot.run()
+"""
+
+
+async def test_a_thousand_sends_across_kills_are_each_stored_once_and_bots_work_on(process, clients):
+    await process.start()
+    bot = Bot("helper")
+    bot.command("ping")(lambda: "pong")
+    bot.service("loud")(lambda text: text.upper())
+    bot.on_message(lambda message: message.label("seen"))
+    await bot.start(process.url, token_for("bot-helper"))
+    sender, reader, heard = clients(process, "user-ada"), clients(process, "user-bob"), []
+    reader.on("message", lambda data: heard.append(data["content"]), inline=True)
+    await asyncio.gather(sender.connect(), reader.connect())
+
+    receipts = []
+    for number in range(1_000):
+        receipts.append(sender.send(str(number)))
+        if number in (300, 700):
+            await receipts[number - 250]
+            await process.stop()
+        elif number in (400, 800):
+            await process.start()
+    acks = [await receipt for receipt in receipts]
+
+    await until(lambda: bot.client.connected and len(heard) >= 1_000)
+    await until(lambda: sum("target_msg_id" in record for record in process.records()) == 1_000)
+    stored = [record for record in process.records() if record.get("type") == "user"]
+    assert [record["content"] for record in stored] == heard == [str(number) for number in range(1_000)]
+    assert [record["seq"] for record in stored] == [ack["seq"] for ack in acks]
+    assert await sender.call_rpc("service:loud", "hi") == "HI"
+    await sender.send_message("@helper ping")
+    await until(lambda: heard[-1] == "pong")
+    await bot.stop()
+
+
+async def test_a_durable_bot_and_the_hub_killed_at_random_leave_one_label_on_each_message(process):
+    await process.start()
+    async with MeadowClient(process.url, token_for("user-ada")) as ada:
+        groups = ["general", (await ada.emit("create_group", {"group_id": "ops"}))["group_id"]]
+        acks = await asyncio.gather(*(ada.send(f"m{n}", groups[n % 2]) for n in range(MESSAGES)))
+    files = [process.directory / f"{group}.jsonl" for group in groups]
+
+    def labelled():
+        return sum(path.read_bytes().count(b'"label_assigned"') for path in files)
+
+    async def launch(*options):
+        environment = {**os.environ, "MEADOWS_SERVER_URL": process.url, "MEADOWS_JWT_TOKEN": token_for("bot-length")}
+        command = (sys.executable, "-m", "meadows", "bot", "run", str(script), "--no-reload", *options)
+        return await asyncio.create_subprocess_exec(*command, env=environment)
+
+    script = process.directory.with_name("labeller.py")
+    script.write_text(LABELLER)
+    chance, kills = random.Random(4), Counter()
+    victims = ["bot", "hub", "both"] * max(1, MESSAGES // 12_000)
+    chance.shuffle(victims)
+    bot = await launch()
+    try:
+        for victim, mark in zip(victims, sorted(chance.sample(range(1, MESSAGES // 4 * 3), len(victims))), strict=True):
+            floor = max(mark, min(labelled() + 1, MESSAGES))
+            await until(lambda floor=floor: labelled() >= floor)
+            kills[labelled() < MESSAGES] += 1
+            if victim != "hub":
+                bot.kill()
+            if victim != "bot":
+                await process.stop()
+                await process.start()
+            if victim != "hub":
+                await bot.wait()
+                bot = await launch()
+        await until(lambda: labelled() >= MESSAGES)
+    finally:
+        bot.kill()
+        await bot.wait()
+    assert await (await launch("--once")).wait() == 0
+
+    records = [record for group in groups for record in process.records(group)]
+    labels = Counter(
+        record["target_msg_id"] for record in records if "target_msg_id" in record for _ in record["labels"]
+    )
+    assert labels == {ack["id"]: 1 for ack in acks}
+    assert kills[True] >= 1, "no kill came in the middle of the work"
+    print(f"{kills[True]} of {len(victims)} kills came in the middle of the work")
