@@ -3,7 +3,9 @@
 import json
 import runpy
 from codecs import BOM_UTF8
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from meadows.events.disk import Disk
 from meadows.events.layout import Layout
@@ -21,20 +23,21 @@ class NewerFormat(Exception):
 def format_of(path: Path) -> int | None:
     """The format that a log's first record names: 0 for one that names none, None for damage."""
     with path.open("rb") as file:
-        for line in file:
-            if line.startswith(UTF_16_MARKS):
-                return None
-            if line.removeprefix(BOM_UTF8).strip():
-                try:
-                    first = json.loads(line)
-                except (ValueError, RecursionError):
-                    first = None
-                if not isinstance(first, dict):
-                    # Numbered records further on show that this is ours, with a damaged beginning.
-                    return None if b'"seq":' in line + file.read(1 << 20) else 0
-                version = first.get("format")
-                return version if isinstance(version, int) else None if "seq" in first else 0
-    return 0
+        lines = (line for line in file if line.removeprefix(BOM_UTF8).strip())
+        first = next(lines, b"")
+        if not first.startswith(UTF_16_MARKS) and isinstance(version := _fields(first).get("format"), int):
+            return version
+        # Numbered records show that this is one of ours whose beginning is damaged.
+        numbered = any("seq" in _fields(line) for line in chain([first], islice(lines, 100)))
+        return None if numbered or first.startswith(UTF_16_MARKS) or b'"group_created","seq"' in first else 0
+
+
+def _fields(line: bytes) -> dict[str, Any]:
+    try:
+        value = json.loads(line)
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
 
 
 def migrate(layout: Layout, disk: Disk, progress: Progress) -> None:

@@ -59,8 +59,6 @@ def post(command: Post, context: Context, chat_type: MessageType | None = None) 
 
 
 def post_by_webhook(command: Post, context: Context) -> Decision:
-    if not command.content:
-        raise Refusal("content_required", 'Send a body like {"content": "hello"}.')
     return post(command, context, MessageType.WEBHOOK)
 
 

@@ -19,10 +19,10 @@ Companion = Callable[[Running], AbstractAsyncContextManager[object]]
 
 def run(settings: Settings, *companions: Companion) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
-    _raise_open_file_limit()
+    raise_open_file_limit()
     # A writer thread needs the interpreter between its system calls; by default it would wait 5 ms for it.
     sys.setswitchinterval(0.0005)
-    with suppress(KeyboardInterrupt), asyncio.Runner(loop_factory=_new_loop) as runner:
+    with suppress(KeyboardInterrupt), asyncio.Runner(loop_factory=new_loop) as runner:
         runner.run(_until_stopped(settings, companions))
 
 
@@ -46,7 +46,7 @@ async def _until_stopped(settings: Settings, companions: tuple[Companion, ...]) 
         logger.info("Stopping.")
 
 
-def _new_loop() -> asyncio.AbstractEventLoop:
+def new_loop() -> asyncio.AbstractEventLoop:
     try:
         import uvloop
     except ImportError:
@@ -54,7 +54,7 @@ def _new_loop() -> asyncio.AbstractEventLoop:
     return uvloop.new_event_loop()
 
 
-def _raise_open_file_limit() -> None:
+def raise_open_file_limit() -> None:
     """The usual soft limit of 1,024 would stop the hub short of a thousand connections."""
     if sys.platform != "win32":
         import resource

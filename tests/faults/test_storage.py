@@ -100,6 +100,7 @@ async def test_a_log_saved_as_utf_16_is_named_as_such(site, ops_log):
         (3, lambda line: b""),
         (1, lambda line: b"\0" * 9 + b"\n"),
         (1, lambda line: b""),
+        (1, lambda line: b"{}\n"),
     ],
 )
 async def test_damage_stops_one_group_and_changes_nothing(site, ops_log, line_number, harm):

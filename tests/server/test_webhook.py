@@ -54,7 +54,7 @@ async def test_the_rate_limit_covers_it(site):
 
 
 async def test_waiting_for_a_response(local):
-    assert (await local.post("general", REQUEST, wait=30))[0] == 503
+    assert (await local.post("general", {**REQUEST, "content": ""}, wait=30))[0] == 503
     service = await local.connect("bot-m")
     await service.do("register_label_subscription", {"name": "s", "deliver": "message_only"})
     waiting = asyncio.create_task(local.post("general", REQUEST, wait=30))
