@@ -1,0 +1,1 @@
+"""`meadows log`: reading, checking and mending the files, with no server."""

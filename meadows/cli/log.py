@@ -1,5 +1,163 @@
+"""`meadows log show|trace|stats|verify|repair`."""
+
+import time
+from collections import Counter, deque
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
 import typer
+
+from meadows.protocol.refusal import Refusal, shown
+
+_FOLLOW_SECONDS = 0.2
+_DEFAULT_DIRECTORY = Path("messages")
+
+Directory = Annotated[Path, typer.Option("--messages-dir", envvar="MEADOWS_MESSAGES_DIR", help="Folder of the logs.")]
+Group = Annotated[str | None, typer.Argument(help="One group, deleted ones of that id included.  [default: all]")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
+Since = Annotated[str | None, typer.Option(help="From this time: 2027-01-31T09:30 (UTC), or ago: 15min, 3h, 2d.")]
+Until = Annotated[str | None, typer.Option(help="Before this time.")]
 
 
 def register(app: typer.Typer) -> None:
-    pass
+    group = typer.Typer(help="Read, check and mend the log files. Needs no server.", no_args_is_help=True)
+    for command in (show, trace, stats, verify, repair):
+        group.command()(command)
+    app.add_typer(group, name="log")
+
+
+def show(
+    group: Group = None,
+    since: Since = None,
+    until: Until = None,
+    sender: Annotated[list[str] | None, typer.Option(help="A name, or user-NAME or bot-NAME. Repeatable.")] = None,
+    kind: Annotated[
+        list[str] | None, typer.Option("--type", help="A message's type or a record's event. Repeatable.")
+    ] = None,
+    label: Annotated[str | None, typer.Option(help="A label's name, or a JSON Logic predicate.")] = None,
+    last: Annotated[int | None, typer.Option("--last", "-n", min=0, help="Only the last so many.")] = None,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on printing new records.")] = False,
+    as_json: AsJson = False,
+    messages_dir: Directory = _DEFAULT_DIRECTORY,
+) -> None:
+    """Print records in the order of time.
+
+    Example: meadows log show general --since 3h --sender ada
+    """
+    from meadows.audit import describing, filters, logs
+    from meadows.audit.history import History
+    from meadows.audit.output import Output
+
+    tests = filters.tests_for(since, until, sender or (), kind or (), label)
+    layout, output = logs.open_directory(messages_dir), Output(as_json=as_json)
+    logs.chosen_logs(layout, group)
+    history = History(layout, group, output.warn)
+    describe = describing.as_json if as_json else describing.as_text
+    entries = filters.passing(history.news(), tests)
+    output.write(map(describe, entries if last is None else deque(entries, last)))
+    while follow:
+        time.sleep(_FOLLOW_SECONDS)
+        output.write(map(describe, filters.passing(history.news(), tests)))
+    raise typer.Exit(output.exit_code)
+
+
+def trace(
+    some_id: Annotated[str, typer.Argument(metavar="ID", help="A message's id, or an RPC request id.")],
+    as_json: AsJson = False,
+    messages_dir: Directory = _DEFAULT_DIRECTORY,
+) -> None:
+    """Print a message and all that followed from it, as a tree.
+
+    Example: meadows log trace req-001
+    """
+    from meadows.audit import logs, tracing
+    from meadows.audit.output import Output
+
+    output = Output(as_json=as_json)
+    roots = tracing.trace(logs.group_logs(logs.open_directory(messages_dir)), some_id, output.warn)
+    if not roots:
+        raise Refusal(
+            "unknown_message",
+            f"No message or RPC request in {messages_dir} has the id {shown(some_id)}. `meadows log show` prints ids.",
+        )
+    output.write(tracing.json_lines(roots) if as_json else tracing.text_lines(roots))
+    raise typer.Exit(output.exit_code)
+
+
+def stats(
+    group: Group = None,
+    since: Since = None,
+    until: Until = None,
+    top: Annotated[int, typer.Option(min=1, help="Rows in each table; --json gives all.")] = 20,
+    as_json: AsJson = False,
+    messages_dir: Directory = _DEFAULT_DIRECTORY,
+) -> None:
+    """Count by group, sender and label, and time RPC calls by service.
+
+    Example: meadows log stats --since 1w
+    """
+    from meadows.audit import counting, filters, logs
+    from meadows.audit.describing import json_line
+    from meadows.audit.output import Output
+    from meadows.audit.reading import Reader
+
+    tests, output = filters.tests_for(since, until), Output(as_json=as_json)
+    chosen = logs.chosen_logs(logs.open_directory(messages_dir), group)
+    tables = counting.count(filters.passing((e for log in chosen for e in Reader(log).entries(output.warn)), tests))
+    output.write([json_line(tables)] if as_json else counting.text_lines(tables, top))
+    raise typer.Exit(output.exit_code)
+
+
+def verify(as_json: AsJson = False, messages_dir: Directory = _DEFAULT_DIRECTORY) -> None:
+    """Name the file and line of each damaged record, gap and dangling reference. Exits with 1 if there is any."""
+    from meadows.audit import logs
+    from meadows.audit.describing import json_line
+    from meadows.audit.output import Output
+    from meadows.audit.text import counted
+    from meadows.audit.verifying import REPAIRABLE, Finding, Verifier
+
+    layout, output = logs.open_directory(messages_dir), Output(as_json=as_json)
+    every_log = logs.group_logs(layout) + logs.private_logs(layout)
+    faults: Counter[str] = Counter()
+    records = 0
+
+    def describe(finding: Finding) -> str:
+        faults[finding.kind] += finding.is_fault
+        return json_line(finding) if as_json else str(finding)
+
+    for log in every_log:
+        verifier = Verifier(log)
+        output.write(map(describe, verifier.findings()))
+        records += verifier.records
+    remedy = " Stop the server and run `meadows log repair`." if any(faults[kind] for kind in REPAIRABLE) else ""
+    found = counted(faults.total(), "fault") if faults.total() else "no faults"
+    output.say(f"{counted(records, 'record')} in {counted(len(every_log), 'log')}: {found}.{remedy}")
+    raise typer.Exit(1 if faults.total() else 0)
+
+
+def repair(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and change nothing.")] = False,
+    as_json: AsJson = False,
+    messages_dir: Directory = _DEFAULT_DIRECTORY,
+) -> None:
+    """Mend damaged logs, keeping a copy of each as it was. Stop the server first."""
+    from meadows.audit import logs, repairing
+    from meadows.audit.describing import json_line
+    from meadows.audit.output import Output
+    from meadows.events.disk import Disk
+    from meadows.events.locking import exclusive
+
+    layout, output = logs.open_directory(messages_dir), Output(as_json=as_json)
+    try:
+        with nullcontext() if dry_run else exclusive(layout):
+            every_log = logs.group_logs(layout) + logs.private_logs(layout)
+            found = (repairing.repair(layout, log, None if dry_run else Disk()) for log in every_log)
+            reports = list(filter(None, found))
+    except OSError as failure:
+        raise Refusal("cannot_lock", f"{failure}. Run this as the user that the server runs as.") from None
+    for report in reports:
+        output.write([json_line(report)] if as_json else report.text_lines())
+    if not reports:
+        output.say("Nothing needs repair.")
+    raise typer.Exit(1 if any(report.failure for report in reports) else 0)

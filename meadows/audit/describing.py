@@ -1,0 +1,70 @@
+"""A record as one line, for people or for programs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from meadows.audit.fields import actor_of, kind_of, labels_of, subject_of
+from meadows.audit.reading import Entry
+from meadows.audit.text import clipped, printable, printable_json
+from meadows.events.records import GroupCreated, LinkClicked, ReactionRemoved, Record, SetAside
+from meadows.protocol import Message, MessageType
+from meadows.protocol.labels import AnyLabel
+
+_METADATA_CHARS = 200
+
+
+def as_text(entry: Entry) -> str:
+    record = entry.record
+    about = f" (re {parent})" if (parent := subject_of(record)) else ""
+    return printable(f"{record.timestamp[:23]} {entry.log.group_id}#{record.seq} {summary(record)}{about}")
+
+
+def as_json(entry: Entry, **extra: Any) -> str:
+    """The line as stored. Every record is given its `group_id`, which only some have in the file."""
+    if not isinstance(entry.record, (Message, GroupCreated)):
+        extra["group_id"] = entry.log.group_id
+    line = entry.text.strip()
+    if extra:
+        line = b"%b,%b" % (line[:-1], msgspec.json.encode(extra)[1:])
+    return printable_json(line.decode(errors="replace"))
+
+
+def json_line(value: object) -> str:
+    return printable_json(msgspec.json.encode(value).decode())
+
+
+def summary(record: Record) -> str:
+    """Not yet printable."""
+    labels = f" {_listed(found)}" if (found := labels_of(record)) else ""
+    if isinstance(record, Message):
+        return f"{record.type} {record.id} {record.user_id}: {_said(record)}{labels}"
+    return " ".join(filter(None, (kind_of(record), actor_of(record), _detail(record)))) + labels
+
+
+def _said(message: Message) -> str:
+    if message.type is MessageType.FORM_SUBMISSION and "response" in message.form_handling:
+        return msgspec.json.encode(message.form_handling["response"]).decode()
+    return message.emoji or message.content
+
+
+def _detail(record: Record) -> str | None:
+    match record:
+        case GroupCreated():
+            return record.name
+        case ReactionRemoved():
+            return record.emoji
+        case LinkClicked():
+            return record.url
+        case SetAside():
+            return record.reason
+    return None
+
+
+def _listed(labels: Sequence[AnyLabel]) -> str:
+    return " ".join([f"[{each.origin}:{each.label}@{each.semver}{_metadata(each)}]" for each in labels])
+
+
+def _metadata(label: AnyLabel) -> str:
+    return f" {clipped(msgspec.json.encode(label.metadata).decode(), _METADATA_CHARS)}" if label.metadata else ""

@@ -1,0 +1,53 @@
+"""What every kind of record has in common: a kind, someone who caused it, and perhaps a message that it is about."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from meadows.events.records import Event, LabelsAssigned, LinkClicked, Record, parent_id
+from meadows.protocol import Message, MessageType
+from meadows.protocol.labels import AnyLabel
+
+_EVENT_NAMES: dict[type, str] = {kind: str(kind.__struct_config__.tag) for kind in Event.__subclasses__()}
+_ACTOR_FIELDS = ("user_id", "applied_by", "removed_by", "created_by", "deleted_by")
+_ACTOR_FIELD: dict[type, str] = {kind: name for kind in _EVENT_NAMES for name in _ACTOR_FIELDS if hasattr(kind, name)}
+
+KINDS = (*(kind.value for kind in MessageType), *_EVENT_NAMES.values())
+
+
+def kind_of(record: Record) -> str:
+    """A message's `type`, or else the record's `event`."""
+    return record.type if isinstance(record, Message) else _EVENT_NAMES[type(record)]
+
+
+def actor_of(record: Record) -> str | None:
+    if isinstance(record, Message):
+        return record.user_id
+    return getattr(record, _ACTOR_FIELD.get(type(record), ""), None)
+
+
+def subject_of(record: Record) -> str | None:
+    """The id of the message that a record is about."""
+    return record.message_id if isinstance(record, LinkClicked) else parent_id(record)
+
+
+def labels_of(record: Record) -> Sequence[AnyLabel]:
+    return record.labels if isinstance(record, (Message, LabelsAssigned)) else ()
+
+
+def milliseconds_between(earlier: str, later: str) -> float | None:
+    """None if an editor has left either time unreadable."""
+    try:
+        return round((moment(later) - moment(earlier)).total_seconds() * 1_000, 3)
+    except ValueError:
+        return None
+
+
+def moment(text: str) -> datetime:
+    """ISO 8601, in UTC unless it names a zone."""
+    parsed = datetime.fromisoformat(text)
+    return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+
+
+def as_timestamp(when: datetime) -> str:
+    """The log's own form, in which the order of the texts is the order of the times."""
+    return when.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")

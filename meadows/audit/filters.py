@@ -1,0 +1,112 @@
+"""The options of `meadows log show`, as tests on a record."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache, reduce
+
+import msgspec
+
+from meadows.audit.fields import KINDS, actor_of, as_timestamp, kind_of, labels_of, moment
+from meadows.audit.reading import Entry
+from meadows.projections.addresses import routed_labels
+from meadows.protocol import Label, Message
+from meadows.protocol.labels import AnyLabel, room_label
+from meadows.protocol.names import CHAT_TYPES
+from meadows.protocol.refusal import Refusal, shown
+
+Test = Callable[[Entry], bool]
+
+_UNIT_SECONDS = {"s": 1, "min": 60, "h": 3_600, "d": 86_400, "w": 604_800}  # no `m`: for a token that is a month
+
+
+def tests_for(
+    since: str | None = None,
+    until: str | None = None,
+    senders: Sequence[str] = (),
+    kinds: Sequence[str] = (),
+    label: str | None = None,
+) -> list[Test]:
+    tests: list[Test] = []
+    if since is not None:
+        first = _timestamp(since)
+        tests.append(lambda entry: entry.record.timestamp >= first)
+    if until is not None:
+        end = _timestamp(until)
+        tests.append(lambda entry: entry.record.timestamp < end)
+    if senders:
+        identities = {f"{role}{name}" for name in senders for role in ("", "user-", "bot-")}
+        tests.append(lambda entry: actor_of(entry.record) in identities)
+    if kinds:
+        wanted = {_checked_kind(each.strip()) for listed in kinds for each in listed.split(",")}
+        tests.append(lambda entry: kind_of(entry.record) in wanted)
+    if label is not None:
+        tests.append(_by_predicate(label) if label.lstrip().startswith("{") else _by_name(label))
+    return tests
+
+
+def passing(entries: Iterable[Entry], tests: list[Test]) -> Iterator[Entry]:
+    return reduce(lambda passed, test: filter(test, passed), tests, iter(entries))
+
+
+def _timestamp(text: str) -> str:
+    try:
+        if ago := re.fullmatch(rf"([0-9]+) ?({'|'.join(_UNIT_SECONDS)})", text):
+            return as_timestamp(datetime.now(UTC) - timedelta(seconds=int(ago[1]) * _UNIT_SECONDS[ago[2]]))
+        return as_timestamp(moment(text))
+    except (ValueError, OverflowError):
+        raise Refusal(
+            "invalid_time",
+            f"{shown(text)} is not a time. Write 2027-01-31, 2027-01-31T09:30 (UTC, unless a zone such as +01:00 "
+            "follows), or how long ago: 90s, 15min, 3h, 2d, 1w.",
+        ) from None
+
+
+def _checked_kind(kind: str) -> str:
+    if kind not in KINDS:
+        raise Refusal("unknown_type", f"{shown(kind)} is not a type of record. Use one of: {', '.join(KINDS)}.")
+    return kind
+
+
+def _routed_on(entry: Entry) -> Sequence[AnyLabel]:
+    """What a subscription would be tried on."""
+    record = entry.record
+    if not isinstance(record, Message):
+        return labels_of(record)
+    room = [_room_label(record.group_id)] if record.type in CHAT_TYPES else []
+    return [*room, *routed_labels(record)] if record.labels else room
+
+
+_room_label = lru_cache(1_024)(room_label)
+
+
+def _by_name(name: str) -> Test:
+    return lambda entry: name in [label.label for label in _routed_on(entry)]
+
+
+def _by_predicate(text: str) -> Test:
+    from meadows.jsonlogic import Predicate, TooCostly  # slow to import, and seldom needed
+
+    try:
+        predicate = Predicate(msgspec.json.decode(text))
+    except (ValueError, RecursionError) as problem:
+        raise Refusal(
+            "invalid_predicate",
+            f"--label is not valid JSON ({problem}). Put the rule in single quotes, as in "
+            """'{"==": [{"var": "origin"}, "bot-triage"]}'.""",
+        ) from None
+
+    def holds(label: AnyLabel) -> bool:
+        try:
+            return predicate.matches({field: getattr(label, field) for field in Label._fields})
+        except TooCostly:
+            raise Refusal("too_costly", f"--label takes too long on {shown(label.label)}. Simplify it.") from None
+
+    @lru_cache(4_096)
+    def holds_without_metadata(origin: str, name: str, semver: str) -> bool:
+        return holds(Label(origin, name, semver))
+
+    return lambda entry: any(
+        holds_without_metadata(each.origin, each.label, each.semver) if each.metadata is None else holds(each)
+        for each in _routed_on(entry)
+    )

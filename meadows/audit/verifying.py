@@ -1,0 +1,133 @@
+"""`meadows log verify`. Memory holds the message ids of one log at a time."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from meadows.audit.fields import subject_of
+from meadows.audit.logs import LogFile, format_problem
+from meadows.audit.reading import Damage, Reader
+from meadows.audit.text import printable
+from meadows.events.records import GroupCreated, GroupDeleted, ReactionRemoved, Record, SetAside, StreamOpened
+from meadows.protocol import Message
+from meadows.protocol.refusal import shown
+
+REPAIR_PREFIX = "repair: "
+"""Begins the reason of each `set_aside` that stands for a lost record."""
+
+REPAIRABLE = ("damaged", "gap", "out_of_order", "no_opening", "no_ending")
+_NO_FAULT = ("lost", "unfinished")
+
+
+class Finding(Struct):
+    file: str
+    line: int
+    kind: str
+    detail: str
+
+    @property
+    def is_fault(self) -> bool:
+        return self.kind not in _NO_FAULT
+
+    def __str__(self) -> str:
+        return printable(f"{self.file}:{self.line}: {self.kind}: {self.detail}")
+
+
+def opens(log: LogFile, record: Record) -> bool:
+    return isinstance(record, StreamOpened if log.is_private else GroupCreated) and record.seq > 0
+
+
+def seq_range(first: int, last: int) -> str:
+    return f"seq {first}" if first == last else f"seq {first} to {last}"
+
+
+class Verifier:
+    """Checks one log."""
+
+    def __init__(self, log: LogFile) -> None:
+        self.records = 0
+        self._log = log
+        self._ids: set[str] = set()
+        self._last: Record | None = None
+        self._highest_seq = 0
+        self._has_losses = False
+        self._loss: tuple[int, int] | None = None
+        """The line and seq at which a stretch of places held by a repair began."""
+
+    def findings(self) -> Iterator[Finding]:
+        try:
+            if problem := format_problem(self._log):
+                yield self._finding(1, "format", f"it {problem}")
+            else:
+                yield from self._check_lines()
+        except OSError as failure:
+            yield self._finding(1, "unreadable", f"{failure.strerror or failure}")
+
+    def _check_lines(self) -> Iterator[Finding]:
+        reader, number, ids = Reader(self._log), 0, self._ids
+        after_damage = False
+        for line in reader.lines():
+            number = line.number
+            if isinstance(line, Damage):
+                yield self._finding(number, "damaged", line.reason)
+                after_damage = True
+                continue
+            record = line.record
+            if self._loss or type(record) is SetAside:
+                yield from self._check_loss(number, record)
+            if self._last is None or record.seq != self._last.seq + 1:
+                yield from self._check_seq(number, record, after_damage)
+            self._last, after_damage = record, False
+            self.records += 1
+            if (parent := subject_of(record)) and (parent not in ids or type(record) is ReactionRemoved):
+                yield from self._check_references(number, record, parent)
+            if isinstance(record, Message):
+                if record.id in ids and record.seq > self._highest_seq:
+                    yield self._finding(number, "repeated_id", f"an earlier message has the id {shown(record.id)}")
+                ids.add(record.id)
+        yield from self._check_loss(number, None)
+        yield from self._check_end(number, reader.unfinished, after_damage)
+
+    def _check_seq(self, number: int, record: Record, after_damage: bool) -> Iterator[Finding]:
+        if self._last is None:
+            if not opens(self._log, record) and not after_damage:
+                yield self._finding(number, "no_opening", "the log's opening record is missing")
+            return
+        due = self._last.seq + 1
+        self._highest_seq = max(self._highest_seq, self._last.seq)
+        if record.seq < due:
+            yield self._finding(number, "out_of_order", f"its seq is {record.seq} where {due} is due")
+        elif not after_damage or record.seq > due + 1:  # or else the damaged line has been named already
+            yield self._finding(number, "gap", f"{seq_range(due, record.seq - 1)} should come before this line")
+
+    def _check_references(self, number: int, record: Record, parent: str) -> Iterator[Finding]:
+        if isinstance(record, Message) and not (record.target_message_id or record.reply_to):
+            return  # a quote has its own copy of the message, which may be another group's
+        for target in (parent, *([record.reaction_id] if isinstance(record, ReactionRemoved) else ())):
+            if target in self._ids:
+                continue
+            if self._has_losses:
+                yield self._finding(number, "lost", f"it is about the message {shown(target)}, which was lost")
+            else:
+                yield self._finding(number, "dangling", f"no earlier record here has the id {shown(target)}")
+
+    def _check_loss(self, number: int, record: Record | None) -> Iterator[Finding]:
+        if isinstance(record, SetAside) and record.reason.startswith(REPAIR_PREFIX):
+            self._has_losses = True
+            self._loss = self._loss or (number, record.seq)
+        elif self._loss and self._last:
+            (number, first), self._loss = self._loss, None
+            yield self._finding(number, "lost", f"a repair could not recover {seq_range(first, self._last.seq)}")
+
+    def _check_end(self, number: int, unfinished: bytes, after_damage: bool) -> Iterator[Finding]:
+        last, archived_at = self._last, self._log.archived_at
+        if not number:
+            yield self._finding(1, "no_opening", "the log's opening record is missing")
+        elif archived_at and not after_damage and not (isinstance(last, GroupDeleted) and last.seq >= archived_at):
+            yield self._finding(number, "no_ending", f"the archive should end with group_deleted, seq {archived_at}")
+        elif unfinished:
+            detail = "the line after this is still being written, or a crash cut it short; nobody was told of it"
+            yield self._finding(number, "unfinished", detail)
+
+    def _finding(self, number: int, kind: str, detail: str) -> Finding:
+        return Finding(str(self._log.path), number, kind, detail)
