@@ -1,0 +1,134 @@
+import asyncio
+
+import pytest
+
+from meadows.server import pushing
+from tests.support.wire import until
+
+
+@pytest.fixture
+async def server(site, recorders):
+    await site.start(ntfy_servers=[each.url for each in recorders])
+    return recorders[0]
+
+
+async def settled(server):
+    """The pushes made since the last call, once none is under way."""
+    await until(lambda: not any("Pusher._serve" in task.get_coro().__qualname__ for task in asyncio.all_tasks()))
+    pushes, server.pushes = server.pushes, []
+    return {push["topic"]: push["title"] for push in pushes}
+
+
+@pytest.mark.parametrize(
+    ("content", "topics"),
+    [
+        ("thanks, @ada.", {"ada"}),
+        ("(@ADA) and @ada-b, @ada", {"ada", "ada-b"}),
+        ("@adam, x@ada, https://example.org/@ada, ada", set()),
+        ("@everyone, from one who may not", set()),
+    ],
+)
+async def test_what_counts_as_a_mention(site, server, away, content, topics):
+    await away("ada")
+    await away("ada-b")
+    await (await site.connect("user-bob")).do("message", {"content": content})
+    assert set(await settled(server)) == topics
+
+
+async def test_a_name_that_differs_only_in_case_is_someone_else(site, server, away):
+    await away("ada")
+    await (await site.connect("user-Ada")).do("message", {"content": "I am @Ada"})
+    assert await settled(server) == {}
+
+
+async def test_replies_and_everyone(site, server, away):
+    _, asked = await away(
+        "ada", ("create_group", {"group_id": "ops"}), ("message", {"group_id": "ops", "content": "?"})
+    )
+    await away("member", ("join_group", {"group_id": "ops"}))
+    await away("outsider")
+    boss = await site.connect("user-boss", "mention-all")
+    await boss.do("message", {"group_id": "ops", "content": "@everyone", "quoted_message": {"id": asked["id"]}})
+    assert await settled(server) == {"ada": "boss replied to you in ops", "member": "boss wrote to everyone in ops"}
+
+
+async def test_no_push_for_the_present_the_unwilling_the_sender_or_a_call(site, server, away):
+    for name in ("present", "sender", "called"):
+        await away(name)
+    await away("unwilling", enabled=False)
+    present = await site.connect("user-present")
+    await site.post("general", {"content": "@present @unwilling @sender"}, "user-sender")
+    await present.do("message", {"type": "rpc_request", "content": "@called", "labels": [["a", "b", "1.0.0"]]})
+    assert await settled(server) == {}
+
+
+async def test_preferences_from_before_a_revocation_are_void(site, server, away):
+    await away("ada")
+    boss = await site.connect("user-boss", "moderate")
+    await boss.do("revoke_tokens", {"user_id": "user-ada"})
+    await boss.do("message", {"content": "@ada"})
+    assert await settled(server) == {}
+    await away("ada", topic="new")
+    await boss.do("message", {"content": "@ada"})
+    assert set(await settled(server)) == {"new"}
+
+
+async def test_a_server_that_is_no_longer_listed_is_not_posted_to(site, server, recorders, away):
+    await away("ada")
+    await site.restart(ntfy_servers=[recorders[1].url])
+    await site.post("general", {"content": "@ada"})
+    assert await settled(server) == await settled(recorders[1]) == {}
+
+
+async def test_no_redirect_is_followed(site, server, recorders, away, caplog):
+    await away("ada", auth_token="tk_secret")
+    server.statuses, server.redirect_to = [307], recorders[1].url
+    await site.post("general", {"content": "@ada"})
+    assert set(await settled(server)) == {"ada"}
+    assert server.headers[0]["Authorization"] == "Bearer tk_secret"
+    assert recorders[1].pushes == [] and "HTTP 307" in caplog.text
+
+
+@pytest.mark.parametrize(("statuses", "attempts"), [([429], 2), ([503] * 9, 3), ([403], 1)])
+async def test_only_passing_failures_are_tried_again(site, server, away, statuses, attempts):
+    await away("ada")
+    server.statuses = list(statuses)
+    await site.post("general", {"content": "@ada"})
+    await settled(server)
+    assert len(server.headers) == attempts
+
+
+async def test_a_server_that_never_answers_is_given_up_on(site, server, away, monkeypatch, caplog):
+    monkeypatch.setattr(pushing, "TIMEOUT_SECONDS", 0.02)
+    await away("ada")
+    server.answering.clear()
+    await site.post("general", {"content": "@ada"})
+    await settled(server)
+    assert caplog.text.count("TimeoutError") == 1
+
+
+async def test_a_flood_behind_a_stalled_server_holds_up_nothing_and_becomes_one_push(site, server, recorders, away):
+    await away("ada")
+    await away("other", server_url=recorders[1].url)
+    server.answering.clear()
+    bob = await site.connect("user-bob")
+    await bob.do("message", {"content": "@ada first"})
+    await until(lambda: server.pushes)
+    acks = await asyncio.gather(*[await bob.send("message", {"content": f"@ada {n}"}) for n in range(1_000)])
+    await bob.do("remove_message", {"message_id": acks[-1]["id"]})
+    await bob.do("message", {"content": "@other"})
+    await until(lambda: recorders[1].pushes)
+    server.answering.set()
+    await until(lambda: len(server.pushes) > 1)
+    assert [push["message"] for push in server.pushes] == ["@ada first", "@ada 998"]
+    assert await settled(server) == {"ada": "bob mentioned you in general (and 998 more)"}
+
+
+async def test_stopping_does_not_wait_for_a_push(site, server, away):
+    await away("ada")
+    server.answering.clear()
+    await site.post("general", {"content": "@ada"})
+    await until(lambda: server.pushes)
+    await site.stop()
+    await settled(server)
+    assert len(server.headers) == 1
