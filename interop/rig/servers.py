@@ -3,12 +3,15 @@
 import secrets
 import sys
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from interop.rig.link import Link
-from interop.rig.programs import PATIENCE_SECONDS, Program, free_port
+from interop.rig.programs import Program, free_port
+from interop.rig.websocket import WebSocketLink
 from meadows.protocol import JWTRole, build_claims
 from meadows.protocol.tokens import sign
+
+AnyLink = TypeVar("AnyLink", bound=Link)
 
 
 class Server:
@@ -32,7 +35,7 @@ class Server:
             "MEADOWS_JWT_SECRET": str(folder / "jwt.key"),
             **variables,
         }
-        self._links: list[Link] = []
+        self.links: list[Link] = []
         self._programs: list[Program] = []
 
     @classmethod
@@ -47,28 +50,33 @@ class Server:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for link in self._links:
-            link.transport.abort()
+        for link in self.links:
+            link.close()
         for program in self._programs:
             program.kill()
 
-    async def start(self, seconds: float = PATIENCE_SECONDS) -> None:
+    def launch(self) -> None:
         self.program = Program(self.name, self.folder, *self._command, **self.variables)
         self._programs.append(self.program)
-        await self.program.listens(self.port, seconds)
+
+    async def start(self) -> None:
+        self.launch()
+        await self.program.listens(self.port)
 
     def token(self, identity: str) -> str:
         """`identity` is `user-NAME` or `bot-NAME`."""
         role, _, name = identity.partition("-")
         return sign(build_claims(name=name, role=JWTRole(role)), self._key)
 
-    async def connect(self, identity: str, token: str | None = None) -> Link:
+    async def open(self, transport: type[AnyLink]) -> AnyLink:
+        link = await transport.open(self.port)
+        self.links.append(link)
+        return link
+
+    async def connect(self, identity: str) -> WebSocketLink:
         """Signed in, and in `general`."""
-        link = await Link.open(self.port)
-        self._links.append(link)
-        await link.enter()
-        await link.ask("authenticate", {"token": token or self.token(identity)}, "joined_group")
-        link.inbox.clear()
+        link = await self.open(WebSocketLink)
+        await link.sign_in(self.token(identity))
         return link
 
     def run_client(self, identity: str, *command: str | Path, **variables: str) -> Program:

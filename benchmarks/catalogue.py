@@ -1,0 +1,207 @@
+"""Every workload, with its targets."""
+
+from dataclasses import replace
+from functools import partial
+
+from benchmarks.workload import SIDES, Row, Target, Workload, limit, share_of, times
+from benchmarks.workloads import bots, catching_up, chat, commands, history, matching, neighbours, sdk
+
+_OURS = ("ours",)
+_AS_FAST = 0.9
+"""What "as fast as" and "flat" allow for noise."""
+
+_PLUS_TWO_SYNCS = Target("published + 2 syncs", lambda median: median(side="published") + 2 * median(key="sync_ms"))
+_JSON_PASS = Target("a `json.loads` pass", lambda median: median(key="json_loads_seconds"))
+_FETCH = Target("500x published", lambda median: median(side="published") / 500)
+
+
+def _one(title: str, *targets: Target, key: str = "rate") -> tuple[Row]:
+    return (Row(title, key, targets),)
+
+
+WORKLOADS = [
+    Workload(
+        "messages",
+        chat.messages,
+        _one("messages/s: 32 senders, 8 groups, 8 in flight each", times(4, "published"), times(2, "node")),
+        SIDES,
+    ),
+    Workload(
+        "deliveries",
+        partial(chat.deliveries, in_flight=32),
+        _one("deliveries/s: room of 200, 32 in flight", times(15, "published"), times(4, "node")),
+        SIDES,
+    ),
+    Workload(
+        "deliveries-single",
+        partial(chat.deliveries, in_flight=1),
+        _one("deliveries/s: room of 200, 1 in flight", times(1, "node")),
+        SIDES,
+    ),
+    Workload(
+        "subscriptions",
+        matching.subscriptions,
+        _one("messages/s past 1,000 subscriptions", share_of(0.8, "messages")),
+    ),
+    Workload("labelled", matching.labelled_messages, _one("messages/s, each with a label and metadata"), _OURS),
+    Workload(
+        "metadata",
+        matching.metadata_subscriptions,
+        _one("the same past 1,000 subscriptions on metadata", share_of(0.5, "messages")),
+        _OURS,
+        note="The published server does not route on a chat message's own labels, so it cannot run this or "
+        "`new-labels`.",
+    ),
+    Workload(
+        "new-labels",
+        matching.new_labels,
+        _one("messages/s past 1,000 subscriptions, each label never seen before", share_of(0.5, "messages")),
+        _OURS,
+    ),
+    Workload(
+        "patterns",
+        partial(matching.patterns, count=1_000),
+        _one("messages/s past 50 patterns each from 20 bots"),
+        _OURS,
+        note="The published server takes only 50 global patterns from all bots together; see `few-patterns`.",
+    ),
+    Workload("few-patterns", partial(matching.patterns, count=50), _one("messages/s past 50 patterns from one bot")),
+    Workload(
+        "cascades", bots.cascades, _one("cascades/s: message, labeller, listener; 32 in flight", times(50, "published"))
+    ),
+    Workload(
+        "cascades-long",
+        bots.cascades,
+        _one("cascades/s in a group of {records} records", share_of(_AS_FAST, "cascades")),
+        records=100_000,
+    ),
+    Workload(
+        "rpc",
+        bots.rpc,
+        _one("round trips/s, 32 in flight", times(50, "published")),
+        note="A user calls and a bot answers. The published server limits a bot's answers and lets no user "
+        "subscribe, so there a user answers and a bot hears the answer.",
+    ),
+    Workload(
+        "commands",
+        bots.commands,
+        _one("@bot commands/s with 30 messages of context, 32 in flight, among {records} records"),
+        records=1_000,
+    ),
+    Workload(
+        "echo", chat.echo, _one("ms from sending one message to its echo", _PLUS_TWO_SYNCS, key="median_ms"), SIDES
+    ),
+    Workload("webhook", chat.webhook, _one("posts/s over 32 connections")),
+    Workload("long-polling", chat.long_polling, _one("messages/s, as `messages`"), SIDES),
+    Workload("large", chat.large_messages, _one("50 kB messages/s: 8 senders, 2 groups, 4 in flight each"), SIDES),
+    Workload(
+        "reactions", history.reactions, _one("reactions/s, 32 in flight, among {records} records"), records=10_000
+    ),
+    Workload(
+        "fetch",
+        history.fetch,
+        _one("ms to fetch 10 ids among {records} records", _FETCH, key="median_ms"),
+        records=100_000,
+    ),
+    Workload(
+        "join",
+        history.join,
+        _one("ms to leave and join a group of {records} records", key="median_ms"),
+        records=100_000,
+    ),
+    Workload(
+        "restart",
+        history.restart,
+        (
+            Row("s from launch to the first join, on {records} records", "seconds", (_JSON_PASS,)),
+            Row("MB resident at most, until then", "resident_mb", (limit(250),)),
+        ),
+        records=1_000_000,
+    ),
+    Workload(
+        "migration",
+        history.start,
+        _one("s from launch to the first join, migrating {records} records", key="seconds"),
+        _OURS,
+        records=100_000,
+        published_log=True,
+    ),
+    Workload("first-start", history.start, _one("s from launch to the first join, with no log", key="seconds")),
+    Workload(
+        "connections",
+        chat.connections,
+        (Row("s for 5,000 to sign in", "seconds", (limit(10),)), Row("kB resident each", "kb_each", (limit(30),))),
+        SIDES,
+    ),
+    Workload(
+        "catch-up",
+        catching_up.catch_up,
+        (
+            Row("messages/s to a fast reader, from {records} records", "rate", (limit(100_000),)),
+            Row("p99 ms of a live user meanwhile", "p99_ms", (limit(50),)),
+        ),
+        _OURS,
+        records=1_000_000,
+    ),
+    Workload(
+        "stalled-reader",
+        catching_up.stalled_reader,
+        _one("MB added by one over {records} records", limit(50), key="added_mb"),
+        _OURS,
+        records=1_000_000,
+    ),
+    Workload(
+        "neighbours",
+        neighbours.bad_neighbours,
+        _one("p99 ms of a user beside a flooder, stalled readers and a runaway regex", limit(100), key="p99_ms"),
+        _OURS,
+    ),
+    Workload(
+        "sdk-send",
+        sdk.send,
+        _one("send_message/s until echoed, 32 in flight"),
+        compares_clients=True,
+        note="Both SDKs run the same program against our server.",
+    ),
+    Workload("sdk-rpc", sdk.call_rpc, _one("call_rpc/s, 32 in flight"), compares_clients=True, note="As `sdk-send`."),
+    Workload(
+        "sdk-relabel",
+        sdk.relabel,
+        _one("messages/s that a bot labels from the start of {records} records", limit(5_000)),
+        _OURS,
+        records=30_000,
+    ),
+    Workload(
+        "trace",
+        commands.trace,
+        _one("s for `meadows log trace` to find a request among {records} records", limit(2), key="seconds"),
+        _OURS,
+        records=1_000_000,
+    ),
+    Workload(
+        "cli",
+        commands.start_up,
+        tuple(Row(f"ms for `meadows {name}`", f"{name.strip('-')}_ms") for name in ("--help", "token", "send")),
+        _OURS,
+    ),
+]
+
+
+def ten_times(workload: Workload) -> Workload:
+    """On ten times the log, a pass over it may take ten times as long, and nothing else may cost more."""
+
+    def scaled(row: Row) -> Row:
+        factor = 10 if row.key in ("seconds", "resident_mb") else 1
+        factor_with_noise = factor * _AS_FAST if row.more_is_better else factor / _AS_FAST
+        text = f"{'linear' if factor > 1 else 'flat'} from `{workload.name}`"
+        relative = Target(text, lambda median: factor_with_noise * median(workload=workload.name))
+        # A tail latency or a few megabytes vary too much to compare, so they keep their limits.
+        return row if row.key in ("p99_ms", "added_mb") else replace(row, targets=(relative,))
+
+    rows = tuple(map(scaled, workload.rows))
+    return replace(
+        workload, name=f"{workload.name}-x10", rows=rows, sides=_OURS, records=workload.records * 10, size=10
+    )
+
+
+TEN_TIMES = [ten_times(workload) for workload in WORKLOADS if workload.records]

@@ -1,0 +1,1 @@
+"""Seeded inputs: texts, rules and logs."""

@@ -1,0 +1,1 @@
+"""The load generator. It checks everything that it counts."""

@@ -1,0 +1,80 @@
+"""Runs workloads: each run on a fresh server, the sides in turn so that a slow spell of the machine hits them all."""
+
+import asyncio
+import gc
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.inputs.logs import Logs
+from benchmarks.load.checks import Fault
+from benchmarks.trial import Figures, Trial
+from benchmarks.workload import SIDES, Outcome, Workload
+from interop.rig.node import node_program, npm_modules
+from interop.rig.servers import Server
+
+SLOW_PEER_SECONDS = 15
+"""A peer that has taken this much longer than asked for on a workload is not run on it again."""
+
+_SMALLEST_LOG = 200
+
+
+@dataclass
+class Bench:
+    folder: Path
+    peer_python: Path = Path(sys.executable)
+    sides: tuple[str, ...] = SIDES
+    runs: int = 3
+    seconds: float = 1.5
+    timeout: float = 60
+    scale: float = 1
+    pid_file: Path | None = None
+
+    def records_in(self, workload: Workload) -> int:
+        return workload.records and max(_SMALLEST_LOG, round(workload.records * self.scale))
+
+    async def measure(self, workload: Workload) -> dict[str, Outcome]:
+        outcomes = {side: Outcome() for side in workload.sides if side in self.sides}
+        overtime = dict.fromkeys(outcomes, 0.0)
+        for _ in range(self.runs):
+            for side, outcome in outcomes.items():
+                if outcome.problem or (side != "ours" and overtime[side] > SLOW_PEER_SECONDS):
+                    continue
+                started = time.monotonic()
+                try:
+                    outcome.runs.append(await self.run_once(workload, side))
+                except TimeoutError:
+                    outcome.problem = f"not done in {self._time_limit(workload):g} s"
+                except (Fault, OSError, ExceptionGroup) as problem:
+                    outcome.problem = f"failed: {problem!r}"
+                took = time.monotonic() - started
+                overtime[side] += took - self.seconds
+                detail = outcome.problem or ", ".join(f"{key} {value:.5g}" for key, value in outcome.runs[-1].items())
+                print(f"{workload.name:18}{side:10}{took:5.1f} s  {detail}", file=sys.stderr)
+        return outcomes
+
+    async def run_once(self, workload: Workload, side: str) -> Figures:
+        server_side, records = "ours" if workload.compares_clients else side, self.records_in(workload)
+        python = self.peer_python if side == "published" else Path(sys.executable)
+        with tempfile.TemporaryDirectory(dir=self.folder) as folder, self._server(server_side, Path(folder)) as server:
+            if records:
+                published = workload.published_log or server_side == "published"
+                Logs(self.folder).install(records, server.messages, published=published)
+            trial = Trial(side, server, python, self.seconds, self.scale, records, self.pid_file)
+            gc.collect()
+            gc.disable()  # the generator's own pauses would count against the server
+            try:
+                return await asyncio.wait_for(workload.run(trial), self._time_limit(workload))
+            finally:
+                gc.enable()
+
+    def _time_limit(self, workload: Workload) -> float:
+        return max(self.timeout * workload.size, 5 * self.seconds)
+
+    def _server(self, side: str, folder: Path) -> Server:
+        if side == "node":
+            relay, modules = Path(__file__).parent / "programs" / "relay.cjs", npm_modules("relay", "socket.io@4.8.4")
+            return Server(side, folder, node_program(), relay, NODE_PATH=str(modules))
+        return Server.ours(folder) if side == "ours" else Server.published(folder, self.peer_python)

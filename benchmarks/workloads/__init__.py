@@ -1,0 +1,1 @@
+"""Each workload takes a trial and returns its figures. `benchmarks.catalogue` lists them."""

@@ -1,0 +1,111 @@
+"""Messages in, deliveries out."""
+
+import asyncio
+import os
+import statistics
+import time
+from pathlib import Path
+
+import msgspec
+
+from benchmarks.inputs.texts import TEXTS, long_texts, numbered_json
+from benchmarks.load.checks import require
+from benchmarks.load.flow import Flow
+from benchmarks.load.http import Connection, PollingLink, request
+from benchmarks.load.room import Room
+from benchmarks.load.talk import Talk, create_groups
+from benchmarks.trial import Figures, Stopwatch, Trial
+from interop.rig.websocket import WebSocketLink
+
+_HANDSHAKES_AT_ONCE = 100  # below every side's listen backlog, so that no SYN is dropped and sent again
+
+
+async def run_talk(trial: Trial, talk: Talk) -> Figures:
+    await talk.gather(await trial.start())
+    return await trial.drive(talk.flows, talk.is_settled)
+
+
+async def messages(trial: Trial) -> Figures:
+    return await run_talk(trial, Talk())
+
+
+async def long_polling(trial: Trial) -> Figures:
+    return await run_talk(trial, Talk(transport=PollingLink))
+
+
+async def large_messages(trial: Trial) -> Figures:
+    return await run_talk(trial, Talk(groups=2, speakers=8, in_flight=4, texts=long_texts()))
+
+
+async def deliveries(trial: Trial, in_flight: int) -> Figures:
+    members = trial.scaled(200)
+    figures = await run_talk(trial, Talk(groups=1, speakers=1, listeners=members - 1, in_flight=in_flight))
+    return {**figures, "rate": figures["rate"] * members}
+
+
+async def echo(trial: Trial) -> Figures:
+    talk = Talk(groups=1, speakers=1, in_flight=1, timed=True)
+    figures = await run_talk(trial, talk)
+    return {**figures, **talk.flows[0].latency(), "sync_ms": _sync_ms(trial.server.folder / "sync-probe")}
+
+
+def _sync_ms(path: Path) -> float:
+    sync, times = getattr(os, "fdatasync", os.fsync), []
+    with path.open("ab", buffering=0) as file:
+        for _ in range(200):
+            started = time.perf_counter()
+            file.write(bytes(300))
+            sync(file.fileno())
+            times.append(time.perf_counter() - started)
+    return statistics.median(times) * 1e3
+
+
+async def webhook(trial: Trial) -> Figures:
+    server, room = await trial.start(), Room("builds")
+    await create_groups(server, room.group_id)
+    reader = await server.connect("user-reader")
+    await reader.join(room.group_id)
+    room.seat(reader)
+    connections: list[Connection] = []
+    text = numbered_json(TEXTS)
+
+    async def client(identity: str) -> Flow:
+        headers = f"Authorization: Bearer {server.token(identity)}\r\nContent-Type: application/json\r\n"
+
+        def make(number: int) -> tuple[bytes, object]:
+            content = text(number)
+            return request("POST", f"/r/{room.group_id}", b'{"content":%b}' % content, headers), content
+
+        def answered(body: bytes) -> None:
+            require(msgspec.json.decode(body)["status"], "ok")
+            flow.finish(1)
+
+        connections.append(await Connection(answered, reader.fail).open(server.port))
+        flow = Flow(connections[-1].write, make, 1)
+        room.expect(identity, flow)
+        return flow
+
+    try:
+        return await trial.drive([await client(f"user-hook{number}") for number in range(32)], room.is_settled)
+    finally:
+        for connection in connections:
+            connection.transport.abort()
+
+
+async def connections(trial: Trial) -> Figures:
+    server, count = await trial.start(), trial.scaled(5_000)
+    tokens = iter([server.token(f"user-visitor{number}") for number in range(count)])
+    first = await server.connect("user-first")
+    resident_before, stopwatch = server.program.resident_bytes, Stopwatch(server)
+
+    async def usher() -> None:
+        for token in tokens:
+            link = await server.open(WebSocketLink)
+            await link.sign_in(token)
+            link.on_packets = lambda _: None
+
+    first.on_packets = lambda _: None
+    await asyncio.gather(*(usher() for _ in range(_HANDSHAKES_AT_ONCE)))
+    figures = stopwatch.read(count)
+    await trial.wait(trial.seconds / 4)  # raises if any has been dropped
+    return {**figures, "kb_each": (server.program.resident_bytes - resident_before) / count / 1e3}
