@@ -22,6 +22,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _PARTING_SECONDS = 2.0
 _REMEMBERED_CALLS = 1_000
+_COMMAND_FIELDS = ("command", "args", "raw_args", "message", "thread_context")
 _PATTERN_FIELDS = ("name", "matched_text", "message_id", "sender", "group_id", "timestamp")
 
 
@@ -298,14 +299,13 @@ class BaseBot:
             self.on_error(message)
 
     def _take_command(self, data: Payload) -> None:
-        asked = (data["command"], data["args"])
+        arguments = [data[field] for field in _COMMAND_FIELDS]
 
-        def handle() -> Any:
-            if self.should_handle(*asked):
-                return self.handle(*asked, data["raw_args"], data["message"], data["thread_context"])
-            return None
+        def decided(_: object, wanted: object) -> None:
+            if wanted:
+                self.client.core.bridge.soon(self._runner.start, Handler(self.handle), arguments, data, self._answer)
 
-        self._runner.start(Handler(handle), (), data, self._answer)
+        self._runner.start(Handler(self.should_handle), arguments[:2], None, decided)
 
     def _answer(self, command: Payload, result: object) -> None:
         if result is not None and not isinstance(result, Receipt) and (text := str(result)).strip():

@@ -27,7 +27,7 @@ _ROOM_LABELS = predicate(label="room:*", origin="meadows")
 
 
 class Bot(BaseBot):
-    """`version` is that of its labels and services. With `memory`, handlers have `event.memory`."""
+    """`version` is that of its labels. With `memory`, handlers have `event.memory`."""
 
     def __init__(
         self,
@@ -73,23 +73,25 @@ class Bot(BaseBot):
         return register(named) if callable(named) else register
 
     @overload
-    def service(self, name: str | None = None, /) -> Callable[[F], F]: ...
+    def service(self, name: str | None = None, /, *, version: str | None = None) -> Callable[[F], F]: ...
     @overload
     def service(self, function: F, /) -> F: ...
-    def service(self, named: Any = None, /) -> Any:
-        """Answers calls to `service:NAME` with what the function returns, or with its exception."""
+    def service(self, named: Any = None, /, *, version: str | None = None) -> Any:
+        """Answers calls to `service:NAME` with what the function returns, or with its exception.
+
+        `version` is the range of callers' versions that it serves; without one, all.
+        """
 
         def register(function: F) -> F:
             label = service_label(named if isinstance(named, str) else name_of(function))
-            if label in self._names:
+            name = f"{label} {version}" if version else label
+            if name in self._names:
                 raise ValueError(f"There are two services named {label}. Rename one.")
-            self._names.add(label)
-            self.client.on_subscribed_message(label, inline=True)(Service(self, label, function).take)
-            major = self.version.partition(".")[0]
-            wanted = predicate(label=label, version="<2" if major in "01" else f"{major}.x")
+            self._names.add(name)
+            self.client.on_subscribed_message(name, inline=True)(Service(self, label, function).take)
             # In a queue, so that copies of this bot share the calls, and so that it never reads history.
-            queue = f"{self.BOT_NAME} {label} {major}"
-            self.register_label_subscription(label, wanted, "global", None, "message_only", queue=queue)
+            wanted, queue = predicate(label=label, version=version), f"{self.BOT_NAME} {name}"
+            self.register_label_subscription(name, wanted, "global", None, "message_only", queue=queue)
             return function
 
         return register(named) if callable(named) else register

@@ -50,7 +50,7 @@ def run(bot: BaseBot) -> None:
 async def _live(bot: BaseBot) -> None:
     main = asyncio.current_task()
     if main and threading.current_thread() is threading.main_thread() and sys.platform != "win32":
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, main.cancel)
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, lambda: main.cancelling() or main.cancel())
     watch = asyncio.create_task(_warn_of_blocking(bot))
     try:
         await bot.start(rewind=launch.rewind)

@@ -10,8 +10,9 @@ Timeout = Annotated[float, typer.Option(min=0.01, max=300, help="Seconds to wait
 
 
 def register(app: typer.Typer) -> None:
-    for command in (send, call, revoke):
-        app.command()(command)
+    app.command()(send)
+    app.command(context_settings={"ignore_unknown_options": True})(call)  # so that -2 can be an argument
+    app.command()(revoke)
 
 
 def send(

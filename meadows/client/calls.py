@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +10,10 @@ from meadows.client.outbox import Lane, Outgoing
 from meadows.client.receipts import Receipt
 from meadows.protocol import EventName, MessageType, Refusal, new_message_id
 from meadows.protocol.refusal import shown
+
+_PATIENCE_SECONDS = 5.0
+"""After the hub's restart a service may be that much slower to come back than its caller."""
+_ASK_AGAIN_SECONDS = 0.5
 
 
 class NoService(TimeoutError):
@@ -61,7 +66,7 @@ def answer_in(response: dict[str, Any]) -> str:
 class Call(Receipt[str]):
     """Its value is the response's content."""
 
-    __slots__ = ("envelope", "heard_here", "label", "request", "request_id", "timeout", "timer")
+    __slots__ = ("deadline", "envelope", "heard_here", "label", "request", "request_id", "timeout", "timer")
 
     def __init__(self, envelope: dict[str, Any], timeout: float) -> None:
         super().__init__()
@@ -69,6 +74,7 @@ class Call(Receipt[str]):
         self.label: str = envelope["labels"][0][1]
         self.request_id: str = envelope["labels"][0][3]["request_id"]
         self.timeout = timeout
+        self.deadline = time.monotonic() + timeout
         self.timer: asyncio.TimerHandle | None = None
         self.heard_here = False
         self.request = Outgoing(EventName.MESSAGE, envelope, Lane.CALLS)
@@ -80,14 +86,16 @@ class Calls:
         """By the request's message id, which a response names in `reply_to`."""
         self._send = send
         self._log = log
+        self._patient_until = 0.0
 
     def begin(self, call: Call) -> None:
         self.open[call.envelope["id"]] = call
         call.timer = asyncio.get_running_loop().call_later(call.timeout, self._expire, call)
         self._ask(call)
 
-    def ask_again(self) -> None:
-        """After a reconnect: the hub gives a repeated request the stored response, or sends it here later."""
+    def reconnected(self) -> None:
+        """The hub gives a repeated request the stored response, or sends it here later."""
+        self._patient_until = time.monotonic() + _PATIENCE_SECONDS
         for call in list(self.open.values()):
             if call.request.done:
                 call.request = Outgoing(EventName.MESSAGE, call.envelope, Lane.CALLS)
@@ -122,12 +130,24 @@ class Calls:
         def stored(request: Outgoing) -> None:
             if request.error:
                 self.fail(call, request.error)
-            elif request.value.get("subscribers") == 0 and not call.heard_here:
+            elif request.value.get("subscribers") != 0 or call.heard_here:
+                return
+            elif time.monotonic() + _ASK_AGAIN_SECONDS < min(self._patient_until, call.deadline):
+                asyncio.get_running_loop().call_later(_ASK_AGAIN_SECONDS, self._ask_afresh, call)
+            else:
                 self.fail(call, NoService(f"Nothing offers {shown(call.label)}. Check the name, and start its bot."))
 
         call.request.watched = True
         call.request.when_done(stored)
         self._send(call.request)
+
+    def _ask_afresh(self, call: Call) -> None:
+        """Under a new id, since the hub routes a request only once."""
+        if self.open.pop(call.envelope["id"], None):
+            call.envelope["id"] = new_message_id()
+            call.request = Outgoing(EventName.MESSAGE, call.envelope, Lane.CALLS)
+            self.open[call.envelope["id"]] = call
+            self._ask(call)
 
     def _expire(self, call: Call) -> None:
         self.fail(call, TimeoutError(f"{shown(call.label)} did not answer within {call.timeout:g} s."))

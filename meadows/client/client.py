@@ -61,7 +61,7 @@ class MeadowClient:
         url, token = credentials.hub_url(self.server_url), credentials.given_token(self.token)
         if not token:
             raise Refusal("no_token", "There is no token. Pass token=, or set MEADOWS_JWT_TOKEN.")
-        self.claims = credentials.claims_in(token) or self.claims
+        self.server_url, self.claims = url, credentials.claims_in(token) or self.claims
         self.core.open(url, token)
         try:
             async with asyncio.timeout(timeout):

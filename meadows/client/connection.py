@@ -2,10 +2,14 @@
 
 import asyncio
 import random
-from typing import Any, Protocol
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Protocol
 
 from meadows.client.outbox import Log, Outgoing
 from meadows.protocol import EventName, Refusal
+
+if TYPE_CHECKING:
+    from meadows.client.link import Link
 
 _FIRST_PAUSE_SECONDS = 0.05
 _LONGEST_PAUSE_SECONDS = 3.0
@@ -15,7 +19,7 @@ _SIGN_IN = 0
 
 
 class Listener(Protocol):
-    def signed_in(self, ack: dict[str, Any], write: Any) -> None: ...
+    def signed_in(self, ack: dict[str, Any], write: Callable[[list[bytes]], None]) -> None: ...
     def received(self, event: str, payload: Any) -> None: ...
     def acknowledged(self, number: int, ack: dict[str, Any]) -> None: ...
     def lost(self) -> None: ...
@@ -59,7 +63,7 @@ class Connection:
         finally:
             await dialler.close()
 
-    async def _converse(self, link: Any) -> None:
+    async def _converse(self, link: "Link") -> None:
         listener = self._listener
 
         def on_event(event: str, payload: Any) -> None:
@@ -70,6 +74,8 @@ class Connection:
         def on_ack(number: int, ack: dict[str, Any]) -> None:
             if number != _SIGN_IN:
                 listener.acknowledged(number, ack)
+            elif "ok" not in ack:
+                raise Refusal("old_hub", f"The hub at {self._url} confirms nothing, as in 0.1.0. Run `meadows serve`.")
             elif ack["ok"]:
                 listener.signed_in(ack, link.write)
             else:

@@ -14,7 +14,7 @@ from meadows.client.outbox import BACKLOG_EVENTS, HELD_EVENTS, Lane, Log, Outbox
 from meadows.client.receipts import Receipt
 from meadows.client.registry import Registry
 from meadows.client.resuming import ROOM_EVENTS, Resumer
-from meadows.client.running import Runner, current_run
+from meadows.client.running import Delivery, Runner, current_run
 from meadows.protocol import EventName, Refusal, limits, new_message_id
 
 _PARTING_SECONDS = 3.0
@@ -62,7 +62,7 @@ class Core:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_PARTING_SECONDS):
                     self.bridge.drain()
-                    await all_finished(self.outbox.unfinished())
+                    await all_finished([*self.outbox.unfinished(), self._announce_parting()])
             for trail in self.registry.trails.values():
                 trail.tell()
             with suppress(TimeoutError):
@@ -123,7 +123,8 @@ class Core:
     def signed_in(self, ack: dict[str, Any], write: Callable[[list[bytes]], None]) -> None:
         self.connected = True
         self.outbox.attach(write, self.registry.replay(self._group_ids))
-        self.calls.ask_again()
+        if self.ready.done:
+            self.calls.reconnected()
         self.outbox.add(registered := Outgoing(EventName.FLUSH, None, passing=True))
         registered.when_done(self._settled_in)
         gaps = self.resumer.gaps(ack["last_seqs"])
@@ -164,8 +165,20 @@ class Core:
         finally:
             self._wind_up(failure)
 
+    def _announce_parting(self) -> Receipt[str]:
+        """The receipt says when the handlers have finished."""
+        told: Receipt[str] = Receipt()
+        self.connected = False
+        self.runner.deliveries = [parting := Delivery(("", 0), told.succeed, retry=False)]
+        self.listeners.tell("disconnect")
+        self.runner.deliveries = ()
+        parting.step()
+        return told
+
     def _settled_in(self, flush: Outgoing) -> None:
         if not flush.error:
+            if self.ready.done:
+                self.log("Connected again.", "INFO")
             self.listeners.tell("connect")
             self.ready.succeed(None)
 
@@ -173,6 +186,7 @@ class Core:
         if self._resuming:
             self._resuming.cancel()
         self._resuming = self.resumer.held = None
+        self.resumer.signed_in = False
 
     def _wind_up(self, failure: Exception | None) -> None:
         was_connected, self.connected, self._task = self.connected, False, None

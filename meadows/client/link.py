@@ -59,7 +59,7 @@ class Link:
                     on_event(event, payload)
                 elif packet.startswith(b"43/chat,"):
                     body = packet.index(b"[")
-                    on_ack(int(packet[8:body]), _decode(packet[body:])[0])
+                    on_ack(int(packet[8:body]), (_decode(packet[body:]) or [{}])[0])
                 elif packet == b"2":
                     self.write([b"3"])
                 elif packet.startswith((b"41", b"44", b"1")):

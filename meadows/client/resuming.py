@@ -25,6 +25,7 @@ class Resumer:
     def __init__(self, dispatch: Callable[[str, Any], None]) -> None:
         self.seen: dict[str, int] = {}
         """For each of the client's groups, the last seq handed on."""
+        self.signed_in = False
         self.held: list[Frame] | None = None
         self._dispatch = dispatch
 
@@ -36,6 +37,7 @@ class Resumer:
 
     def gaps(self, last_seqs: dict[str, int]) -> dict[str, tuple[int, int]]:
         """Takes up the groups of a new connection. Returns the exclusive bounds of what each has missed."""
+        self.signed_in = True
         self.seen = {group_id: min(self.seen.get(group_id, last), last) for group_id, last in last_seqs.items()}
         return {
             group_id: (seq, last_seqs[group_id] + 1) for group_id, seq in self.seen.items() if seq < last_seqs[group_id]
@@ -59,7 +61,9 @@ class Resumer:
             seq = payload.get("cause_seq") or payload["seq"]
             if seq > seen.get(payload["group_id"], seq):
                 seen[payload["group_id"]] = seq
-        elif event == "joined_group":
+        elif event == "joined_group" and self.signed_in and self.held is None:
+            seen[payload["group_id"]] = payload["last_seq"]
+        elif event == "joined_group":  # signing in brings one too, and must not hide the gap
             seen.setdefault(payload["group_id"], payload["last_seq"])
         elif event == "group_created":
             seen[payload["id"]] = 0

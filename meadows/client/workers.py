@@ -6,13 +6,12 @@ one hand-over. More threads join in only when none has finished for a while.
 
 import asyncio
 import threading
-import time
 from collections import deque
 from collections.abc import Callable
 
 THREADS = 64
-PATIENCE_SECONDS = 0.05
 _CHECK_SECONDS = 0.01
+_PATIENT_CHECKS = 5  # counted and not timed, so that a pause of the whole process is not taken for a slow handler
 
 
 class Workers:
@@ -21,7 +20,7 @@ class Workers:
         self._lock = threading.Lock()
         self._parked: list[threading.Lock] = []
         self._busy = 0
-        self._progress_at = 0.0
+        self._idle_checks = 0
         self._watch: asyncio.TimerHandle | None = None
         self._stopped = False
 
@@ -30,7 +29,7 @@ class Workers:
         self._jobs.append(job)
         with self._lock:
             if not self._busy:
-                self._progress_at = time.monotonic()
+                self._idle_checks = 0
                 self._enlist()
                 return
         if self._watch is None:
@@ -51,7 +50,8 @@ class Workers:
         self._watch = None
         if not self._jobs:
             return
-        if time.monotonic() - self._progress_at > PATIENCE_SECONDS:
+        self._idle_checks += 1
+        if self._idle_checks >= _PATIENT_CHECKS:
             with self._lock:
                 for _ in range(min(max(self._busy, 1), len(self._jobs), THREADS - self._busy)):
                     self._enlist()
@@ -81,4 +81,4 @@ class Workers:
                 bell.acquire()
             else:
                 job()
-                self._progress_at = time.monotonic()
+                self._idle_checks = 0

@@ -116,7 +116,7 @@ async def test_send_and_call(shell, local):
     assert (status, sent["content"], sent["user_id"]) == (0, "café\nau lait", "user-shell")
     await until(lambda: "Connected" in output())
     answer, *failures = await asyncio.gather(
-        shell("call", "math", "add", "2", "3"),
+        shell("call", "math", "add", "-2", "7"),
         shell("call", "math", "divide 1 0"),
         shell("call", "absent", "x"),
         shell("send", "-g", "nowhere", "x"),

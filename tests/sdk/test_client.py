@@ -240,3 +240,47 @@ async def test_a_plain_function_can_wait_for_a_receipt(join):
     assert (await asyncio.to_thread(lambda: ada.send("from a thread").result()))["ok"]
     with pytest.raises(RuntimeError, match="await"):
         ada.send("on the loop").result()
+
+
+async def test_a_handler_may_disconnect_and_the_disconnect_handlers_have_run_by_then(join):
+    ada, steps = await join("user-ada"), []
+    ada.on_disconnect(lambda: steps.append("told"))
+
+    @ada.on("message")
+    async def leave(data):
+        await ada.disconnect()
+        steps.append("left")
+
+    ada.send("bye")
+    await ada.wait()
+    await until(lambda: len(steps) == 2)
+    assert steps == ["told", "left"]
+
+
+async def test_what_was_said_before_joining_is_not_taken_for_missed(local, join):
+    ada, bob, heard = await join("user-ada"), await join("user-bob"), []
+    ada.on("message", lambda data: heard.append(data["content"]), inline=True)
+    await bob.emit("create_group", {"group_id": "ops"})
+    await bob.send_message("before", "ops")
+    await ada.emit("join_group", {"group_id": "ops"})
+    await local.restart()
+    await bob.send_message("after", "ops")
+    await until(lambda: heard)
+    assert heard == ["after"]
+
+
+async def test_a_link_that_falls_silent_is_replaced(site, clients, monkeypatch):
+    from meadows.server.engine import Engine, Link
+
+    build = Engine.__init__
+
+    def hurried(engine, hub):
+        build(engine, hub)
+        engine.ping_interval = engine.ping_timeout = 0.05
+
+    monkeypatch.setattr(Engine, "__init__", hurried)
+    monkeypatch.setattr(Link, "_ping", lambda link: None)
+    await site.start()
+    await (ada := clients(site, "user-ada")).connect()
+    await until(lambda: "Connected again." in ada.lines)
+    assert (await ada.send_message("still here")).seq

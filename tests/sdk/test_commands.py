@@ -201,3 +201,22 @@ async def test_a_class_based_bot(start, join):
 
 def test_users_text_cannot_forge_a_log_line_or_steer_the_terminal():
     assert log_line("INFO", "a", "x\n[ERROR] \x1b[2J\r") == "[INFO] [a] x\n    [ERROR] \\x1b[2J\\r\n"
+
+
+async def test_after_a_restart_a_caller_gives_its_service_time_to_come_back(local, start, join):
+    ada = await join("user-ada")
+    await local.restart()
+    call = ada.request("service:loud", "hi")
+    await until(lambda: call.request.done)
+    bot = Bot("late")
+    bot.service("loud")(lambda text: text.upper())
+    await start(bot)
+    assert await call == "HI"
+
+
+def test_a_service_may_serve_a_range_of_versions(hub):
+    bot = Bot("both")
+    bot.service("which", version="^1")(lambda: "old")
+    bot.service("which", version="^2")(lambda: "new")
+    hub.add(bot)
+    assert [hub.call("which", version=version) for version in ("1.4.0", "2.0.0")] == ["old", "new"]

@@ -6,7 +6,7 @@ import pytest
 
 from meadows.bot import Bot
 from meadows.client import running
-from tests.support.wire import until
+from tests.support.wire import token_for, until
 
 
 def labeller(version="1.0.0", **options):
@@ -131,8 +131,6 @@ async def test_a_live_handler_misses_nothing_across_a_restart(local, start):
 
 
 async def test_rewinding_rereads_chat_but_answers_no_old_call_or_form(local, join):
-    from tests.support.wire import token_for
-
     ada = await join("user-ada")
     await ada.send_message("old")
     await ada.send_message("call", type="rpc_request", labels=[["x", "service:s", "1.0.0", {"request_id": "1"}]])

@@ -1,0 +1,42 @@
+"""Each Python block in these pages names its file in a comment. The files are written out and run."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from meadows.cli.scaffold import write_bot
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def blocks(page):
+    found = re.findall(r"^```python\n(.*?)^```", (DOCS / page).read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+    return [re.fullmatch(r"# (\w+\.py)\n(.*)", block, re.DOTALL).groups() for block in found]
+
+
+def write_out(page, folder):
+    for name, code in blocks(page):
+        with (folder / name).open("a", encoding="utf-8") as file:
+            file.write(code)
+
+
+@pytest.mark.parametrize("page", ["first-bot.md", "sdk.md", "temporal-bots.md"])
+def test_the_tests_on_a_page_pass_against_its_bots(page, tmp_path):
+    write_out(page, tmp_path)
+    run = subprocess.run([sys.executable, "-m", "pytest", "-p", "no:asyncio"], cwd=tmp_path, capture_output=True)
+    assert run.returncode == 0, run.stdout.decode()
+
+
+def test_the_tutorial_shows_the_bot_that_the_command_writes(tmp_path):
+    assert write_bot("hello", tmp_path)[0].read_text() == blocks("first-bot.md")[0][1]
+
+
+def test_the_client_example(hub, tmp_path):
+    write_out("sdk.md", tmp_path)
+    environment = {**os.environ, "MEADOWS_SERVER_URL": hub.url, "MEADOWS_JWT_TOKEN": hub.token("ada")}
+    printed = subprocess.check_output([sys.executable, "report.py"], cwd=tmp_path, env=environment, text=True)
+    assert printed == "100 messages so far\n"
