@@ -1,0 +1,1 @@
+"""The terminal client. docs/terminal.md is its manual."""

@@ -1,0 +1,212 @@
+"""The screen: its parts, its keys, and what joins them to the chat."""
+
+from rich.text import Text
+from textual.app import App, ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.widgets import Footer, OptionList, Static
+from textual.widgets.option_list import Option
+
+from meadows.client import Receipt, Refusal
+from meadows.protocol.names import GENERAL
+from meadows.tui import commands, rendering
+from meadows.tui.chat import Chat
+from meadows.tui.composer import Composer
+from meadows.tui.conversation import Payload, Post
+from meadows.tui.transcript import Transcript
+
+_FRAME_SECONDS = 1 / 30
+_KEYS = {
+    "Up": "select a message; then r replies, e reacts, x removes, m shows more",
+    "PgUp, PgDn": "scroll; Esc returns to the newest",
+    "Ctrl+N, Ctrl+P": "next and previous group",
+    "Tab": "complete @names and commands",
+}
+
+
+class ChatApp(App[Refusal]):
+    """Its result is the hub's refusal of the token, if that is what ended it."""
+
+    TITLE = "MEADOWS"
+    ENABLE_COMMAND_PALETTE = False
+    AUTO_FOCUS = "Composer"
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (60, "medium"), (100, "wide")]
+    CSS = """
+    #groups { width: 22; height: 100%; border: none; padding: 1 0 0 1; background: $panel; }
+    #sidebar { width: 22; padding: 1 1 0 1; background: $panel; }
+    #groups, #people, #title, #status { text-wrap: nowrap; text-overflow: ellipsis; }
+    .narrow #groups, .narrow #sidebar, .medium #sidebar { display: none; }
+    #title, #status { height: 1; padding: 0 1; }
+    #title { background: $surface; }
+    Transcript { height: 1fr; }
+    Composer { height: auto; max-height: 10; }
+    ToastRack { dock: top; align: right top; margin-top: 1; }
+    """
+    BINDINGS = [
+        Binding("ctrl+n", "switch(1)", "Next group"),
+        Binding("ctrl+p", "switch(-1)", "Previous", show=False),
+        Binding("pageup", "page(-1)", show=False, priority=True),
+        Binding("pagedown", "page(1)", show=False, priority=True),
+        Binding("escape", "cancel", show=False),
+        Binding("f1", "command('/help')", "Help"),
+        Binding("ctrl+q", "quit", "Quit", priority=True),
+    ]
+
+    def __init__(self, url: str, token: str, group_id: str = GENERAL) -> None:
+        super().__init__()
+        self.chat = Chat(url, token, group_id, self._redraw_soon, self._complain)
+        self.transcript = Transcript(self.chat)
+        self.composer = Composer(lambda text: commands.choices_after(text, self.chat))
+        self._groups = OptionList(id="groups", markup=False)
+        self._captions = {name: Static(id=name, markup=False) for name in ("title", "status", "people")}
+        self._shown: dict[str, Text] = {}
+        self._entries: dict[str, tuple[object, ...]] = {}
+        self._replying_to: Post | None = None
+        self._is_stale = False
+
+    def compose(self) -> ComposeResult:
+        with Horizontal():
+            yield self._groups
+            with Vertical():
+                yield self._captions["title"]
+                yield self.transcript
+                yield self._captions["status"]
+                yield self.composer
+            yield VerticalScroll(self._captions["people"], id="sidebar", can_focus=False)
+        yield Footer()
+
+    def on_mount(self) -> None:
+        self.run_worker(self._stay_connected())
+        self.set_interval(1, self._redraw_captions)  # typing ends with no event
+        self._redraw()
+
+    async def on_unmount(self) -> None:
+        await self.chat.client.disconnect()
+
+    def on_composer_submitted(self) -> None:
+        text = self.composer.text
+        if not text.strip():
+            return
+        if text.startswith("/") and not text.startswith("//"):
+            if self.action_command(text):
+                self.composer.clear()
+                self.transcript.selected = None
+                self._redraw_soon()
+            return
+        quoted = self._replying_to
+        try:
+            receipt = self.chat.send(text.removeprefix("/"), quoted)
+        except Refusal as refusal:
+            self._complain(refusal.error)
+            return
+        self.composer.clear()
+        self.action_cancel()
+        receipt.when_done(lambda _: self._hand_back(receipt, text))
+
+    def on_composer_left_upwards(self) -> None:
+        self.transcript.focus()
+
+    def on_text_area_changed(self) -> None:
+        if self.composer.text[:1] not in ("", "/"):
+            self.chat.announce_typing()
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.action_command(f"/join {event.option_id}")
+        self.composer.focus()
+
+    def action_command(self, line: str) -> bool:
+        """Whether it was taken."""
+        if line.strip() == "/quit":
+            self.exit()
+        elif line.strip() == "/help":
+            lines = [f"{usage}: {meaning}" for usage, meaning in (*_KEYS.items(), *commands.COMMANDS.items())]
+            self.notify("\n".join(lines), title="Help (Esc closes it)", markup=False, timeout=60)
+        else:
+            try:
+                commands.run(line, self.chat, self.transcript.selected)
+            except Refusal as refusal:
+                self._complain(refusal.error)
+                return False
+        return True
+
+    def action_suggest(self, command: str) -> None:
+        if self.composer.text.strip():
+            self._complain("Send or clear what you have written first.")
+        else:
+            self.composer.fill(command)
+
+    def action_reply(self) -> None:
+        self._replying_to = self.transcript.selected
+        self.composer.focus()
+        self._redraw_captions()
+
+    def action_cancel(self) -> None:
+        self._replying_to = None
+        self.clear_notifications()
+        self.transcript.follow()
+        self.composer.focus()
+        self._redraw_captions()
+
+    def action_page(self, direction: int) -> None:
+        self.transcript.scroll_lines(direction * max(self.transcript.size.height - 2, 1))
+        self._redraw_captions()
+
+    def action_switch(self, step: int) -> None:
+        if self.chat.group_id in (joined := sorted(self.chat.joined & self.chat.groups.keys())):
+            self.chat.open(joined[(joined.index(self.chat.group_id) + step) % len(joined)])
+
+    async def _stay_connected(self) -> None:
+        try:
+            await self.chat.run()
+        except Refusal as refusal:
+            self.exit(refusal)
+
+    def _hand_back(self, receipt: Receipt[Payload], text: str) -> None:
+        """A message that the hub refused returns to the composer, ahead of whatever has been typed since."""
+        if receipt.error and receipt not in self.chat.unsent:
+            self.composer.fill("\n".join(filter(None, (text, self.composer.text))))
+
+    def _complain(self, problem: str) -> None:
+        self.notify(rendering.short(problem, 500), severity="error", markup=False)
+
+    def _redraw_soon(self) -> None:
+        """However many events arrive, the screen is drawn at a rate that a terminal can take."""
+        if not self._is_stale:
+            self._is_stale = True
+            self.set_timer(_FRAME_SECONDS, self._redraw)
+
+    def _redraw(self) -> None:
+        self._is_stale = False
+        if self._replying_to and self._replying_to.message.group_id != self.chat.group_id:
+            self._replying_to = None
+        self.transcript.redraw()
+        self._redraw_groups()
+        self._redraw_captions()
+
+    def _redraw_captions(self) -> None:
+        status = rendering.status(self.chat, self._replying_to)
+        if not self.transcript.is_following:
+            status.append(f"{'  ' if status else ''}↓ More below; Esc goes there", "dim")
+        for name, text in (
+            ("title", rendering.title(self.chat)),
+            ("people", rendering.people(self.chat)),
+            ("status", status),
+        ):
+            if self._shown.get(name) != text:
+                self._shown[name] = text
+                self._captions[name].update(text, layout=name == "people")
+
+    def _redraw_groups(self) -> None:
+        chat, before = self.chat, self._entries
+        self._entries = {
+            each: (chat.unread.get(each), each in chat.mentioned_in, each in chat.joined, each == chat.group_id)
+            for each in sorted(chat.groups, key=lambda each: (each not in chat.joined, each))
+        }
+        if list(before) != list(self._entries):
+            self._groups.set_options(Option(rendering.group_entry(each, chat), each) for each in self._entries)
+        else:
+            for each in self._entries:
+                if self._entries[each] != before[each]:
+                    self._groups.replace_option_prompt(each, rendering.group_entry(each, chat))
+        if chat.group_id in self._entries and not self._groups.has_focus:
+            self._groups.highlighted = self._groups.get_option_index(chat.group_id)

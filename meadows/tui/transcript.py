@@ -1,0 +1,168 @@
+"""The messages on screen.
+
+The view hangs from its bottom line, and only what is in it is laid out. So neither a long history nor a busy group
+costs anything, and older pages and late labels do not move what is being read.
+"""
+
+from functools import lru_cache
+
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+from textual import events
+from textual.binding import Binding
+from textual.strip import Strip
+from textual.widget import Widget
+
+from meadows.tui import rendering
+from meadows.tui.chat import Chat
+from meadows.tui.conversation import Post
+
+POSTS_KEPT = 1_000
+_POSTS_KEPT_WHILE_READING = 50_000
+_FETCH_AHEAD_POSTS = 20
+_WHEEL_LINES = 3
+_INDENT = 2
+_MARKED, _UNMARKED = Segment("▌", Style(color="cyan")), Segment(" ")
+
+
+class Transcript(Widget, can_focus=True):
+    ALLOW_SELECT = False
+    BINDINGS = [
+        Binding("up,k", "move(-1)", "Older", show=False),
+        Binding("down,j", "move(1)", "Newer", show=False),
+        Binding("r,enter", "app.reply", "Reply"),
+        Binding("e", "app.suggest('/react ')", "React"),
+        Binding("plus", "app.command('/react')", "👍", key_display="+"),
+        Binding("x", "app.suggest('/remove')", "Remove"),
+        Binding("m", "expand", "More"),
+    ]
+
+    def __init__(self, chat: Chat) -> None:
+        super().__init__()
+        self.selected: Post | None = None
+        self._chat = chat
+        self._conversation = chat.conversation
+        self._anchor: tuple[Post, int] | None = None
+        """The post on the bottom line, and how many of its lines are below that. None follows the newest."""
+        self._rows: list[tuple[Post | None, Strip]] = []
+        self._wrapped = lru_cache(256)(self._wrap)
+
+    @property
+    def is_following(self) -> bool:
+        return self._anchor is None
+
+    def redraw(self) -> None:
+        conversation = self._chat.conversation
+        if conversation is not self._conversation:
+            self._conversation, self._anchor, self.selected = conversation, None, None
+        kept = POSTS_KEPT if self.is_following and not self.selected else _POSTS_KEPT_WHILE_READING
+        if len(conversation.posts) > 2 * kept:
+            conversation.keep_newest(kept)
+        self._rows = self._lay_out()
+        if self._anchor and (spare := self.size.height - len(self._rows)) > 0:
+            self._shift(spare)  # scrolled past the top
+            self._rows = self._lay_out()
+        top = next((post for post, _ in self._rows if post), None)
+        if top and conversation.index_of(top) < _FETCH_AHEAD_POSTS:
+            self._chat.fetch_older()
+        self.refresh()
+
+    def scroll_lines(self, lines: int) -> None:
+        """Down is positive."""
+        self._shift(lines)
+        self.redraw()
+
+    def follow(self) -> None:
+        self._anchor = self.selected = None
+        self.redraw()
+
+    def render_line(self, y: int) -> Strip:
+        at = y - (self.size.height - len(self._rows))
+        post, strip = self._rows[at] if 0 <= at < len(self._rows) else (None, Strip([]))
+        mark = _MARKED if post and post is self.selected else _UNMARKED
+        return Strip([mark, *strip]).adjust_cell_length(self.size.width).apply_style(self.rich_style)
+
+    def action_move(self, step: int) -> None:
+        if not (posts := self._conversation.posts):
+            return
+        if self.selected is None:
+            self.selected = self._anchor[0] if self._anchor else posts[-1]
+        elif (at := self._conversation.index_of(self.selected) + step) < len(posts):
+            self.selected = posts[max(at, 0)]
+        else:
+            self.follow()
+            self.screen.focus_next()
+            return
+        self._reveal(self.selected, at_top=step < 0)
+
+    def action_expand(self) -> None:
+        if post := self.selected:
+            post.is_expanded = not post.is_expanded
+            post.version += 1
+            self._reveal(post, at_top=True)
+
+    def on_focus(self) -> None:
+        if self.selected is None:
+            self.action_move(-1)
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def on_click(self, event: events.Click) -> None:
+        if 0 <= (at := event.y - (self.size.height - len(self._rows))) < len(self._rows):
+            self.selected = self._rows[at][0]
+            self.refresh()
+
+    def on_mouse_scroll_up(self) -> None:
+        self.scroll_lines(-_WHEEL_LINES)
+
+    def on_mouse_scroll_down(self) -> None:
+        self.scroll_lines(_WHEEL_LINES)
+
+    def _reveal(self, post: Post, *, at_top: bool) -> None:
+        self._rows, height = self._lay_out(), len(self._lines(post))
+        if sum(each is post for each, _ in self._rows) < height:
+            self._anchor = (post, 0)
+            self._shift(self.size.height - height if at_top or height > self.size.height else 0)
+        self.redraw()
+
+    def _shift(self, lines: int) -> None:
+        if not (posts := self._conversation.posts):
+            return
+        post, below = self._anchor or (posts[-1], 0)
+        at, below = self._conversation.index_of(post), below - lines
+        while below < 0 and at < len(posts) - 1:
+            at += 1
+            below += len(self._lines(posts[at]))
+        while below >= (height := len(self._lines(posts[at]))) and at:
+            at, below = at - 1, below - height
+        below = min(below, height - 1)
+        self._anchor = None if at == len(posts) - 1 and below <= 0 else (posts[at], below)
+
+    def _lay_out(self) -> list[tuple[Post | None, Strip]]:
+        conversation, height = self._conversation, self.size.height
+        posts = conversation.posts
+        at, below = (conversation.index_of(self._anchor[0]), self._anchor[1]) if self._anchor else (len(posts) - 1, 0)
+        rows: list[tuple[Post | None, Strip]] = []
+        while at >= 0 and len(rows) < height:
+            lines = self._lines(posts[at])
+            end = max(len(lines) - below, 1)  # it may have shrunk
+            rows[:0] = [(posts[at], line) for line in lines[max(end - height, 0) : end]]
+            at, below = at - 1, 0
+        if conversation.is_loaded and not posts:
+            rows.append((None, Strip([Segment("Nothing has been said here yet.", Style(dim=True))])))
+        return rows[-height:]
+
+    def _lines(self, post: Post) -> list[Strip]:
+        quoted = post.message.quoted_message
+        original = self._conversation.by_id.get(quoted.id) if quoted else None
+        return self._wrapped(post, post.version, self.size.width, bool(original and original.message.removed))
+
+    def _wrap(self, post: Post, version: int, width: int, quote_is_removed: bool) -> list[Strip]:
+        """`version` is only for the cache. The indent keeps content from passing for another's heading."""
+        console, room = self.app.console, max(width - _INDENT - 2, 8)
+        lines = [rendering.heading(post.message)]
+        for paragraph in rendering.body(post, self._chat, quote_is_removed=quote_is_removed):
+            lines += [Text(" " * _INDENT).append(line) for line in paragraph.wrap(console, room)]
+        return [Strip(list(line.render(console))) for line in lines]
