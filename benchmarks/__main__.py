@@ -66,7 +66,7 @@ def _parser() -> argparse.ArgumentParser:
     option("--runs", type=int, default=Bench.runs, help="default: %(default)s")
     option("--seconds", type=float, default=Bench.seconds, help="over which a rate is taken; default: %(default)s")
     option("--timeout", type=float, default=Bench.timeout, help="seconds for one run; default: %(default)s")
-    option("--ten-times", action="store_true", help="also run NAME-x10, on ten times the log; needs 8 GB of disk")
+    option("--ten-times", action="store_true", help="also run NAME-x10, at ten times the size; needs 10 GB of disk")
     option("--scale", type=float, default=Bench.scale, help="shrinks logs, rooms, rules and connections, for a trial")
     option("--folder", type=Path, help="where the logs go, and so which disk is synced; default: the temporary folder")
     option("--pid-file", type=Path, help="kept up to date with our server's process id")

@@ -29,43 +29,49 @@ WORKLOADS = [
     Workload(
         "deliveries",
         partial(chat.deliveries, in_flight=32),
-        _one("deliveries/s: room of 200, 32 in flight", times(15, "published"), times(4, "node")),
+        _one("deliveries/s: room of {count}, 32 in flight", times(15, "published"), times(4, "node")),
         SIDES,
+        count=200,
     ),
     Workload(
         "deliveries-single",
         partial(chat.deliveries, in_flight=1),
-        _one("deliveries/s: room of 200, 1 in flight", times(1, "node")),
+        _one("deliveries/s: room of {count}, 1 in flight", times(1, "node")),
         SIDES,
+        count=200,
     ),
     Workload(
         "subscriptions",
         matching.subscriptions,
-        _one("messages/s past 1,000 subscriptions", share_of(0.8, "messages")),
+        _one("messages/s past {count} subscriptions", share_of(0.8, "messages")),
+        count=1_000,
     ),
     Workload("labelled", matching.labelled_messages, _one("messages/s, each with a label and metadata"), _OURS),
     Workload(
         "metadata",
         matching.metadata_subscriptions,
-        _one("the same past 1,000 subscriptions on metadata", share_of(0.5, "messages")),
+        _one("the same past {count} subscriptions on metadata", share_of(0.5, "messages")),
         _OURS,
         note="The published server does not route on a chat message's own labels, so it cannot run this or "
         "`new-labels`.",
+        count=1_000,
     ),
     Workload(
         "new-labels",
         matching.new_labels,
-        _one("messages/s past 1,000 subscriptions, each label never seen before", share_of(0.5, "messages")),
+        _one("messages/s past {count} subscriptions, each label never seen before", share_of(0.5, "messages")),
         _OURS,
+        count=1_000,
     ),
     Workload(
         "patterns",
-        partial(matching.patterns, count=1_000),
-        _one("messages/s past 50 patterns each from 20 bots"),
+        matching.patterns,
+        _one("messages/s past {count} patterns, 50 from each bot"),
         _OURS,
         note="The published server takes only 50 global patterns from all bots together; see `few-patterns`.",
+        count=1_000,
     ),
-    Workload("few-patterns", partial(matching.patterns, count=50), _one("messages/s past 50 patterns from one bot")),
+    Workload("few-patterns", matching.patterns, _one("messages/s past {count} patterns from one bot"), count=50),
     Workload(
         "cascades", bots.cascades, _one("cascades/s: message, labeller, listener; 32 in flight", times(50, "published"))
     ),
@@ -130,8 +136,9 @@ WORKLOADS = [
     Workload(
         "connections",
         chat.connections,
-        (Row("s for 5,000 to sign in", "seconds", (limit(10),)), Row("kB resident each", "kb_each", (limit(30),))),
+        (Row("s for {count} to sign in", "seconds", (limit(10),)), Row("kB resident each", "kb_each", (limit(30),))),
         SIDES,
+        count=5_000,
     ),
     Workload(
         "catch-up",
@@ -153,8 +160,13 @@ WORKLOADS = [
     Workload(
         "neighbours",
         neighbours.bad_neighbours,
-        _one("p99 ms of a user beside a flooder, stalled readers and a runaway regex", limit(100), key="p99_ms"),
+        _one(
+            "p99 ms of a user beside a flooder with {count} in flight, stalled readers and a runaway regex",
+            limit(100),
+            key="p99_ms",
+        ),
         _OURS,
+        count=2_000,
     ),
     Workload(
         "sdk-send",
@@ -188,7 +200,7 @@ WORKLOADS = [
 
 
 def ten_times(workload: Workload) -> Workload:
-    """On ten times the log, a pass over it may take ten times as long, and nothing else may cost more."""
+    """At ten times the size, a pass over the log may take ten times as long, and nothing else may cost more."""
 
     def scaled(row: Row) -> Row:
         factor = 10 if row.key in ("seconds", "resident_mb") else 1
@@ -198,10 +210,20 @@ def ten_times(workload: Workload) -> Workload:
         # A tail latency or a few megabytes vary too much to compare, so they keep their limits.
         return row if row.key in ("p99_ms", "added_mb") else replace(row, targets=(relative,))
 
-    rows = tuple(map(scaled, workload.rows))
     return replace(
-        workload, name=f"{workload.name}-x10", rows=rows, sides=_OURS, records=workload.records * 10, size=10
+        workload,
+        name=f"{workload.name}-x10",
+        rows=tuple(map(scaled, workload.rows)),
+        sides=_OURS,
+        records=workload.records * 10,
+        count=workload.count * 10,
+        patience=10,
+        note="Ten times the rules also match ten times as often." if workload.name in _MATCHING else "",
     )
 
 
-TEN_TIMES = [ten_times(workload) for workload in WORKLOADS if workload.records]
+_MATCHING = ("metadata", "new-labels", "patterns")
+# Not `connections`: one address has too few ports for 50,000.
+_GROWING = ("deliveries", "subscriptions", *_MATCHING)
+
+TEN_TIMES = [ten_times(workload) for workload in WORKLOADS if workload.records or workload.name in _GROWING]

@@ -25,11 +25,11 @@ def report(bench: Bench, workloads: list[Workload], results: Results) -> str:
 
 
 def _method(bench: Bench) -> str:
-    scaled = f" Logs, rooms, rules and connections are scaled by {bench.scale:g}." if bench.scale != 1 else ""
     return (
-        f"Medians of {bench.runs} runs, lowest and highest in brackets; a rate is taken over {bench.seconds:g} s after "
-        f"a warm-up.{scaled}\nA peer that needs over {SLOW_PEER_SECONDS} s more for a workload gets fewer runs. "
-        "A ratio above 1 is in our favour. CPU is our server's share\nof one core, then the load generator's. "
+        f"Each figure is the median of {bench.runs}, with the lowest and highest in brackets. A rate is taken over "
+        f"{bench.seconds:g} s after a warm-up.\nA peer that needs over {SLOW_PEER_SECONDS} s more for a workload gets "
+        "fewer runs. A ratio above 1 is in our favour. CPU is our server's\nshare of one core, then the load "
+        'generator\'s. "Flat" and "linear" allow 10% for noise.\n'
         f"{os.cpu_count()} cores, {psutil.virtual_memory().total / 2**30:.0f} GiB, {platform.system()} "
         f"{platform.machine()}, Python {platform.python_version()}."
     )
@@ -43,7 +43,7 @@ def _cells(bench: Bench, workload: Workload, row: Row, results: Results) -> Iter
     outcomes = [results[workload.name].get(side, Outcome()) for side in SIDES]
     ours, *peers = outcomes
     yield f"`{workload.name}`"
-    yield row.title.format(records=f"{bench.records_in(workload):,}")
+    yield row.title.format(records=f"{bench.records_in(workload):,}", count=f"{bench.count_in(workload):,}")
     yield from (_figure(outcome, row.key, bench.runs) for outcome in outcomes)
     for peer in peers:
         our, their = ours.median(row.key), peer.median(row.key)

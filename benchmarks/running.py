@@ -35,6 +35,9 @@ class Bench:
     def records_in(self, workload: Workload) -> int:
         return workload.records and max(_SMALLEST_LOG, round(workload.records * self.scale))
 
+    def count_in(self, workload: Workload) -> int:
+        return max(2, round(workload.count * self.scale))
+
     async def measure(self, workload: Workload) -> dict[str, Outcome]:
         outcomes = {side: Outcome() for side in workload.sides if side in self.sides}
         overtime = dict.fromkeys(outcomes, 0.0)
@@ -62,7 +65,7 @@ class Bench:
             if records:
                 published = workload.published_log or server_side == "published"
                 Logs(self.folder).install(records, server.messages, published=published)
-            trial = Trial(side, server, python, self.seconds, self.scale, records, self.pid_file)
+            trial = Trial(side, server, python, self.seconds, self.count_in(workload), records, self.pid_file)
             gc.collect()
             gc.disable()  # the generator's own pauses would count against the server
             try:
@@ -71,7 +74,7 @@ class Bench:
                 gc.enable()
 
     def _time_limit(self, workload: Workload) -> float:
-        return max(self.timeout * workload.size, 5 * self.seconds)
+        return max(self.timeout * workload.patience, 5 * self.seconds)
 
     def _server(self, side: str, folder: Path) -> Server:
         if side == "node":

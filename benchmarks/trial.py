@@ -23,13 +23,11 @@ class Trial:
     python: Path
     """Has this side's SDK."""
     seconds: float
-    scale: float
-    records: int
+    count: int = 0
+    """How many members, rules or connections."""
+    records: int = 0
     """How many the group `history` starts with."""
     pid_file: Path | None = None
-
-    def scaled(self, count: int) -> int:
-        return max(2, round(count * self.scale))
 
     async def start(self) -> Server:
         self.server.launch()
@@ -67,6 +65,7 @@ class Trial:
         """The server's resident bytes, every 20 ms and at the end."""
         samples: list[int] = []
         loop = asyncio.get_running_loop()
+        timer: asyncio.TimerHandle
 
         def sample() -> None:
             nonlocal timer

@@ -57,11 +57,14 @@ class Workload:
     sides: tuple[str, ...] = SIDES[:2]
     records: int = 0
     """The size of the log that it starts with."""
+    count: int = 0
+    """How many members, rules or connections."""
     published_log: bool = False
     """Ours, too, gets that log in the published server's format."""
     compares_clients: bool = False
     """Every side uses our server."""
-    size: int = 1
+    patience: int = 1
+    """Multiplies the time-out."""
     note: str = ""
 
 

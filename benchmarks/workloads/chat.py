@@ -38,9 +38,8 @@ async def large_messages(trial: Trial) -> Figures:
 
 
 async def deliveries(trial: Trial, in_flight: int) -> Figures:
-    members = trial.scaled(200)
-    figures = await run_talk(trial, Talk(groups=1, speakers=1, listeners=members - 1, in_flight=in_flight))
-    return {**figures, "rate": figures["rate"] * members}
+    figures = await run_talk(trial, Talk(groups=1, speakers=1, listeners=trial.count - 1, in_flight=in_flight))
+    return {**figures, "rate": figures["rate"] * trial.count}
 
 
 async def echo(trial: Trial) -> Figures:
@@ -93,7 +92,7 @@ async def webhook(trial: Trial) -> Figures:
 
 
 async def connections(trial: Trial) -> Figures:
-    server, count = await trial.start(), trial.scaled(5_000)
+    server, count = await trial.start(), trial.count
     tokens = iter([server.token(f"user-visitor{number}") for number in range(count)])
     first = await server.connect("user-first")
     resident_before, stopwatch = server.program.resident_bytes, Stopwatch(server)

@@ -76,9 +76,9 @@ async def new_labels(trial: Trial) -> Figures:
     return await _past(trial, rules.identity_rule, labels, lambda number: templates[number % _LABELS] % next(serial))
 
 
-async def patterns(trial: Trial, count: int) -> Figures:
+async def patterns(trial: Trial) -> Figures:
     chance, talk = random.Random(2), await Talk().gather(await trial.start())
-    regexes, matches = tuple(rules.pattern(chance) for _ in range(trial.scaled(count))), _Matches(trial, talk)
+    regexes, matches = tuple(rules.pattern(chance) for _ in range(trial.count)), _Matches(trial, talk)
     for number, regex in enumerate(regexes):
         bot = await matches.bot_for(number)
         await bot.ask(
@@ -101,7 +101,7 @@ async def _past(
     trial: Trial, make_rule: Callable[[random.Random], Rule], labels: list[Label], labeller: Labeller | None
 ) -> Figures:
     chance, talk = random.Random(4), await Talk(labels=labeller).gather(await trial.start())
-    chosen, matches = [make_rule(chance) for _ in range(trial.scaled(1_000))], _Matches(trial, talk)
+    chosen, matches = [make_rule(chance) for _ in range(trial.count)], _Matches(trial, talk)
     for number, rule in enumerate(chosen):
         await (await matches.bot_for(number)).subscribe(f"s{number}", rule.predicate, "label_only")
     by_label = [sum(1 for rule in chosen if rule.holds(label)) for label in labels]

@@ -16,7 +16,7 @@ _STALL_SECONDS = 0.5
 async def bad_neighbours(trial: Trial) -> Figures:
     server = await trial.start()
     user = await OrdinaryUser.arrive(server)
-    flood = await Talk(groups=1, speakers=1, in_flight=trial.scaled(2_000), name="flood").gather(server)
+    flood = await Talk(groups=1, speakers=1, in_flight=trial.count, name="flood").gather(server)
     await create_groups(server, _BAIT["group_id"])
     bot, withdrawn = await server.connect("bot-runaway"), asyncio.Event()
     baiter = await server.connect("user-baiter")

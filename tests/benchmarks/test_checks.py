@@ -52,7 +52,7 @@ async def talk_through(server):
         )
         for link in server.links[victims]:
             tamper_with(link, tampering)
-        await asyncio.wait_for(Trial("ours", server, None, 0.05, 1, 0).drive(talk.flows, talk.is_settled), 30)
+        await asyncio.wait_for(Trial("ours", server, None, seconds=0.05).drive(talk.flows, talk.is_settled), 30)
         return talk
 
     yield run
