@@ -14,6 +14,7 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python -m meadows.web.typecheck
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -25,11 +25,16 @@ def format_of(path: Path) -> int | None:
     with path.open("rb") as file:
         lines = (line for line in file if line.removeprefix(BOM_UTF8).strip())
         first = next(lines, b"")
-        if not first.startswith(UTF_16_MARKS) and isinstance(version := _fields(first).get("format"), int):
+        if first.startswith(UTF_16_MARKS):
+            return None
+        if isinstance(version := _fields(first).get("format"), int):
             return version
-        # Numbered records show that this is one of ours whose beginning is damaged.
-        numbered = any("seq" in _fields(line) for line in chain([first], islice(lines, 100)))
-        return None if numbered or first.startswith(UTF_16_MARKS) or b'"group_created","seq"' in first else 0
+        return None if any(map(_is_numbered, chain([first], islice(lines, 100)))) else 0
+
+
+def _is_numbered(line: bytes) -> bool:
+    """A `seq` shows that a log is ours. Only a whole record can say that the key is merely in its metadata."""
+    return "seq" in fields if (fields := _fields(line)) else b'"seq":' in line
 
 
 def _fields(line: bytes) -> dict[str, Any]:
