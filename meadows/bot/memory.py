@@ -30,6 +30,8 @@ class Store:
         self._bot = bot
         self._changes = 0
         self._lock = threading.Lock()
+        # Its labels went into the archive, so a restart would forget them too.
+        bot.client.on(EventName.GROUP_DELETED, lambda data: self.groups.pop(data["group_id"], None), inline=True)
 
     async def load(self) -> None:
         """On a connection of its own, so that the bot hears nothing until it remembers everything."""

@@ -1,7 +1,7 @@
 """RPC from the caller's side."""
 
 import asyncio
-import secrets
+import math
 import time
 from collections.abc import Callable
 from typing import Any
@@ -37,9 +37,10 @@ def request_envelope(
     request_id: str | None = None,
     metadata: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
-    about = {**(metadata or {}), "request_id": request_id or secrets.token_hex(6)}
+    message_id = new_message_id()
+    about = {**(metadata or {}), "request_id": request_id or message_id.partition("-")[2]}
     return {
-        "id": new_message_id(),
+        "id": message_id,
         "type": MessageType.RPC_REQUEST,
         "content": content,
         "group_id": group_id,
@@ -66,7 +67,7 @@ def answer_in(response: dict[str, Any]) -> str:
 class Call(Receipt[str]):
     """Its value is the response's content."""
 
-    __slots__ = ("deadline", "envelope", "heard_here", "label", "request", "request_id", "timeout", "timer")
+    __slots__ = ("deadline", "envelope", "heard_here", "label", "request", "request_id", "timeout")
 
     def __init__(self, envelope: dict[str, Any], timeout: float) -> None:
         super().__init__()
@@ -75,7 +76,6 @@ class Call(Receipt[str]):
         self.request_id: str = envelope["labels"][0][3]["request_id"]
         self.timeout = timeout
         self.deadline = time.monotonic() + timeout
-        self.timer: asyncio.TimerHandle | None = None
         self.heard_here = False
         self.request = Outgoing(EventName.MESSAGE, envelope, Lane.CALLS)
 
@@ -87,10 +87,14 @@ class Calls:
         self._send = send
         self._log = log
         self._patient_until = 0.0
+        # One timer for all calls: one each is costly, and few ever fire.
+        self._timer: asyncio.TimerHandle | None = None
+        self._timer_due = math.inf
 
     def begin(self, call: Call) -> None:
         self.open[call.envelope["id"]] = call
-        call.timer = asyncio.get_running_loop().call_later(call.timeout, self._expire, call)
+        if call.deadline < self._timer_due:
+            self._set_timer(call.deadline)
         self._ask(call)
 
     def reconnected(self) -> None:
@@ -109,14 +113,14 @@ class Calls:
                 except ServiceError as error:
                     self.fail(call, error)
                 else:
-                    self._close(call)
+                    self.open.pop(call.envelope["id"], None)
                     call.succeed(answer)
         elif call := self.open.get(envelope["id"]):
             call.heard_here = True  # the ack counts only other connections
 
     def fail(self, call: Call, error: Exception) -> None:
         if not call.done:
-            self._close(call)
+            self.open.pop(call.envelope["id"], None)
             call.request.fail(error)  # so that it is not sent after all
             call.fail(error)
             if not call.watched:
@@ -125,6 +129,7 @@ class Calls:
     def abandon(self, reason: Refusal) -> None:
         for call in list(self.open.values()):
             self.fail(call, reason)
+        self._set_timer(math.inf)
 
     def _ask(self, call: Call) -> None:
         def stored(request: Outgoing) -> None:
@@ -149,10 +154,15 @@ class Calls:
             self.open[call.envelope["id"]] = call
             self._ask(call)
 
-    def _expire(self, call: Call) -> None:
-        self.fail(call, TimeoutError(f"{shown(call.label)} did not answer within {call.timeout:g} s."))
+    def _set_timer(self, due: float) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer, self._timer_due = None, due
+        if due < math.inf:
+            self._timer = asyncio.get_running_loop().call_later(max(due - time.monotonic(), 0.01), self._expire)
 
-    def _close(self, call: Call) -> None:
-        self.open.pop(call.envelope["id"], None)
-        if call.timer:
-            call.timer.cancel()
+    def _expire(self) -> None:
+        now = time.monotonic()
+        for call in [call for call in self.open.values() if call.deadline <= now]:
+            self.fail(call, TimeoutError(f"{shown(call.label)} did not answer within {call.timeout:g} s."))
+        self._set_timer(min((call.deadline for call in self.open.values()), default=math.inf))

@@ -22,6 +22,7 @@ Start = Literal["now", "start"] | dict[str, int]
 
 _ENVELOPES = frozenset({EventName.MESSAGE, EventName.BOT_RESPONSE, EventName.FORM_SUBMISSION})
 _LANES = {"rpc_request": Lane.CALLS, "form_submission": Lane.CALLS, "rpc_response": Lane.FREE}
+_ROOM_SECONDS = 0.1
 
 logger = logging.getLogger("meadows.client")
 
@@ -136,7 +137,8 @@ class MeadowClient:
 
     async def emit(self, event: str, data: Any = None) -> Payload:
         """Sends any event, and returns the hub's ack once it has taken effect. Raises Refusal."""
-        await self._room()
+        while self.core.outbox.full:
+            await asyncio.sleep(_ROOM_SECONDS)
         return await self.post(event, data)
 
     def send(
@@ -149,7 +151,8 @@ class MeadowClient:
         self, content: str, group_id: str = GENERAL, quoted_message_id: str | None = None, **fields: Any
     ) -> Message:
         """Returns the message as it was stored, once it is on disk. Raises Refusal."""
-        await self._room()
+        while self.core.outbox.full:
+            await asyncio.sleep(_ROOM_SECONDS)
         envelope = _envelope(content, group_id, quoted_message_id, fields)
         item = Outgoing(EventName.MESSAGE, envelope, _LANES.get(envelope.get("type", ""), Lane.CHAT))
         self.core.submit(item, item.lane, self.core.expect, envelope["id"])
@@ -193,7 +196,8 @@ class MeadowClient:
         request_id: str | None = None,
     ) -> str:
         """The service's answer. Raises TimeoutError (at once, as NoService, if nothing offers it) or ServiceError."""
-        await self._room()
+        while self.core.outbox.full:
+            await asyncio.sleep(_ROOM_SECONDS)
         return await self.request(
             service_label,
             content,
@@ -262,10 +266,6 @@ class MeadowClient:
             return handler
 
         return register
-
-    async def _room(self) -> None:
-        while self.core.outbox.full:
-            await asyncio.sleep(0.1)
 
 
 def _envelope(content: str, group_id: str, quoted_message_id: str | None, fields: Payload) -> Payload:

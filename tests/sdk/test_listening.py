@@ -138,6 +138,9 @@ def test_memory_is_by_group_and_cannot_be_forged(hub):
     hub.remove(bot)
     hub.add(bot)
     assert hub.ask("@counter count") == "6"
+    for event in ("delete_group", "create_group"):
+        hub.emit(event, {"group_id": "ops"})
+    assert hub.ask("@counter count", group="ops") == "2"
 
 
 def test_imports_stay_light():
