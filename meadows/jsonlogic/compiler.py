@@ -33,6 +33,7 @@ _ON_VALUES: dict[str, Callable[..., Any]] = {
     "log": lambda value: value,
     "semver_eq": versions.same_version,
 }
+_VAR = operations["var"]
 READS_DATA = ("var", "missing", "missing_some")
 LOOPS = ("map", "filter", "reduce", "all", "some", "none")
 
@@ -68,7 +69,7 @@ def compile_rule(rule: Any) -> Node:
         _need(2, operator, arguments)
     nodes = [compile_rule(argument) for argument in arguments]
     if operator in READS_DATA:
-        return _read(operations[operator], nodes)
+        return _read(operator, arguments, nodes)
     if operator in ("and", "or"):
         return _short_circuit(nodes, stop_on=operator == "or")
     if operator in ("if", "?:"):
@@ -95,13 +96,18 @@ def _need(count: int, operator: str, arguments: list[Any]) -> None:
         raise Refusal("invalid_predicate", f"{operator} takes {count} arguments. Give it that many.")
 
 
-def _read(read: Callable[..., Any], nodes: list[Node]) -> Node:
+def _read(operator: str, arguments: list[Any], nodes: list[Node]) -> Node:
+    read = operations[operator]
+    is_plain = operator == "var" and len(arguments) == 1 and isinstance(arguments[0], str) and arguments[0]
+    read_plain = field_reader(arguments[0]) if is_plain else None
+
     def run(data: Any, meter: Meter) -> Any:
-        value = read(data, *[node(data, meter) for node in nodes])
-        if isinstance(value, str):
+        value = read_plain(data) if read_plain else read(data, *[node(data, meter) for node in nodes])
+        kind = type(value)
+        if kind is str:
             if len(value) > _TEXT_CHARS_PER_STEP:
                 meter.spend(len(value) // _TEXT_CHARS_PER_STEP)
-        elif isinstance(value, (list, dict)):
+        elif kind is list or kind is dict:
             meter.spend(len(msgspec.json.encode(value)) // _CONTAINER_BYTES_PER_STEP)
         return value
 
@@ -194,9 +200,19 @@ def _text(operator: str, position: str, written: Any) -> str:
     return written
 
 
-def read_field(data: Any, path: str) -> Any:
-    """What `var` gives for a path; None where it would fail."""
-    try:
-        return operations["var"](data, path)
-    except IndexError:
-        return None
+def field_reader(path: str) -> Callable[[Any], Any]:
+    """Reads what `var` gives for a path, or None for an index out of range."""
+    keys = path.split(".")
+
+    def read(data: Any) -> Any:
+        value = data
+        for key in keys:
+            if type(value) is not dict:
+                try:
+                    return _VAR(data, path)
+                except IndexError:
+                    return None
+            value = value.get(key)
+        return value
+
+    return read

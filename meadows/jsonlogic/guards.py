@@ -20,7 +20,7 @@ class Equals(NamedTuple):
 
 
 class Contains(NamedTuple):
-    """The field is not a string, or its `fold_case` holds this."""
+    """The `fold_case` of the field, or of one of its items, holds this."""
 
     path: str
     needle: str
@@ -36,6 +36,9 @@ class Between(NamedTuple):
 
 Guard = Equals | Contains | Between
 
+EXACT_INTEGERS = 2**53
+"""Beyond this, float arithmetic on bounds would round."""
+
 
 def guard_choices(rule: Any) -> list[list[Guard]]:
     """Ways to guard a rule. Whichever is chosen, a matching label passes one of its guards."""
@@ -43,14 +46,25 @@ def guard_choices(rule: Any) -> list[list[Guard]]:
         return []
     operator, arguments = split(rule)
     if operator == "and":
-        return [choice for argument in arguments for choice in guard_choices(argument)]
+        choices = [choice for argument in arguments for choice in guard_choices(argument)]
+        return _overlaps(choices) + choices
     if operator == "or":
         branches = [guard_choices(argument) for argument in arguments]
-        if not all(branches):
+        if not branches or not all(branches):
             return []
         return [[guard for branch in branches for guard in branch[end]] for end in (0, -1)]
     guards = _comparison(operator, *arguments) if len(arguments) == 2 else None
     return [guards] if guards else []
+
+
+def _overlaps(choices: list[list[Guard]]) -> list[list[Guard]]:
+    """Two bounds on one field make a narrower guard than either."""
+    narrowest: dict[str, Between] = {}
+    for guard, *others in choices:
+        if isinstance(guard, Between) and not others:
+            path, low, high = narrowest.get(guard.path, guard)
+            narrowest[path] = Between(path, max(low, guard.low), min(high, guard.high))
+    return [[guard] for guard in narrowest.values()]
 
 
 def _comparison(operator: str, left: Any, right: Any) -> list[Guard] | None:
@@ -58,7 +72,7 @@ def _comparison(operator: str, left: Any, right: Any) -> list[Guard] | None:
     path, constant = (_path(left), right) if field_first else (_path(right), left)
     if path is None:
         return None
-    if type(constant) in (int, float):
+    if type(constant) in (int, float) and abs(constant) < EXACT_INTEGERS:
         if operator in ("==", "==="):
             return [Between(path, constant, constant)]
         if operator in ("<", "<=", ">", ">="):

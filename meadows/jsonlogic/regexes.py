@@ -10,6 +10,7 @@ from typing import Any
 
 import regex
 
+from meadows.jsonlogic.literals import REPEATS, required_literals
 from meadows.jsonlogic.meter import STEPS_PER_SECOND, Meter, TooCostly
 from meadows.protocol import limits
 from meadows.protocol.refusal import Refusal, shown
@@ -17,7 +18,8 @@ from meadows.protocol.refusal import Refusal, shown
 # The engine unrolls counted repeats, so nested ones multiply into memory.
 _MAX_UNROLLED = 5_000
 _UNICODE_CLASS = re.compile(r"(\\[pP]\{[\w=&: ^-]+\})|\\.", re.DOTALL)
-_REPEATS = (_parser.MAX_REPEAT, _parser.MIN_REPEAT, _parser.POSSESSIVE_REPEAT)
+# The engine and the standard parser read POSIX classes and fuzzy matching differently.
+_ENGINES_OWN = re.compile(r"\[:[^\]]*:\]|\{[^}]*[deis]")
 
 
 class UserRegex:
@@ -31,21 +33,21 @@ class UserRegex:
             self._search = regex.compile(source, regex.IGNORECASE | regex.V0, cache_pattern=False).search
         except (re.error, regex.error, ValueError, OverflowError, RecursionError) as problem:
             raise _bad(source, str(problem)) from None
-        # The two parsers read POSIX classes, fuzzy matching and verbose mode differently.
-        ambiguous = "[:" in source or re.search(r"\{[^}]*[deis]", source) or tree.state.flags & re.VERBOSE
-        self.needles = None if ambiguous else _needles(tree)
+        ambiguous = _ENGINES_OWN.search(source) or tree.state.flags & re.VERBOSE
+        self.needles = None if ambiguous else required_literals(tree)
         """Lower-case ASCII strings, one of which is in the `fold_case` of any text that matches."""
 
     def search(self, text: str, meter: Meter) -> str | None:
         """The matched text."""
-        started = time.thread_time()
+        started = time.perf_counter()
         try:
             found = self._search(text, timeout=meter.left / STEPS_PER_SECOND, concurrent=False)
         except (TimeoutError, MemoryError):
             meter.left = 0
             raise TooCostly from None
-        # A search that finished stands, even if a coarse clock says that it overran.
-        meter.left = max(0, meter.left - int((time.thread_time() - started) * STEPS_PER_SECOND))
+        # A search that finished stands, even if the process was paused during it.
+        left = meter.left - int((time.perf_counter() - started) * STEPS_PER_SECOND)
+        meter.left = left if left > 0 else 0
         return found[0] if found else None
 
 
@@ -78,26 +80,5 @@ def _unrolled_size(tree: Any) -> int:
     size = 0
     for operator, argument in tree:
         inner = sum(map(_unrolled_size, _subpatterns(argument))) or 1
-        size += inner * max(argument[0], 1) if operator in _REPEATS else inner
+        size += inner * max(argument[0], 1) if operator in REPEATS else inner
     return size
-
-
-def _needles(tree: Any) -> list[str] | None:
-    choices: list[list[str] | None] = []
-    run = ""
-    for operator, argument in tree:
-        if operator is _parser.LITERAL and argument < 128:
-            run += chr(argument).lower()
-            continue
-        choices.append([run])
-        run = ""
-        if operator is _parser.SUBPATTERN and not argument[1] & re.VERBOSE:
-            choices.append(_needles(argument[3]))
-        elif operator in _REPEATS and argument[0] > 0:
-            choices.append(_needles(argument[2]))
-        elif operator is _parser.BRANCH:
-            branches = [_needles(branch) for branch in argument[1]]
-            if all(branches):
-                choices.append([needle for branch in branches for needle in branch or ()])
-    usable = [choice for choice in [*choices, [run]] if choice and all(choice)]
-    return max(usable, key=lambda choice: min(map(len, choice)), default=None)

@@ -1,16 +1,20 @@
 """Files rules under their guards, to find the few that a label could match without trying the rest."""
 
-from bisect import bisect_left, insort
+import math
+from collections import Counter
 from collections.abc import Hashable
 from typing import Any, Generic, TypeVar
 
-from meadows.jsonlogic.compiler import read_field
-from meadows.jsonlogic.guards import Between, Contains, Equals, Guard, guard_choices
+from meadows.jsonlogic.compiler import field_reader
+from meadows.jsonlogic.guards import EXACT_INTEGERS, Between, Contains, Equals, Guard, guard_choices
+from meadows.routing.intervals import Intervals
 from meadows.routing.needles import Needles
 
 T = TypeVar("T", bound=Hashable)
 
-_OPEN_RANGE_LOAD = 8  # a guess at how many rules a label passing an open range brings along
+# Guesses at how many other rules a label that passes such a guard brings along.
+_OPEN_RANGE_LOAD = 8
+_CLOSED_RANGE_LOAD = 2
 
 
 class GuardIndex(Generic[T]):
@@ -27,7 +31,7 @@ class GuardIndex(Generic[T]):
         for guard in guards:
             fields = self._fields.setdefault(_metadata_key(guard.path), {})
             if guard.path not in fields:
-                fields[guard.path] = _Field()
+                fields[guard.path] = _Field(guard.path)
             fields[guard.path].add(guard, item)
 
     def remove(self, item: T) -> None:
@@ -35,18 +39,17 @@ class GuardIndex(Generic[T]):
         for guard in self.guards.pop(item):
             fields = self._fields[key := _metadata_key(guard.path)]
             fields[guard.path].remove(guard, item)
-            if not fields[guard.path].size:
+            if not fields[guard.path].guards_of_kind.total():
                 del fields[guard.path]
             if not fields:
                 del self._fields[key]
 
     def candidates(self, label: dict[str, Any]) -> set[T]:
-        found = self._unguarded.copy()
+        found, by_key = self._unguarded.copy(), self._fields
         for key in (None, *(label["metadata"] or ())):
-            if fields := self._fields.get(key):
-                for path, field in fields.items():
-                    if (value := read_field(label, path)) is not None:
-                        field.collect(value, found)
+            if key in by_key:
+                for field in by_key[key].values():
+                    field.collect(label, found)
         return found
 
     def _load(self, guards: list[Guard]) -> float:
@@ -56,71 +59,69 @@ class GuardIndex(Generic[T]):
             field = self._fields.get(_metadata_key(guard.path), {}).get(guard.path)
             if isinstance(guard, Contains):
                 load += 1 / len(guard.needle) + (len(field.needles.filed_under(guard.needle)) if field else 0)
-            elif (key := _exact_key(guard)) is None:
-                load += _OPEN_RANGE_LOAD
+            elif isinstance(guard, Equals):
+                load += len(field.texts.get(guard.text, ())) if field else 0
+            elif guard.low < guard.high:
+                load += _OPEN_RANGE_LOAD if guard.high - guard.low == math.inf else _CLOSED_RANGE_LOAD
             elif field:
-                load += len(field.exact.get(key, ()))
+                load += field.points[guard.low]
         return load
 
 
 class _Field(Generic[T]):
-    def __init__(self) -> None:
-        self.size = 0
-        self.exact: dict[str | float, set[T]] = {}
+    def __init__(self, path: str) -> None:
+        self.guards_of_kind: Counter[type] = Counter({Equals: 0, Contains: 0, Between: 0})
+        self.texts: dict[str, set[T]] = {}
         self.needles: Needles[T] = Needles()
+        self.points: Counter[float] = Counter()
+        self._read = field_reader(path)
+        self._intervals: Intervals[T] = Intervals()
         self._numeric: set[T] = set()
-        # Sorted by bound, upper ones as they are and lower ones negated: a value passes a suffix of each.
-        self._at_most: list[tuple[float, int, T]] = []
-        self._at_least: list[tuple[float, int, T]] = []
 
     def add(self, guard: Guard, item: T) -> None:
-        self.size += 1
+        self.guards_of_kind[type(guard)] += 1
         if isinstance(guard, Contains):
             self.needles.add(guard.needle, item)
-        elif (key := _exact_key(guard)) is not None:
-            self.exact.setdefault(key, set()).add(item)
-        elif isinstance(guard, Between):
-            bounds, bound = self._side(guard)
-            insort(bounds, (bound, id(item), item))
-        if isinstance(guard, Between):
+        elif isinstance(guard, Equals):
+            self.texts.setdefault(guard.text, set()).add(item)
+        else:
+            self._intervals.add(guard.low, guard.high, item)
             self._numeric.add(item)
+            self.points[guard.low] += 1
 
     def remove(self, guard: Guard, item: T) -> None:
-        self.size -= 1
-        self._numeric.discard(item)
+        self.guards_of_kind[type(guard)] -= 1
         if isinstance(guard, Contains):
             self.needles.discard(guard.needle, item)
-        elif (key := _exact_key(guard)) is not None:
-            items = self.exact.get(key, set())
+        elif isinstance(guard, Equals):
+            items = self.texts.get(guard.text, set())
             items.discard(item)
             if not items:
-                self.exact.pop(key, None)
-        elif isinstance(guard, Between):
-            bounds, bound = self._side(guard)
-            del bounds[bisect_left(bounds, (bound, id(item)))]
+                self.texts.pop(guard.text, None)
+        else:
+            self._intervals.remove(guard.low, guard.high, item)
+            self._numeric.discard(item)
+            self.points[guard.low] -= 1
+            if not self.points[guard.low]:
+                del self.points[guard.low]
 
-    def collect(self, value: Any, found: set[T]) -> None:
-        if self.exact:
-            found.update(self.exact.get(str(value), ()))
-        found |= self.needles.found_in(value) if isinstance(value, str) else self.needles.everything()
-        if not self._numeric or isinstance(value, (list, dict)):
+    def collect(self, label: dict[str, Any], found: set[T]) -> None:
+        if (value := self._read(label)) is None:
             return
-        if type(value) not in (int, float):
-            found.update(self._numeric)
+        kind = type(value)
+        if self.texts and (equal := self.texts.get(value if kind is str else str(value))):
+            found |= equal
+        if kind is list or kind is dict:
+            if self.guards_of_kind[Contains]:
+                found |= self.needles.found_in("\n".join([item for item in value if type(item) is str]))
             return
-        found.update(self.exact.get(value, ()))
-        for bounds, signed in ((self._at_most, value), (self._at_least, -value)):
-            for entry in bounds[bisect_left(bounds, (signed,)) :]:
-                found.add(entry[2])
-
-    def _side(self, guard: Between) -> tuple[list[tuple[float, int, T]], float]:
-        return (self._at_most, guard.high) if guard.low == float("-inf") else (self._at_least, -guard.low)
-
-
-def _exact_key(guard: Guard) -> str | float | None:
-    if isinstance(guard, Equals):
-        return guard.text
-    return guard.low if isinstance(guard, Between) and guard.low == guard.high else None
+        if kind is str and self.guards_of_kind[Contains]:
+            found |= self.needles.found_in(value)
+        if self._numeric:
+            if (kind is int or kind is float) and -EXACT_INTEGERS < value < EXACT_INTEGERS:
+                self._intervals.collect(value, found)
+            else:
+                found |= self._numeric
 
 
 def _metadata_key(path: str) -> str | None:

@@ -10,7 +10,7 @@ from meadows.jsonlogic.regexes import fold_case
 T = TypeVar("T", bound=Hashable)
 
 _PIECE_CHARS = 4_096
-_NEEDLE_CHARS = 24
+_NEEDLE_CHARS = 48
 
 
 class Needles(Generic[T]):
@@ -39,29 +39,23 @@ class Needles(Generic[T]):
         if not items:
             self._items.pop(needle, None)
 
-    def everything(self) -> set[T]:
-        return set().union(*self._items.values())
-
     def found_in(self, text: str) -> set[T]:
-        found: set[T] = set()
-        if not self._items:
-            return found
         text = fold_case(text)
-        # Rebuilding waits until scanning for new needles one by one has cost as much.
+        found = self._scan_unbuilt(text) if self._unbuilt else set()
+        # In pieces, so that a text made of needles yields a short list each time.
+        while self._automaton and text:
+            piece, text = text[: _PIECE_CHARS + _NEEDLE_CHARS], text[_PIECE_CHARS:]
+            if matches := self._automaton.find_matches_as_indexes(piece, True):
+                for number in {match[0] for match in matches}:
+                    found.update(self._items.get(self._built_from[number], ()))
+        return found
+
+    def _scan_unbuilt(self, text: str) -> set[T]:
+        """Rebuilding waits until scanning for new needles one by one has cost as much."""
         self._slow_scans += len(self._unbuilt) * (1 + len(text) // 256)
         if self._slow_scans > 10 * len(self._items):
             self._build()
-        for needle in self._unbuilt:
-            if needle in text:
-                found.update(self._items.get(needle, ()))
-        if self._automaton:
-            # In pieces, so that a text made of needles yields a short list each time.
-            for start in range(0, len(text), _PIECE_CHARS):
-                piece = text[start : start + _PIECE_CHARS + _NEEDLE_CHARS]
-                if matches := self._automaton.find_matches_as_indexes(piece, overlapping=True):
-                    for number in {match[0] for match in matches}:
-                        found.update(self._items.get(self._built_from[number], ()))
-        return found
+        return {item for needle in self._unbuilt if needle in text for item in self._items.get(needle, ())}
 
     def _build(self) -> None:
         self._built_from, self._unbuilt, self._slow_scans = list(self._items), [], 0

@@ -19,7 +19,13 @@ operators = st.sampled_from(["==", "==", "===", "!=", "<", "<=", ">", ">=", "in"
 regexes = st.sampled_from(
     ["^mood$", "^MOOD", "oo", "sk", "(mood|room)-?", "ix|a", "^(?:ro)?om", r"\d", "m.od", "^room:"]
 )
+bounds = st.builds(
+    lambda operator, bound: {operator: [{"var": "metadata.x"}, bound]},
+    st.sampled_from(["<", "<=", ">", ">=", "=="]),
+    st.sampled_from([-0.5, 0, 1, 2]),
+)
 conditions = st.one_of(
+    st.builds(lambda *both: {"and": list(both)}, bounds, bounds),
     st.builds(lambda operator, field, constant: {operator: [field, constant]}, operators, fields, constants),
     st.builds(lambda operator, field, constant: {operator: [constant, field]}, operators, fields, constants),
     st.builds(lambda field, regex: {"regex_match": [field, regex]}, fields, regexes),
