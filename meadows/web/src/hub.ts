@@ -1,0 +1,125 @@
+// The one connection to the hub: signing in, calls and their refusals, and sending again after a break.
+import { signal } from "@preact/signals";
+import { io } from "socket.io-client";
+import { EVENT_BYTES, type Fields, type Frames, type Page } from "./protocol";
+
+export class Refusal extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export const reasonOf = (problem: unknown): string => (problem instanceof Error ? problem.message : String(problem));
+export const isOffline = (problem: unknown): boolean => problem instanceof Refusal && problem.code === "offline";
+const offline = () => new Refusal("offline", "There is no connection to the hub. Try again when it is back.");
+
+/** Connected and signed in. */
+export const online = signal(false);
+/** An attempt to connect has failed, or a connection was lost, since the last sign-in. */
+export const interrupted = signal(false);
+
+export const pageUrl = new URL(".", location.href).href;
+
+const socket = io("/chat", {
+  path: new URL("socket.io", pageUrl).pathname,
+  transports: ["websocket", "polling"],
+  tryAllTransports: true,
+  autoConnect: false,
+  reconnectionDelay: 250,
+  reconnectionDelayMax: 3_000,
+});
+
+let token = "";
+let requestCount = 0;
+const readyListeners: ((lastSeqs: Map<string, number>) => void)[] = [];
+const unacknowledged = new Set<() => void>();
+
+export function connect(withToken: string): void {
+  token = withToken;
+  socket.disconnect().connect();
+}
+
+export function disconnect(): void {
+  token = "";
+  socket.disconnect();
+}
+
+/** Returns the function that stops listening. */
+export function on<Name extends keyof Frames>(name: Name, listener: (frame: Frames[Name]) => void): () => void {
+  socket.on(name as string, listener);
+  return () => void socket.off(name as string, listener);
+}
+
+/** After each sign-in, with the seq in each of the user's groups after which live delivery begins. */
+export function onReady(listener: (lastSeqs: Map<string, number>) => void): void {
+  readyListeners.push(listener);
+}
+
+export async function call<Ack = Fields>(event: string, payload: Fields = {}): Promise<Ack> {
+  // Socket.IO would hold the event back and send it ahead of the next `authenticate`.
+  if (!online.peek()) throw offline();
+  return exchange(event, payload);
+}
+
+/** For events whose loss or refusal needs no remedy. */
+export function tell(event: string, payload: Fields): void {
+  call(event, payload).catch(() => {});
+}
+
+/** Sends until the hub answers, across lost connections. The payload's `id` makes that safe. */
+export function deliver(event: string, payload: Fields & { id: string }): Promise<{ seq: number }> {
+  return new Promise((resolve, reject) => {
+    // Far beyond the limit the hub hangs up with no answer, and we would send it for ever.
+    if (JSON.stringify(payload).length > EVENT_BYTES) throw new Refusal("too_large", "That is over 900 kB. Send less.");
+    const attempt = () =>
+      call<{ seq: number }>(event, payload).then(
+        (ack) => (unacknowledged.delete(attempt), resolve(ack)),
+        (problem) => void (isOffline(problem) || (unacknowledged.delete(attempt), reject(problem))),
+      );
+    unacknowledged.add(attempt);
+    void attempt();
+  });
+}
+
+export async function read(event: "fetch_history" | "fetch_messages" | "fetch_trace", query: Fields): Promise<Page> {
+  const requestId = ++requestCount;
+  let result: Page | undefined;
+  const stop = on(`${event}_result`, (page) => void (page.request_id === requestId && (result = page)));
+  await call(event, { ...query, request_id: requestId }).finally(stop);
+  return result!; // an ack follows the frames that its event caused
+}
+
+export async function lastSeqOf(groupId: string): Promise<number> {
+  return (await read("fetch_history", { group_id: groupId, before: 0 })).last_seq;
+}
+
+async function exchange<Ack>(event: string, payload: Fields): Promise<Ack> {
+  const ack = await socket.emitWithAck(event, payload).catch(() => Promise.reject(offline()));
+  if (!ack.ok) throw new Refusal(ack.code, ack.error);
+  return ack;
+}
+
+socket.on("connect", async () => {
+  // A refusal also comes as `auth_error`, which the session handles.
+  const ack = await exchange<{ last_seqs: Record<string, number> }>("authenticate", { token }).catch(() => null);
+  if (!ack) return;
+  online.value = true;
+  interrupted.value = false;
+  for (const attempt of unacknowledged) attempt();
+  for (const listener of readyListeners) listener(new Map(Object.entries(ack.last_seqs)));
+});
+
+socket.on("connect_error", () => {
+  interrupted.value = true;
+  // A proxy may accept a WebSocket and then drop it. Polling first, with an upgrade, gets past that.
+  socket.io.opts.transports = ["polling", "websocket"];
+});
+
+socket.on("disconnect", (reason) => {
+  online.value = false;
+  interrupted.value = reason !== "io client disconnect";
+  if (reason === "io server disconnect" && token) socket.connect();
+});

@@ -1,0 +1,155 @@
+// The shapes in docs/protocol.md and docs/log-format.md. What a sender chooses freely is `unknown`.
+
+export const GENERAL = "general";
+export const CONTENT_CHARS = 100_000;
+export const EVENT_BYTES = 900_000;
+
+export type Fields = Record<string, unknown>;
+
+export interface Label {
+  origin: string;
+  label: string;
+  semver: string;
+  metadata?: Fields | null;
+}
+
+export interface Message {
+  event?: undefined;
+  id: string;
+  seq: number;
+  type: "user" | "bot" | "webhook" | "reaction" | "rpc_request" | "rpc_response" | "form_submission";
+  user_id: string;
+  username?: string;
+  bot_name?: string;
+  group_id: string;
+  content: string;
+  timestamp: string;
+  is_everyone: boolean;
+  removed: boolean;
+  labels?: [string, string, string, (Fields | null)?][];
+  metadata?: { meadows?: { form_handling?: Fields } };
+  quoted_message?: { id: string; author: string; content: string; user_id?: string };
+  reply_to?: string;
+  emoji?: string;
+  target_message_id?: string;
+  cause_seq?: number;
+}
+
+export type LogRecord =
+  | Message
+  | ({ seq: number; timestamp: string } & (
+      | { event: "label_assigned"; target_msg_id: string; applied_by: string; labels: Label[] }
+      | { event: "message_removed"; message_id: string; removed_by?: string }
+      | { event: "reaction_removed"; reaction_id: string; target_message_id: string; emoji: string; user_id: string }
+    ));
+
+export interface Page {
+  request_id: number;
+  messages: LogRecord[];
+  has_more: boolean;
+  last_seq: number;
+}
+
+export interface LabelFrame {
+  labels: Label[];
+  target_msg_id: string;
+  applied_by: string;
+  subscription_name: string;
+  group_id: string;
+  seq: number;
+}
+
+export interface Group {
+  id: string;
+  name: string;
+  description: string;
+  member_count: number;
+  created_by: string | null;
+}
+
+export interface Member {
+  user_id: string;
+  username: string;
+  online: boolean;
+}
+
+export interface Bot {
+  name: string;
+  description: string;
+  commands: { name: string; description: string }[];
+}
+
+export interface Identity {
+  user_id: string;
+  username: string;
+  permissions: string[];
+  available_permissions: Record<string, string>;
+  memberships: string[];
+  groups: Group[];
+  bots: Bot[];
+}
+
+export interface NtfyPrefs {
+  enabled: boolean;
+  server_url: string;
+  topic: string;
+  auth_token: string;
+  servers: string[];
+}
+
+export interface Frames {
+  authenticated: Identity;
+  auth_error: { code: string; error: string };
+  message: Message;
+  message_removed: { message_id: string; group_id: string; seq: number };
+  reaction_added: Message;
+  reaction_toggled: Message;
+  reaction_removed: Message;
+  label_assigned: LabelFrame;
+  subscription_caught_up: { name: string };
+  group_list: { groups: Group[] };
+  group_created: Group;
+  group_deleted: { group_id: string };
+  joined_group: { group_id: string; members: Member[] };
+  members_updated: { group_id: string; members: Member[] };
+  left_group: { group_id: string };
+  user_typing: { user_id: string; username: string; group_id: string };
+  bot_list: { bots: Bot[] };
+  bot_not_found: { message: string };
+  ntfy_prefs: NtfyPrefs;
+  error: { code: string; error: string; name?: string };
+  fetch_history_result: Page;
+  fetch_messages_result: Page;
+  fetch_trace_result: Page;
+}
+
+export const isChat = (record: LogRecord): record is Message =>
+  !record.event && (record.type === "user" || record.type === "bot" || record.type === "webhook");
+
+export const isBot = (userId: string): boolean => userId.startsWith("bot-");
+
+export const nameIn = (userId: string): string => userId.slice(userId.indexOf("-") + 1);
+
+export const authorOf = (message: Message): string => message.username ?? message.bot_name ?? nameIn(message.user_id);
+
+export const labelsOn = (message: Message): Label[] =>
+  (message.labels ?? []).map(([origin, label, semver, metadata]) => ({ origin, label, semver, metadata }));
+
+export const identityOf = (label: Label): string => JSON.stringify([label.origin, label.label, label.semver]);
+
+export const formHandling = (message: Message): Fields => message.metadata?.meadows?.form_handling ?? {};
+
+export const isFormLabel = (label: Label): boolean => label.origin === "meadows" && label.label === "interactive-form";
+
+export function answersIn(submission: Message): Fields {
+  const { response } = formHandling(submission);
+  return response && typeof response === "object" ? (response as Fields) : {};
+}
+
+export function randomHex(bytes: number): string {
+  return Array.from(crypto.getRandomValues(new Uint8Array(bytes)), (byte) => byte.toString(16).padStart(2, "0")).join(
+    "",
+  );
+}
+
+export const newMessageId = (): string => `${String(Date.now()).padStart(13, "0")}-${randomHex(6)}`;

@@ -1,0 +1,62 @@
+// RPC calls as they happen, for the inspector.
+import { signal } from "@preact/signals";
+import { millisecondsBetween } from "../content/time";
+import * as hub from "../hub";
+import { type LogRecord, type Message, labelsOn } from "../protocol";
+import { oncePerPaint } from "./painting";
+
+const SUBSCRIPTION = "page-calls";
+const KEPT = 100;
+
+export interface Call {
+  request: Message;
+  service: string;
+  response?: Message;
+  latencyMs?: number;
+}
+
+/** Newest first. */
+export const calls = signal<Call[]>([]);
+
+const byRequest = new Map<string, Call>();
+const newestFirst = () =>
+  [...byRequest.values()].sort((a, b) => b.request.timestamp.localeCompare(a.request.timestamp));
+
+const publish = oncePerPaint(() => (calls.value = trimmed()));
+
+function trimmed(): Call[] {
+  const all = newestFirst();
+  for (const call of all.splice(KEPT)) byRequest.delete(call.request.id);
+  return all;
+}
+
+function note(record: LogRecord): void {
+  if (record.event) return;
+  if (record.type === "rpc_request" && !byRequest.has(record.id)) {
+    const labels = labelsOn(record);
+    const service = (labels.find((label) => label.metadata?.request_id != null) ?? labels[0])?.label ?? "";
+    byRequest.set(record.id, { request: record, service });
+    publish();
+  } else if (record.type === "rpc_response") {
+    const call = byRequest.get(record.reply_to ?? "");
+    if (!call || call.response) return;
+    const latencyMs = millisecondsBetween(call.request.timestamp, record.timestamp);
+    byRequest.set(call.request.id, { ...call, response: record, latencyMs });
+    publish();
+  }
+}
+
+/** Begins with a group's recent calls, and follows every group until the returned function is called. */
+export function watchCalls(groupId: string): () => void {
+  const stopListening = hub.on("message", note);
+  const predicate = { "!": { missing: ["metadata.request_id"] } };
+  hub.tell("register_label_subscription", { name: SUBSCRIPTION, scope: "global", deliver: "message_only", predicate });
+  hub.read("fetch_history", { group_id: groupId, all: true, limit: 5 * KEPT }).then(
+    (page) => page.messages.forEach(note),
+    () => {}, // the live calls still show
+  );
+  return () => {
+    stopListening();
+    hub.tell("unregister_label_subscription", { name: SUBSCRIPTION });
+  };
+}

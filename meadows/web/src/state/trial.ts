@@ -1,0 +1,61 @@
+// Tries a predicate on history with a real subscription, so the answer is the one that a bot would get.
+import * as hub from "../hub";
+import { type Label, type LabelFrame, type Message, randomHex } from "../protocol";
+
+const BATCH = 50;
+
+export interface Match {
+  seq: number;
+  labels: Label[];
+  message?: Message;
+}
+
+export interface Outcome {
+  matches: Match[];
+  /** Where to go on from, if the end of the log was not reached. */
+  resumeAfter: number | null;
+}
+
+export async function tryPredicate(
+  groupId: string,
+  predicate: unknown,
+  after: number,
+  stop: AbortSignal,
+): Promise<Outcome> {
+  const frames = await replay(groupId, predicate, after, stop);
+  const page = await hub.read("fetch_messages", {
+    group_id: groupId,
+    message_ids: frames.map((each) => each.target_msg_id),
+  });
+  const messages = new Map(page.messages.flatMap((record) => (record.event ? [] : [[record.id, record] as const])));
+  return {
+    matches: frames.map(({ seq, labels, target_msg_id }) => ({ seq, labels, message: messages.get(target_msg_id) })),
+    resumeAfter: frames.length === BATCH ? frames.at(-1)!.seq : null,
+  };
+}
+
+function replay(groupId: string, predicate: unknown, after: number, stop: AbortSignal): Promise<LabelFrame[]> {
+  const name = `page-trial-${randomHex(4)}`;
+  const frames: LabelFrame[] = [];
+  const { promise, resolve, reject } = Promise.withResolvers<void>();
+  const listeners = [
+    hub.on(
+      "label_assigned",
+      (frame) => void (frame.subscription_name === name && frames.push(frame) === BATCH && resolve()),
+    ),
+    hub.on("subscription_caught_up", (frame) => void (frame.name === name && resolve())),
+    hub.on("error", (frame) => void (frame.name === name && reject(new hub.Refusal(frame.code, frame.error)))),
+    hub.online.subscribe(
+      (online) => online || reject(new Error("The connection was lost. Try again when it is back.")),
+    ),
+  ];
+  stop.addEventListener("abort", () => reject(new Error("Stopped.")));
+  const subscription = { name, predicate, group_id: groupId, from: { [groupId]: after }, window: BATCH };
+  hub.call("register_label_subscription", subscription).catch(reject);
+  return promise
+    .then(() => frames)
+    .finally(() => {
+      for (const stopListening of listeners) stopListening();
+      hub.tell("unregister_label_subscription", { name });
+    });
+}

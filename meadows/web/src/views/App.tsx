@@ -1,0 +1,29 @@
+import { drawerOpen, panel } from "../state/navigation";
+import { me } from "../state/session";
+import { Chat } from "./chat/Chat";
+import { SidePanel } from "./panels/SidePanel";
+import { Overlay } from "./parts/Overlay";
+import { Sidebar } from "./Sidebar";
+import { SignIn } from "./SignIn";
+
+export function App() {
+  if (!me.value) return <SignIn />;
+  const closeDrawer = () => (drawerOpen.value = false);
+  return (
+    <div
+      class="app"
+      data-drawer={drawerOpen.value ? "open" : undefined}
+      data-panel={panel.value?.kind}
+      onKeyDown={(event) => void (event.key === "Escape" && closeDrawer())}
+    >
+      <button class="skip button primary" onClick={() => document.getElementById("composer")?.focus()}>
+        Skip to the message box
+      </button>
+      <Sidebar />
+      <div class="scrim" onClick={closeDrawer} />
+      <Chat />
+      <SidePanel />
+      <Overlay />
+    </div>
+  );
+}

@@ -1,0 +1,134 @@
+import {
+  Bell,
+  ChevronsUpDown,
+  Compass,
+  Hash,
+  LogOut,
+  Monitor,
+  Moon,
+  Plus,
+  ScrollText,
+  ShieldOff,
+  Sun,
+  Tag,
+  UserPlus,
+} from "lucide";
+import { useEffect, useRef } from "preact/hooks";
+import { online } from "../hub";
+import type { Group } from "../protocol";
+import { groups, joined } from "../state/directory";
+import { drawerOpen, go, linkTo, place } from "../state/navigation";
+import { labelsShown, theme } from "../state/preferences";
+import { may, me, signOut } from "../state/session";
+import { countText, unread } from "../state/unread";
+import { BrowseGroups, CreateGroup } from "./dialogs/groups";
+import { Invite } from "./dialogs/Invite";
+import { Notifications } from "./dialogs/Notifications";
+import { Revoke } from "./dialogs/Revoke";
+import { Avatar } from "./parts/Avatar";
+import { Icon, IconButton, Logo } from "./parts/Icon";
+import { MenuItem, Popup, show } from "./parts/Overlay";
+
+export function Sidebar() {
+  const self = me.value!;
+  const nav = useRef<HTMLElement>(null);
+  useEffect(() => void (drawerOpen.value && nav.current?.querySelector("a")?.focus()), [drawerOpen.value]);
+  const listed = [...groups.value.values()].filter(
+    (group) => joined.value.has(group.id) || group.id === place.value.groupId,
+  );
+  return (
+    <nav class="sidebar" aria-label="Groups" ref={nav}>
+      <div class="brand">
+        <Logo /> Meadows
+      </div>
+      <div class="sidebar-heading">
+        <h2>Groups</h2>
+        <IconButton icon={Plus} label="Create a group" onClick={() => show(<CreateGroup />)} />
+      </div>
+      <div class="sidebar-scroll">
+        <ul>
+          {listed.map((group) => (
+            <GroupLink key={group.id} group={group} />
+          ))}
+        </ul>
+        <button class="nav-item" onClick={() => show(<BrowseGroups />)}>
+          <Icon of={Compass} /> Browse groups
+        </button>
+        {(may("user-invite") || may("bot-invite")) && (
+          <button class="nav-item" onClick={() => show(<Invite />)}>
+            <Icon of={UserPlus} /> Invite
+          </button>
+        )}
+      </div>
+      <button
+        class="account"
+        aria-haspopup="dialog"
+        onClick={(event) => show(<AccountMenu anchor={event.currentTarget} />)}
+      >
+        <Avatar userId={self.user_id} online={online.value} />
+        <span class="two-lines">
+          <bdi class="strong">{self.username}</bdi>
+          <span>{may("moderate") ? "Moderator" : "Member"}</span>
+        </span>
+        <span class="unseen">Account and settings</span>
+        <Icon of={ChevronsUpDown} />
+      </button>
+    </nav>
+  );
+}
+
+function GroupLink({ group }: { group: Group }) {
+  const waiting = unread.value.get(group.id);
+  return (
+    <li>
+      <a
+        class={waiting ? "nav-item unread" : "nav-item"}
+        href={linkTo(group.id)}
+        aria-current={place.value.groupId === group.id ? "page" : undefined}
+        onClick={(event) => {
+          if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+          event.preventDefault();
+          go(group.id);
+        }}
+      >
+        <Icon of={Hash} />
+        <bdi class="one-line">{group.name}</bdi>
+        {waiting && (
+          <span class={waiting.concernsMe ? "count urgent" : "count"}>
+            {countText(waiting.seqs.size)}
+            <span class="unseen">{waiting.concernsMe ? " unread, some for you" : " unread"}</span>
+          </span>
+        )}
+      </a>
+    </li>
+  );
+}
+
+const THEMES = [
+  ["system", "Auto", Monitor],
+  ["light", "Light", Sun],
+  ["dark", "Dark", Moon],
+] as const;
+
+function AccountMenu({ anchor }: { anchor: Element }) {
+  return (
+    <Popup anchor={anchor} label="Account and settings">
+      <div class="segments" role="group" aria-label="Theme">
+        {THEMES.map(([value, name, icon]) => (
+          <button aria-pressed={theme.value === value} onClick={() => (theme.value = value)}>
+            <Icon of={icon} /> {name}
+          </button>
+        ))}
+      </div>
+      <MenuItem
+        icon={Tag}
+        label={labelsShown.value ? "Hide labels" : "Show labels"}
+        onChoose={() => (labelsShown.value = !labelsShown.value)}
+      />
+      <MenuItem icon={Bell} label="Notifications" onChoose={() => show(<Notifications />)} />
+      {may("moderate") && <MenuItem icon={ShieldOff} label="Revoke tokens" onChoose={() => show(<Revoke />)} />}
+      <MenuItem icon={ScrollText} label="Licences" onChoose={() => open("assets/licences.txt", "_blank", "noopener")} />
+      <MenuItem icon={LogOut} label="Sign out" onChoose={signOut} />
+    </Popup>
+  );
+}

@@ -1,0 +1,72 @@
+import { useSignal } from "@preact/signals";
+import { interrupted } from "../hub";
+import { nameIn } from "../protocol";
+import { answerOffer, offer, signIn, signInProblem, signingIn } from "../state/session";
+import { Field, Problem, onSubmit } from "./parts/forms";
+import { Logo } from "./parts/Icon";
+
+export function SignIn() {
+  if (signingIn.value) {
+    return (
+      <main class="sign-in">
+        <Logo />
+        <p class="muted" role="status">
+          {interrupted.value ? "The hub is not answering. Trying again…" : "Signing in…"}
+        </p>
+      </main>
+    );
+  }
+  return (
+    <main class="sign-in">
+      <Logo />
+      {offer.value ? <Offer {...offer.value} /> : <TokenForm />}
+    </main>
+  );
+}
+
+function TokenForm() {
+  const pasted = useSignal("");
+  return (
+    <>
+      <h1>Sign in to Meadows</h1>
+      <p class="muted">Where people and bots talk as peers.</p>
+      <form class="card stack" onSubmit={onSubmit(() => signIn(pasted.value))}>
+        <Field label="Token or sign-in link">
+          <input
+            type="password"
+            required
+            autofocus
+            autocomplete="off"
+            onInput={(event) => (pasted.value = event.currentTarget.value)}
+          />
+        </Field>
+        <Problem text={signInProblem.value} />
+        <button class="button primary">Sign in</button>
+      </form>
+      <p class="muted small">
+        No token? Ask a moderator for an invite. If this is your hub, run <code>meadows token NAME -p all</code> in its
+        folder.
+      </p>
+    </>
+  );
+}
+
+function Offer({ offered, current }: { offered: string; current: string }) {
+  return (
+    <>
+      <h1>This link is for someone else</h1>
+      <div class="card stack">
+        <p>
+          You are signed in as <bdi class="strong">{nameIn(current)}</bdi>. The link signs in{" "}
+          <bdi class="strong">{nameIn(offered)}</bdi>.
+        </p>
+        <button class="button primary" autofocus onClick={() => answerOffer(false)}>
+          Stay as {nameIn(current)}
+        </button>
+        <button class="button" onClick={() => answerOffer(true)}>
+          Be {nameIn(offered)} in this tab
+        </button>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,133 @@
+import { useSignal } from "@preact/signals";
+import { CircleCheck, ExternalLink } from "lucide";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { answersOf, renderForm } from "../../content/form-html";
+import { isSafeLink } from "../../content/sanitize";
+import { deliver, online, read } from "../../hub";
+import { type Fields, type Message, answersIn, formHandling, newMessageId } from "../../protocol";
+import { timeline } from "../../state/conversation";
+import { post } from "../../state/outbox";
+import { me } from "../../state/session";
+import { Confirm } from "../dialogs/Confirm";
+import { Problem, useAttempt } from "../parts/forms";
+import { Icon } from "../parts/Icon";
+import { Pairs } from "../parts/Labels";
+import { show } from "../parts/Overlay";
+
+export function BotForm({ message }: { message: Message }) {
+  const { form, "hosted-form": url } = formHandling(message);
+  if (typeof form === "string" && form.trim()) return <InlineForm message={message} html={form} />;
+  if (typeof url !== "string") return null;
+  if (!isSafeLink(url)) return <Problem text="This form's address is not a web link, so it is not shown." />;
+  return (
+    <div class="bot-form hosted">
+      <a class="button" href={url} target="_blank" rel="noopener noreferrer">
+        <Icon of={ExternalLink} /> Open the form
+      </a>
+      <bdi class="muted small one-line">{url}</bdi>
+    </div>
+  );
+}
+
+function InlineForm({ message, html }: { message: Message; html: string }) {
+  const [box, summary] = [useRef<HTMLDivElement>(null), useRef<HTMLDivElement>(null)];
+  const [answers, reopened] = [useSignal<Fields | null>(null), useSignal(false)];
+  const [hasActions, action] = [useSignal(false), useSignal("")];
+  const [note, touched] = [useRef<HTMLParagraphElement>(null), useRef(false)];
+  const attempt = useAttempt();
+
+  useLayoutEffect(() => {
+    box.current!.replaceChildren(...renderForm(html));
+    hasActions.value = !!box.current!.querySelector("[data-action]");
+  }, [html]);
+
+  useEffect(() => {
+    const canBeAnswered = box.current!.querySelector("input, select, textarea, button:not([type=button])");
+    if (online.value && canBeAnswered && !answers.value)
+      ownAnswers(message).then(
+        (found) => (answers.value ??= found),
+        () => {},
+      );
+  }, [online.value]);
+
+  function submit(event: SubmitEvent) {
+    event.preventDefault();
+    const given = answersOf(event.target as HTMLFormElement, event.submitter);
+    void attempt.run(async () => {
+      await deliver("form_submission", { id: newMessageId(), reply_to: message.id, form_data: given });
+      if (box.current?.contains(document.activeElement))
+        summary.current?.closest("article")?.focus({ preventScroll: true });
+      [answers.value, reopened.value] = [given, false];
+    });
+  }
+
+  function act(event: Event) {
+    const text = actionAt(event);
+    if (!text) return;
+    const send = async () => (post(message.group_id, text), timeline.value.showLatest());
+    // A finger cannot point first, and the note has room for one line.
+    const wasShown = !touched.current && !text.includes("\n") && note.current!.scrollWidth <= note.current!.clientWidth;
+    if (wasShown) return void send();
+    show(
+      <Confirm title="Post this as you?" action="Post" harmless work={send}>
+        <code class="to-post">{text}</code>
+      </Confirm>,
+    );
+  }
+
+  const preview = (event: Event) => (action.value = actionAt(event));
+  const answered = answers.value && !reopened.value;
+  return (
+    <div class="bot-form" ref={summary} aria-busy={attempt.busy.value}>
+      <div
+        class="form-content"
+        ref={box}
+        hidden={!!answered && !hasActions.value}
+        onSubmit={submit}
+        onClick={act}
+        onPointerDown={(event) => (touched.current = event.pointerType !== "mouse")}
+        onPointerOver={preview}
+        onFocusIn={preview}
+      />
+      {hasActions.value && (
+        <p class="form-note one-line" ref={note} aria-live="polite">
+          {action.value ? "Posts as you: " : "These buttons post a message as you."}
+          {action.value && <code>{action.value}</code>}
+        </p>
+      )}
+      {attempt.busy.value && !online.value && (
+        <p class="form-note one-line">Your answer will go out when the hub is back.</p>
+      )}
+      <Problem text={attempt.problem.value} />
+      {answered && (
+        <div class="answered">
+          <p>
+            <Icon of={CircleCheck} /> <span class="strong">Answered</span>
+            {!hasActions.value && (
+              <button class="link small" onClick={() => (reopened.value = true)}>
+                Answer again
+              </button>
+            )}
+          </p>
+          <Pairs fields={answers.value!} />
+        </div>
+      )}
+    </div>
+  );
+}
+
+const actionAt = (event: Event) =>
+  (event.target as Element).closest("[data-action]")?.getAttribute("data-action") ?? "";
+
+/** Submissions are not in a page of history, but they are in the form's trace. */
+async function ownAnswers(form: Message): Promise<Fields | null> {
+  const { messages } = await read("fetch_trace", { message_id: form.id });
+  const submission = messages.findLast(
+    (each): each is Message =>
+      !each.event &&
+      each.type === "form_submission" &&
+      each.reply_to === form.id &&
+      each.user_id === me.peek()?.user_id,
+  );
+  return submission ? answersIn(submission) : null;
+}

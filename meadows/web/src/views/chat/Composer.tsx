@@ -1,0 +1,124 @@
+import { useSignal } from "@preact/signals";
+import { Reply, SendHorizontal, Smile, X } from "lucide";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { clipped } from "../../content/text";
+import { CONTENT_CHARS, type Group, authorOf } from "../../protocol";
+import { timeline } from "../../state/conversation";
+import { draftFor, focusRequests } from "../../state/drafts";
+import { post } from "../../state/outbox";
+import { announceTyping, typists } from "../../state/typing";
+import { Problem, onSubmit } from "../parts/forms";
+import { Icon, IconButton } from "../parts/Icon";
+import { show } from "../parts/Overlay";
+import { useCompletions } from "./Completions";
+import { EmojiPicker } from "./EmojiPicker";
+
+const touchOnly = matchMedia("(hover: none)");
+
+export function Composer({ group }: { group: Group }) {
+  const { text, replyingTo } = draftFor(group.id);
+  const box = useRef<HTMLTextAreaElement>(null);
+  const [problem, beforeCursor] = [useSignal(""), useSignal("")];
+  const completions = useCompletions(group.id, beforeCursor, (start, chosen) => insert(`${chosen} `, start));
+
+  // On a phone, focusing unasked would put the keyboard over the messages.
+  const requestsAtStart = useRef(focusRequests.peek()).current;
+  useLayoutEffect(() => {
+    if (!touchOnly.matches || focusRequests.value > requestsAtStart) box.current!.focus();
+  }, [focusRequests.value]);
+
+  useLayoutEffect(() => {
+    const { style, parentElement } = box.current!;
+    parentElement!.style.minHeight = style.height; // or the history would stretch while we measure
+    style.height = "auto";
+    style.height = `${box.current!.scrollHeight}px`;
+    parentElement!.style.minHeight = "";
+  }, [text.value]);
+
+  function changed() {
+    text.value = box.current!.value;
+    beforeCursor.value = text.value.slice(0, box.current!.selectionStart);
+    problem.value = "";
+  }
+
+  function insert(piece: string, start = box.current!.selectionStart) {
+    box.current!.focus();
+    box.current!.setRangeText(piece, start, box.current!.selectionEnd, "end");
+    changed();
+  }
+
+  function submit() {
+    const content = text.value.trimEnd();
+    if (content.length > CONTENT_CHARS && [...content].length > CONTENT_CHARS) {
+      problem.value = `A message may hold ${CONTENT_CHARS.toLocaleString()} characters. Split this one up.`;
+    } else if (content) {
+      post(group.id, content.toWellFormed(), replyingTo.value?.id);
+      [text.value, beforeCursor.value, replyingTo.value] = ["", "", null];
+      timeline.value.showLatest();
+    }
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.isComposing) return;
+    if (completions.handles(event)) return event.preventDefault();
+    if (event.key === "Escape") replyingTo.value = null;
+    else if (event.key === "ArrowUp" && !text.value)
+      document.querySelector<HTMLElement>(".rows > [data-id][tabindex='0']")?.focus();
+    else if (event.key === "Enter" && !event.shiftKey && !touchOnly.matches) submit();
+    else return;
+    event.preventDefault();
+  }
+
+  return (
+    <form class="composer" onSubmit={onSubmit(submit)}>
+      {completions.list}
+      <Problem text={problem.value} />
+      <div class="composer-box">
+        {replyingTo.value && (
+          <div class="replying">
+            <Icon of={Reply} />
+            <span class="one-line">
+              Replying to <bdi class="strong">{authorOf(replyingTo.value)}</bdi>{" "}
+              <bdi>{clipped(replyingTo.value.content, 200)}</bdi>
+            </span>
+            <IconButton icon={X} label="Cancel the reply" onClick={() => (replyingTo.value = null)} />
+          </div>
+        )}
+        <div class="composer-row">
+          <textarea
+            id="composer"
+            ref={box}
+            rows={1}
+            dir="auto"
+            value={text.value}
+            aria-label={`Message ${group.name}`}
+            placeholder={`Message #${clipped(group.name, 32)}`}
+            {...completions.attributes}
+            onInput={() => (changed(), text.value && announceTyping(group.id))}
+            onKeyDown={onKeyDown}
+            onClick={changed}
+            onBlur={() => (beforeCursor.value = "")}
+          />
+          <IconButton
+            icon={Smile}
+            label="Insert an emoji"
+            onClick={(button) => show(<EmojiPicker anchor={button} onPick={insert} />)}
+          />
+          <button class="icon-button send" aria-label="Send" title="Send" disabled={!text.value.trim()}>
+            <Icon of={SendHorizontal} />
+          </button>
+        </div>
+      </div>
+      <div class="under-composer">
+        <Typing groupId={group.id} />
+        <span class="roomy">Markdown works. Shift+Enter starts a new line.</span>
+      </div>
+    </form>
+  );
+}
+
+function Typing({ groupId }: { groupId: string }) {
+  const names = typists.value.filter((typist) => typist.group_id === groupId).map((typist) => typist.username);
+  const who = names.length > 2 ? "Several people" : names.join(" and ");
+  return <span class="typing one-line">{who && `${who} ${names.length > 1 ? "are" : "is"} typing…`}</span>;
+}

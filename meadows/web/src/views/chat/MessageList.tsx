@@ -1,0 +1,119 @@
+import { useSignalEffect } from "@preact/signals";
+import { ArrowDown, Hash } from "lucide";
+import { useMemo } from "preact/hooks";
+import { dayName, sameDay } from "../../content/time";
+import type { Group, Message } from "../../protocol";
+import { outbox } from "../../state/outbox";
+import { me } from "../../state/session";
+import type { Timeline } from "../../state/timeline";
+import { readThrough, unread, watchEnd } from "../../state/unread";
+import { pageVisible } from "../../state/visibility";
+import { Problem } from "../parts/forms";
+import { Icon } from "../parts/Icon";
+import { MessageRow } from "./MessageRow";
+import { PendingRow } from "./PendingRow";
+import { useScrolling } from "./useScrolling";
+
+const RUN_MS = 5 * 60_000;
+
+export function MessageList({ timeline, group }: { timeline: Timeline; group: Group }) {
+  const { entries, hasOlder, hasNewer, loaded } = timeline.shown.value;
+  const { scroller, onScroll } = useScrolling(timeline);
+  const following = timeline.following.value;
+  const newAfter = useMemo(() => (unread.peek().has(group.id) ? readThrough(group.id) : null), [timeline]);
+  const firstNew = newAfter === null ? null : entries.find(({ message }) => message.seq > newAfter && !isMine(message));
+  const pending = outbox.value.filter((each) => each.groupId === group.id && !timeline.find(each.id));
+
+  useSignalEffect(() => {
+    const { entries, loaded } = timeline.shown.value;
+    if (loaded && timeline.following.value && pageVisible.value)
+      return watchEnd(group.id, entries.at(-1)?.message.seq ?? 0);
+  });
+
+  return (
+    <div class="history">
+      <div class="scroller" ref={scroller} onScroll={onScroll} onKeyDown={moveFocus} tabIndex={-1}>
+        <div
+          class="rows"
+          role="log"
+          aria-label={`Messages in ${group.name}`}
+          aria-live={following ? "polite" : "off"}
+          aria-busy={!loaded}
+        >
+          {loaded && (hasOlder ? <p class="loading">Loading older messages…</p> : <Beginning group={group} />)}
+          {entries.map((entry, at) => {
+            const previous = entries[at - 1]?.message;
+            const newDay = !previous || !sameDay(previous.timestamp, entry.message.timestamp);
+            const startsNew = entry === firstNew && (at > 0 || !hasOlder);
+            return (
+              <MessageRow
+                key={entry.message.id}
+                entry={entry}
+                day={newDay ? dayName(entry.message.timestamp) : ""}
+                startsNew={startsNew}
+                continues={!newDay && !startsNew && continues(previous, entry.message)}
+                isLast={at === entries.length - 1}
+              />
+            );
+          })}
+          {hasNewer && <p class="loading">Loading newer messages…</p>}
+          {pending.map((outgoing, at) => (
+            <PendingRow
+              key={outgoing.id}
+              outgoing={outgoing}
+              continues={at > 0 || isRecentlyMine(entries.at(-1)?.message)}
+            />
+          ))}
+        </div>
+      </div>
+      <div class="floating">
+        <Problem text={timeline.problem.value}>
+          <button class="link" onClick={() => (timeline.problem.value = "")}>
+            Dismiss
+          </button>
+        </Problem>
+        {loaded && !following && (
+          <button class="button jump" onClick={() => timeline.showLatest()}>
+            <Icon of={ArrowDown} /> {unread.value.has(group.id) ? "New messages" : "Jump to latest"}
+          </button>
+        )}
+      </div>
+    </div>
+  );
+}
+
+const isMine = (message: Message) => message.user_id === me.peek()?.user_id;
+
+const isRecentlyMine = (message?: Message) =>
+  !!message && isMine(message) && Date.now() - Date.parse(message.timestamp) < RUN_MS;
+
+function continues(previous: Message, message: Message): boolean {
+  const soonAfter = Date.parse(message.timestamp) - Date.parse(previous.timestamp) < RUN_MS;
+  return soonAfter && previous.user_id === message.user_id && previous.type === message.type && !message.quoted_message;
+}
+
+function Beginning({ group }: { group: Group }) {
+  return (
+    <div class="beginning">
+      <span class="emblem">
+        <Icon of={Hash} />
+      </span>
+      <h2>
+        Welcome to <bdi>{group.name}</bdi>
+      </h2>
+      <p class="muted">
+        {group.description || "This is where the group begins. Say hello, or type @ to call on a person or a bot."}
+      </p>
+    </div>
+  );
+}
+
+function moveFocus(event: KeyboardEvent): void {
+  const row = (event.target as HTMLElement).closest<HTMLElement>("[data-id]");
+  if (row && event.key === "Escape") return document.getElementById("composer")?.focus();
+  if (row !== event.target || !["ArrowUp", "ArrowDown"].includes(event.key)) return;
+  event.preventDefault();
+  const rows = [...row!.parentElement!.querySelectorAll<HTMLElement>("[data-id]")];
+  const next = rows[rows.indexOf(row!) + (event.key === "ArrowUp" ? -1 : 1)];
+  (next ?? (event.key === "ArrowDown" ? document.getElementById("composer") : null))?.focus();
+}

@@ -1,0 +1,121 @@
+import { useComputed, useSignal } from "@preact/signals";
+import { CornerUpLeft } from "lucide";
+import { useMemo } from "preact/hooks";
+import { clipped } from "../../content/text";
+import { clockTime, fullTime } from "../../content/time";
+import { isSafeLink } from "../../content/sanitize";
+import { tell } from "../../hub";
+import { type Message, authorOf, isBot } from "../../protocol";
+import { timeline } from "../../state/conversation";
+import type { Entry } from "../../state/entry";
+import { linkTo } from "../../state/navigation";
+import { labelsShown } from "../../state/preferences";
+import { concernsMe } from "../../state/unread";
+import { Avatar } from "../parts/Avatar";
+import { Problem } from "../parts/forms";
+import { Icon } from "../parts/Icon";
+import { Labels } from "../parts/Labels";
+import { BotForm } from "./BotForm";
+import { Markdown } from "./Markdown";
+import { MessageActions } from "./MessageActions";
+import { Reactions } from "./Reactions";
+
+interface Props {
+  entry: Entry;
+  /** The name of the day that begins with this message, if one does. */
+  day: string;
+  startsNew: boolean;
+  /** It follows on from the same sender's last, and needs no heading. */
+  continues: boolean;
+  isLast: boolean;
+}
+
+export function MessageRow({ entry, day, startsNew, continues, isLast }: Props) {
+  const { message } = entry;
+  // Actions are built only for the row in use: a busy group would spend most of its time on them.
+  const [hovered, focused] = [useSignal(false), useSignal(false)];
+  const isTarget = useComputed(() => timeline.value.target.value?.id === message.id).value;
+  const forMe = useMemo(() => concernsMe(message), [message]);
+  const removed = entry.removed.value;
+  const labels = [...entry.labels.value.values()];
+  const classes = ["message", continues && "continues", forMe && !removed && "for-me", isTarget && "target"];
+
+  function reportLink(event: MouseEvent) {
+    const url = (event.target as Element).closest(".markdown a, .bot-form a")?.getAttribute("href");
+    if (url && isSafeLink(url) && event.button < 2)
+      tell("link_click", { message_id: message.id, group_id: message.group_id, url });
+  }
+
+  return (
+    <>
+      {(day || startsNew) && (
+        <div class={startsNew ? "divider new" : "divider"}>
+          {day && <span>{day}</span>}
+          {startsNew && <span class="new-mark">New</span>}
+        </div>
+      )}
+      <article
+        class={classes.filter(Boolean).join(" ")}
+        data-id={message.id}
+        tabIndex={isLast ? 0 : -1}
+        onPointerEnter={(event) => (hovered.value = event.pointerType === "mouse")}
+        onPointerLeave={() => (hovered.value = false)}
+        onFocusIn={() => (focused.value = true)}
+        onFocusOut={(event) => (focused.value = staysWithin(event))}
+        onClick={reportLink}
+        onAuxClick={reportLink}
+      >
+        <div class="gutter">{continues ? <Time message={message} /> : <Avatar userId={message.user_id} />}</div>
+        <div class="body">
+          <header class={continues ? "unseen" : undefined}>
+            <bdi class="author one-line">{authorOf(message)}</bdi>
+            {(isBot(message.user_id) || message.type === "webhook") && (
+              <span class="badge">{message.type === "webhook" ? "webhook" : "bot"}</span>
+            )}
+            {!continues && <Time message={message} />}
+          </header>
+          {removed ? (
+            <p class="removed">This message was removed.</p>
+          ) : (
+            <>
+              {message.quoted_message && <Quote quoted={message.quoted_message} />}
+              <Markdown content={message.content} />
+              {entry.isForm && <BotForm message={message} />}
+              {labelsShown.value && labels.length > 0 && <Labels labels={labels} />}
+              {entry.reactions.value.size > 0 && <Reactions entry={entry} />}
+            </>
+          )}
+          <Problem text={entry.notice.value} />
+        </div>
+        {(hovered.value || focused.value) && <MessageActions entry={entry} />}
+      </article>
+    </>
+  );
+}
+
+/** A dialog that the row has opened counts, so that its button is still there to take the focus back. */
+function staysWithin(event: FocusEvent): boolean {
+  const next = event.relatedTarget as Element | null;
+  return (event.currentTarget as Element).contains(next) || !!next?.closest("dialog");
+}
+
+function Time({ message }: { message: Message }) {
+  return (
+    <a class="time" tabIndex={-1} href={linkTo(message.group_id, message.id)} title={fullTime(message.timestamp)}>
+      <time dateTime={message.timestamp}>{clockTime(message.timestamp)}</time>
+    </a>
+  );
+}
+
+function Quote({ quoted }: { quoted: NonNullable<Message["quoted_message"]> }) {
+  const open = timeline.peek();
+  return (
+    <button class="quote" title="Go to this message" onClick={() => open.showMessage(quoted.id)}>
+      <Icon of={CornerUpLeft} />
+      <bdi class="strong one-line">{quoted.author}</bdi>
+      <bdi class="one-line">
+        {open.find(quoted.id)?.removed.value ? "This message was removed." : clipped(quoted.content, 200)}
+      </bdi>
+    </button>
+  );
+}

@@ -1,0 +1,35 @@
+import { online } from "../../hub";
+import { startWith } from "../../state/drafts";
+import { type Outgoing, discard, send } from "../../state/outbox";
+import { me } from "../../state/session";
+import { Avatar } from "../parts/Avatar";
+import { Problem } from "../parts/forms";
+import { Markdown } from "./Markdown";
+
+export function PendingRow({ outgoing, continues }: { outgoing: Outgoing; continues: boolean }) {
+  const self = me.value!;
+  const edit = () => (discard(outgoing.id), startWith(outgoing.groupId, outgoing.content));
+  return (
+    <div class={continues ? "message pending continues" : "message pending"}>
+      <div class="gutter">{!continues && <Avatar userId={self.user_id} />}</div>
+      <div class="body">
+        <header class={continues ? "unseen" : undefined}>
+          <bdi class="author one-line">{self.username}</bdi>
+        </header>
+        <Markdown content={outgoing.content} />
+        {!outgoing.refusal && !online.value && <p class="muted small">Waiting for the connection</p>}
+        <Problem text={outgoing.refusal ? `Not sent. ${outgoing.refusal}` : ""}>
+          <button class="link" onClick={() => send(outgoing)}>
+            Try again
+          </button>
+          <button class="link" onClick={edit}>
+            Edit
+          </button>
+          <button class="link" onClick={() => discard(outgoing.id)}>
+            Discard
+          </button>
+        </Problem>
+      </div>
+    </div>
+  );
+}

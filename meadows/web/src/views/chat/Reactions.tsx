@@ -1,0 +1,37 @@
+import { clipped } from "../../content/text";
+import { call, reasonOf } from "../../hub";
+import { authorOf } from "../../protocol";
+import { isMember } from "../../state/conversation";
+import type { Entry } from "../../state/entry";
+import { me } from "../../state/session";
+
+const KINDS_SHOWN = 40;
+
+export function toggleReaction(entry: Entry, emoji: string): void {
+  call("add_reaction", { emoji, target_message_id: entry.message.id }).then(
+    () => (entry.notice.value = ""),
+    (refusal) => (entry.notice.value = reasonOf(refusal)),
+  );
+}
+
+export function Reactions({ entry }: { entry: Entry }) {
+  const standing = [...entry.reactions.value.values()].filter((reaction) => !reaction.removed);
+  const kinds = [...Map.groupBy(standing, (reaction) => reaction.emoji ?? "")].slice(0, KINDS_SHOWN);
+  if (!kinds.length) return null;
+  return (
+    <div class="chips" role="group" aria-label="Reactions">
+      {kinds.map(([emoji, reactions]) => (
+        <button
+          key={emoji}
+          class="chip reaction"
+          title={clipped(reactions.map(authorOf).join(", "), 300)}
+          aria-pressed={reactions.some((reaction) => reaction.user_id === me.value?.user_id)}
+          disabled={!isMember.value}
+          onClick={() => toggleReaction(entry, emoji)}
+        >
+          <bdi class="emoji one-line">{emoji}</bdi> {reactions.length}
+        </button>
+      ))}
+    </div>
+  );
+}

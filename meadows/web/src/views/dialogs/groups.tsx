@@ -1,0 +1,80 @@
+import { useSignal } from "@preact/signals";
+import { useEffect } from "preact/hooks";
+import { plural } from "../../content/text";
+import { tell } from "../../hub";
+import { createGroup, groups, join, joined } from "../../state/directory";
+import { go } from "../../state/navigation";
+import { Field, Problem, onSubmit, useAttempt } from "../parts/forms";
+import { Dialog, dismiss } from "../parts/Overlay";
+import { Buttons } from "./Confirm";
+
+const LISTED = 100;
+
+const enter = (groupId: string) => (dismiss(), go(groupId));
+
+export function CreateGroup() {
+  const attempt = useAttempt();
+  return (
+    <Dialog title="Create a group">
+      <form
+        class="stack"
+        onSubmit={onSubmit((field) => attempt.run(() => createGroup(field("id"), field("description")).then(enter)))}
+      >
+        <Field label="Name" hint="Up to 32 of a-z, 0-9, _ and -. Anyone on this hub can read and join it.">
+          <input name="id" required autocomplete="off" autocapitalize="none" placeholder="period-3" />
+        </Field>
+        <Field label="Description">
+          <input name="description" autocomplete="off" maxLength={2000} placeholder="What it is for (optional)" />
+        </Field>
+        <Problem text={attempt.problem.value} />
+        <Buttons action="Create" />
+      </form>
+    </Dialog>
+  );
+}
+
+export function BrowseGroups() {
+  const [search, attempt] = [useSignal(""), useAttempt()];
+  useEffect(() => tell("list_groups", {}), []); // member counts are not kept up to date by themselves
+  const found = [...groups.value.values()].filter((group) =>
+    `${group.id} ${group.name} ${group.description}`.toLowerCase().includes(search.value.trim().toLowerCase()),
+  );
+  return (
+    <Dialog title="Browse groups">
+      <div class="stack">
+        <input
+          type="search"
+          aria-label="Search groups"
+          placeholder="Search"
+          onInput={(event) => (search.value = event.currentTarget.value)}
+        />
+        <Problem text={attempt.problem.value} />
+        <ul class="group-list">
+          {found.slice(0, LISTED).map((group) => (
+            <li key={group.id}>
+              <button class="two-lines" onClick={() => enter(group.id)}>
+                <bdi class="strong"># {group.name}</bdi>
+                <bdi>{[plural(group.member_count, "member"), group.description].filter(Boolean).join(" · ")}</bdi>
+              </button>
+              {joined.value.has(group.id) ? (
+                <span class="muted small">Joined</span>
+              ) : (
+                <button
+                  class="button compact"
+                  aria-label={`Join ${group.name}`}
+                  onClick={() => attempt.run(() => join(group.id).then(() => enter(group.id)))}
+                >
+                  Join
+                </button>
+              )}
+            </li>
+          ))}
+        </ul>
+        {!found.length && <p class="muted">No group matches that.</p>}
+        {found.length > LISTED && (
+          <p class="muted">Search to reach the other {(found.length - LISTED).toLocaleString()}.</p>
+        )}
+      </div>
+    </Dialog>
+  );
+}

@@ -1,0 +1,139 @@
+import { signal, useSignal } from "@preact/signals";
+import { useEffect, useRef } from "preact/hooks";
+import { clipped, plural } from "../../content/text";
+import { fullTime, preciseTime } from "../../content/time";
+import { lastSeqOf, reasonOf } from "../../hub";
+import { authorOf, isChat } from "../../protocol";
+import { go } from "../../state/navigation";
+import { type Match, type Outcome, tryPredicate } from "../../state/trial";
+import { Field, Problem, onSubmit, useAttempt } from "../parts/forms";
+import { Labels } from "../parts/Labels";
+
+const EXAMPLES = {
+  "By bots": '{"regex_match": [{"var": "origin"}, "^bot-"]}',
+  "Low scores": '{"<": [{"var": "metadata.score"}, 0]}',
+  Calls:
+    '{"and": [\n  {"regex_match": [{"var": "label"}, "^service:"]},\n  {"semver_match": ["^1.0.0", {"var": "semver"}]}\n]}',
+  Everything: "{}",
+};
+
+const written = signal(EXAMPLES["By bots"]);
+
+export function PredicateTrial({ groupId }: { groupId: string }) {
+  const [outcome, attempt] = [useSignal<(Outcome & { predicate: unknown }) | null>(null), useAttempt()];
+  const stop = useRef(new AbortController());
+  useEffect(() => () => stop.current.abort(), []);
+
+  async function search(predicate: unknown, after: number, earlier: Match[]) {
+    stop.current = new AbortController();
+    const found = await tryPredicate(groupId, predicate, after, stop.current.signal);
+    outcome.value = { predicate, matches: [...earlier, ...found.matches], resumeAfter: found.resumeAfter };
+  }
+
+  const begin = (records: number) =>
+    attempt.run(async () => {
+      outcome.value = null;
+      await search(parsed(written.value), Math.max(0, (await lastSeqOf(groupId)) - records), []);
+    });
+
+  const shown = outcome.value;
+  const hasMore = shown !== null && shown.resumeAfter !== null;
+  return (
+    <>
+      <form class="stack" onSubmit={onSubmit((field) => begin(Number(field("records"))))}>
+        <Field label="Predicate" hint="JSON Logic over origin, label, semver and metadata, as in a bot's subscription.">
+          <textarea
+            class="code"
+            rows={5}
+            spellcheck={false}
+            autocapitalize="none"
+            value={written.value}
+            onInput={(event) => (written.value = event.currentTarget.value)}
+          />
+        </Field>
+        <div class="chips" role="group" aria-label="Examples">
+          {Object.entries(EXAMPLES).map(([name, predicate]) => (
+            <button type="button" class="chip" onClick={() => (written.value = predicate)}>
+              {name}
+            </button>
+          ))}
+        </div>
+        <div class="side-by-side">
+          <select name="records" aria-label="How much history">
+            <option value="1000">The last 1,000 records</option>
+            <option value="100000">The last 100,000 records</option>
+            <option value="Infinity">All of this group's history</option>
+          </select>
+          {attempt.busy.value ? (
+            <button key="stop" type="button" class="button" onClick={() => stop.current.abort()}>
+              Stop
+            </button>
+          ) : (
+            <button class="button primary">Try it</button>
+          )}
+        </div>
+        <Problem text={attempt.problem.value} />
+      </form>
+      {shown && (
+        <>
+          <p class="strong" role="status">
+            {hasMore && "The first "}
+            {plural(shown.matches.length, "match", "matches")}
+          </p>
+          <ol class="cards" aria-label="Matches">
+            {shown.matches.map((match) => (
+              <MatchCard key={match.seq} {...match} />
+            ))}
+          </ol>
+          {hasMore && (
+            <button
+              class="button"
+              onClick={() => attempt.run(() => search(shown.predicate, shown.resumeAfter!, shown.matches))}
+            >
+              Find more
+            </button>
+          )}
+        </>
+      )}
+    </>
+  );
+}
+
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (problem) {
+    throw new Error(`That is not JSON, which needs double quotes and lower-case true. ${reasonOf(problem)}`);
+  }
+}
+
+function MatchCard({ message, labels, seq }: Match) {
+  return (
+    <li>
+      {message ? (
+        <>
+          <p class="step-heading">
+            <bdi class="strong one-line">{authorOf(message)}</bdi>
+            {!isChat(message) && <span class="badge">{(message as { type: string }).type.replace("_", " ")}</span>}
+            <span class="when" title={fullTime(message.timestamp)}>
+              {preciseTime(message.timestamp)}
+            </span>
+            {isChat(message) && (
+              <button class="link small" onClick={() => go(message.group_id, message.id)}>
+                Show
+              </button>
+            )}
+          </p>
+          {message.removed ? (
+            <p class="removed">This message was removed.</p>
+          ) : (
+            <p class="excerpt">{clipped(message.content, 300)}</p>
+          )}
+        </>
+      ) : (
+        <p class="muted">Record {seq}</p>
+      )}
+      <Labels labels={labels} />
+    </li>
+  );
+}

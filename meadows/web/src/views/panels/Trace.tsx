@@ -1,0 +1,125 @@
+import { useSignal } from "@preact/signals";
+import {
+  ArrowDownLeft,
+  ArrowUpRight,
+  ClipboardCheck,
+  ClipboardList,
+  type IconNode,
+  MessageSquare,
+  Reply,
+  Smile,
+  Tag,
+  Trash2,
+} from "lucide";
+import { useEffect } from "preact/hooks";
+import { clipped } from "../../content/text";
+import { duration, millisecondsBetween, preciseTime } from "../../content/time";
+import {
+  type LogRecord,
+  type Message,
+  type Page,
+  answersIn,
+  authorOf,
+  isChat,
+  isFormLabel,
+  labelsOn,
+  nameIn,
+} from "../../protocol";
+import { type Step, treeOf, watchTrace } from "../../state/trace";
+import { Problem } from "../parts/forms";
+import { Icon } from "../parts/Icon";
+import { Labels, Pairs } from "../parts/Labels";
+
+const STEPS_SHOWN = 300;
+const INDENTED_LEVELS = 5;
+
+export function Trace({ groupId, messageId }: { groupId: string; messageId: string }) {
+  const [page, problem] = [useSignal<Page | null>(null), useSignal("")];
+  useEffect(
+    () =>
+      watchTrace(
+        groupId,
+        messageId,
+        (found) => (page.value = found),
+        (reason) => (problem.value = reason),
+      ),
+    [],
+  );
+  if (!page.value) return <Problem text={problem.value} />;
+  const { messages, has_more } = page.value;
+  const subject = messages.find((record) => !record.event && record.id === messageId) ?? messages[0]!;
+  return (
+    <>
+      <Steps steps={treeOf(messages.slice(0, STEPS_SHOWN))} subject={subject} level={0} />
+      {messages.at(-1) === subject && (
+        <p class="muted small hint">
+          Nothing has followed from this yet. Labels, replies, calls and form answers appear here as they happen.
+        </p>
+      )}
+      {(has_more || messages.length > STEPS_SHOWN) && (
+        <p class="muted small hint">The trace goes on. These are its first steps.</p>
+      )}
+    </>
+  );
+}
+
+function Steps({ steps, subject, level }: { steps: Step[]; subject: LogRecord; level: number }) {
+  return (
+    <ol class={level && level <= INDENTED_LEVELS ? "steps nested" : "steps"}>
+      {steps.map(({ record, followers }) => {
+        const [icon, who, what] = describe(record);
+        const afterMs = millisecondsBetween(subject.timestamp, record.timestamp);
+        return (
+          <li key={record.seq}>
+            <div class={record === subject ? "step subject" : "step"} data-kind={record.event ?? record.type}>
+              <span class="step-icon">
+                <Icon of={icon} />
+              </span>
+              <div class="step-body">
+                <p class="step-heading">
+                  <span class="one-line">
+                    <bdi class="strong">{who}</bdi> {what}
+                  </span>
+                  <span class="when" title={`Record ${record.seq}`}>
+                    {record.seq > subject.seq && afterMs >= 0 ? `+${duration(afterMs)}` : preciseTime(record.timestamp)}
+                  </span>
+                </p>
+                {record.event === "label_assigned" && <Labels labels={record.labels} />}
+                {!record.event && record.type !== "reaction" && <Substance message={record} />}
+              </div>
+            </div>
+            {followers.length > 0 && <Steps steps={followers} subject={subject} level={level + 1} />}
+          </li>
+        );
+      })}
+    </ol>
+  );
+}
+
+function describe(record: LogRecord): [IconNode, string, string] {
+  if (record.event === "label_assigned") return [Tag, nameIn(record.applied_by), "labelled it"];
+  if (record.event === "message_removed") return [Trash2, nameIn(record.removed_by ?? "Someone"), "removed it"];
+  if (record.event) return [Smile, nameIn(record.user_id), `took back ${record.emoji}`];
+  const who = authorOf(record);
+  if (record.type === "reaction") return [Smile, who, `reacted ${record.emoji}`];
+  if (record.type === "rpc_request") return [ArrowUpRight, who, "called a service"];
+  if (record.type === "rpc_response") return [ArrowDownLeft, who, "responded"];
+  if (record.type === "form_submission") return [ClipboardCheck, who, "answered the form"];
+  if (labelsOn(record).some(isFormLabel)) return [ClipboardList, who, "sent a form"];
+  return record.quoted_message ? [Reply, who, "replied"] : [MessageSquare, who, "wrote"];
+}
+
+function Substance({ message }: { message: Message }) {
+  if (message.removed) return <p class="removed">This message was removed.</p>;
+  const labels = labelsOn(message);
+  return (
+    <>
+      {message.type === "form_submission" ? (
+        <Pairs fields={answersIn(message)} />
+      ) : (
+        <p class={isChat(message) ? "excerpt" : "excerpt payload"}>{clipped(message.content, 600)}</p>
+      )}
+      {labels.length > 0 && <Labels labels={labels} />}
+    </>
+  );
+}

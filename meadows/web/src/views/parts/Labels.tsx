@@ -1,0 +1,71 @@
+import { useSignal } from "@preact/signals";
+import { Tag } from "lucide";
+import { clipped, valueText } from "../../content/text";
+import { type Fields, type Label, identityOf } from "../../protocol";
+import { Icon } from "./Icon";
+
+const SHOWN_AT_FIRST = 12;
+const FIELDS_SHOWN = 100;
+
+/** Chips, each of which opens into the label's whole identity and its metadata. */
+export function Labels({ labels }: { labels: (Label & { appliedBy?: string })[] }) {
+  const [openId, limit] = [useSignal(""), useSignal(SHOWN_AT_FIRST)];
+  const opened = openId.value && labels.find((label) => identityOf(label) === openId.value);
+  return (
+    <div class="labels">
+      <div class="chips" role="group" aria-label="Labels">
+        {labels.slice(0, limit.value).map((label) => (
+          <button
+            class="chip label"
+            title={`${label.origin}:${label.label}@${label.semver}`}
+            aria-expanded={label === opened}
+            onClick={() => (openId.value = label === opened ? "" : identityOf(label))}
+          >
+            <Icon of={Tag} />
+            <bdi class="one-line">{label.label}</bdi>
+            {gist(label) && <bdi class="gist one-line">{gist(label)}</bdi>}
+          </button>
+        ))}
+        {labels.length > limit.value && (
+          <button class="chip" onClick={() => (limit.value += 100)}>
+            {labels.length - limit.value} more
+          </button>
+        )}
+      </div>
+      {opened && (
+        <div class="label-details">
+          <code>
+            <bdi>{opened.origin}</bdi>:<bdi>{opened.label}</bdi>@{opened.semver}
+          </code>
+          {opened.appliedBy && opened.appliedBy !== opened.origin && (
+            <span class="muted"> applied by {opened.appliedBy}</span>
+          )}
+          {opened.metadata ? <Pairs fields={opened.metadata} /> : <p class="muted">No metadata</p>}
+        </div>
+      )}
+    </div>
+  );
+}
+
+/** The first short word or, failing that, number in the metadata. */
+function gist(label: Label): string {
+  const fields = Object.entries(label.metadata ?? {}).filter(([key]) => key !== "request_id");
+  const word = fields.find(([, value]) => typeof value === "string" && value.length <= 24);
+  if (word) return String(word[1]);
+  return clipped(fields.find(([, value]) => typeof value === "number")?.join(" ") ?? "", 32);
+}
+
+export function Pairs({ fields }: { fields: Fields }) {
+  const pairs = Object.entries(fields);
+  return (
+    <dl class="pairs">
+      {pairs.slice(0, FIELDS_SHOWN).map(([name, value]) => (
+        <>
+          <dt>{clipped(name, 100)}</dt>
+          <dd>{clipped(valueText(value), 5_000)}</dd>
+        </>
+      ))}
+      {pairs.length > FIELDS_SHOWN && <dt>and {pairs.length - FIELDS_SHOWN} more</dt>}
+    </dl>
+  );
+}
