@@ -1,0 +1,18 @@
+"""Finding and starting Chromium."""
+
+import os
+import shutil
+
+_NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+NO_CHROMIUM = "No Chromium was found. Put `chromium` on PATH, or its path in the variable CHROMIUM."
+
+
+def find_chromium():
+    names = [os.environ["CHROMIUM"]] if os.environ.get("CHROMIUM") else _NAMES
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+async def launch(playwright):
+    return await playwright.chromium.launch(executable_path=find_chromium(), args=_QUIET)

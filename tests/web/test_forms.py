@@ -1,0 +1,112 @@
+import json
+
+import pytest
+from playwright.async_api import expect
+
+from tests.support.wire import until
+from tests.web.visits import PHONE, post, post_form
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+
+async def test_the_example_todo_and_poll_bots(killable, visit):
+    await killable.start("--demo")
+    await until(lambda: "bots are ready" in killable.output)
+    person = await (await visit()).sign_in(killable, "teacher")
+
+    await person.say("@todo add")
+    form = person.row("What needs doing?")
+    await form.get_by_label("Title").fill("order toner")
+    await form.get_by_label("Priority").select_option("high")
+    await person.button("Add", form).click()
+    await expect(person.row("Added todo 1: order toner")).to_be_visible()
+    await expect(form.locator(".answered")).to_contain_text("order toner")
+
+    await person.say("@todo list")
+    await person.button("Toggle").hover()
+    await expect(person.page.locator(".form-note")).to_have_text("Posts as you: @todo toggle 1")
+    await person.button("Toggle").click()
+    await expect(person.row("Todo 1 is done")).to_be_visible()
+
+    await person.say('@poll new "Lunch?" soup salad')
+    await person.page.get_by_label("salad").check()
+    await person.button("Vote").click()
+    await expect(person.row("soup: 0, salad: 1")).to_be_visible()
+
+    await person.page.reload()
+    await expect(person.page.locator(".answered")).to_contain_text(["order toner", "salad"])
+    await person.button("Answer again").last.click()
+    await person.page.get_by_label("soup").check()
+    await person.button("Vote").click()
+    await expect(person.row("soup: 1, salad: 0")).to_be_visible()
+
+    other = await (await visit()).sign_in(killable, "student")
+    await other.page.get_by_label("soup").check()
+    await other.button("Vote").click()
+    await expect(other.row("soup: 2, salad: 0")).to_be_visible()
+
+
+async def test_answers_keep_their_names_and_check_boxes_give_a_list(hub, reader):
+    bot = await hub.connect("bot-forms")
+    predicate = {"==": [{"var": "label"}, "answer"]}
+    await bot.do("register_label_subscription", {"name": "a", "predicate": predicate, "deliver": "message_only"})
+    awkward = ("title", "name", "submit", "action", "elements", "querySelectorAll", "__proto__")
+    form_id = await post_form(
+        bot,
+        "Fill this in",
+        "".join(f'<input type="hidden" name="{name}" value="note: {name}">' for name in awkward)
+        + '<input type="checkbox" name="pets" value="cat" id="composer"><label for="composer">Cat</label>'
+        + '<input type="checkbox" name="pets" value="dog"><input name="age" aria-label="Age" required>'
+        + '<button name="verdict" value="no">No</button><button name="verdict" value="yes">Yes</button>',
+    )
+    await bot.take()
+    await reader.page.get_by_text("Cat").click()
+    await reader.button("No").click()  # held back by the required field
+    await reader.page.get_by_label("Age", exact=True).fill("7")
+    await reader.button("Yes").click()
+    submission = await bot.next("message")
+    assert submission["reply_to"] == form_id
+    assert submission["metadata"]["meadows"]["form_handling"]["response"] == {
+        **{name: f"note: {name}" for name in awkward},
+        "pets": ["cat"],
+        "age": "7",
+        "verdict": "yes",
+    }
+
+
+async def test_a_hosted_form_is_a_link_and_a_refusal_shows_in_the_form(hub, reader):
+    bot = await hub.connect("bot-forms")
+    await post_form(bot, "Elsewhere", **{"hosted-form": "https://forms.example/quiz"})
+    link = reader.page.get_by_role("link", name="Open the form")
+    await expect(link).to_have_attribute("href", "https://forms.example/quiz")
+    await post_form(bot, "Unanswerable", "<button>Go</button>", answer_label=None)
+    await reader.button("Go").click()
+    await expect(reader.row("Unanswerable").get_by_role("alert")).to_contain_text("no answer label")
+
+
+async def test_a_button_asks_first_if_it_could_not_show_what_it_posts(hub, visit, reader):
+    long_text = "@todo " + "and so on " * 30 + "the end"
+    buttons = f'<button data-action="@todo list">Short</button><button data-action="{long_text}">Long</button>'
+    await post_form(await hub.connect("bot-forms"), "Press", buttons)
+    await reader.button("Long").click()
+    await expect(reader.dialog).to_contain_text(long_text)
+    await reader.button("Cancel").click()
+
+    by_touch = await (await visit(**PHONE)).sign_in(hub, "mobile")
+    await by_touch.button("Short").tap()
+    await by_touch.button("Post").tap()
+    await expect(reader.texts).to_have_text(["Press", "@todo list"])
+
+
+async def test_the_published_todo_bots_forms(hub, reader, samples):
+    bot = await hub.connect("bot-todo")
+    for log in sorted((samples / "published-0.1.0" / "messages").glob("*.jsonl")):
+        for record in [json.loads(line) for line in log.read_bytes().splitlines() if b'"form":' in line]:
+            await post(bot, record["content"], labels=record["labels"], metadata=record["metadata"])
+    table = reader.row("Todos").get_by_role("table")
+    assert await table.evaluate("table => table.style.width") == "100%"
+    await table.get_by_role("button", name="Done").click()
+    await expect(reader.row("@todo /toggle todo_1")).to_be_visible()
+    await reader.page.get_by_label("Title:").fill("more toner")
+    await reader.button("Add Todo").click()
+    await expect(reader.page.locator(".answered .pairs > *")).to_have_text(["title", "more toner"])

@@ -1,0 +1,103 @@
+import re
+
+import pytest
+from playwright.async_api import expect
+
+from tests.support.wire import token_for, until
+from tests.web.visits import MODERATOR, Visit
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+
+async def test_the_first_start_prints_a_moderators_link_and_later_ones_do_not(killable, visit):
+    await killable.start()
+    link = (await until(lambda: re.search(r"http://\S+#token=\S+(?=\n)", killable.output)))[0]
+    person = await visit()
+    await person.page.goto(link)
+    await expect(person.groups).to_contain_text("Moderator")
+    assert "token" not in person.page.url
+    await person.page.reload()
+    await expect(person.composer).to_be_focused()
+
+    await killable.stop()
+    await killable.start("--public-url", "https://chat.example")
+    await until(lambda: "Others reach the hub at https://chat.example/" in killable.output)
+    assert "meadows token" in killable.output and "#token" not in killable.output
+
+
+async def test_a_pasted_token_works_and_a_bad_one_is_explained(hub, visit):
+    person = await visit()
+    await person.page.goto(hub.url)
+    for pasted, reason in [
+        ("hello", "not a whole token"),
+        (token_for("bot-echo"), "a bot's"),
+        (token_for("user-a", key="another-key-another-key-another-key"), "another key"),
+        (token_for("user-a", seconds=-5), "expired"),
+    ]:
+        await person.page.get_by_label("Token").fill(pasted)
+        await person.button("Sign in").click()
+        await expect(person.page.get_by_role("alert")).to_contain_text(reason)
+    await person.page.get_by_label("Token").fill(f" {token_for('user-pasted')}\r\n")
+    await person.button("Sign in").click()
+    await expect(person.groups).to_contain_text("pasted")
+
+    await person.open_from_account_menu("Sign out")
+    await expect(person.button("Sign in")).to_be_visible()
+    await person.page.reload()
+    await expect(person.button("Sign in")).to_be_visible()
+
+
+async def test_someone_elses_link_needs_consent_and_changes_only_its_tab(hub, reader):
+    tab = Visit(await reader.page.context.new_page())
+    await tab.page.goto(f"{hub.url}/#token={token_for('user-other')}")
+    await tab.button("Be other in this tab").click()
+    await expect(tab.groups).to_contain_text("other")
+    fresh = Visit(await reader.page.context.new_page())
+    await fresh.page.goto(hub.url)
+    await expect(fresh.groups).to_contain_text("reader")
+
+
+async def test_a_moderator_invites_a_person_and_a_bot_and_revokes_tokens(hub, visit):
+    host = await (await visit()).sign_in(hub, "host", *MODERATOR)
+    await host.button("Invite").click()
+    await host.dialog.get_by_label("Name").fill("no spaces")
+    await host.button("Create invite").click()
+    await expect(host.dialog.get_by_role("alert")).to_contain_text("cannot be a name")
+    await host.dialog.get_by_label("Name").fill("guest")
+    await host.button("Create invite").click()
+    guest = await visit()
+    await guest.page.goto(await host.dialog.get_by_label("Sign-in link for guest").input_value())
+    await expect(guest.groups).to_contain_text("guest")
+    await expect(guest.button("Invite")).to_have_count(0)
+
+    await host.button("Invite another").click()
+    await host.button("A bot").click()
+    await host.dialog.get_by_label("Name").fill("helper")
+    await host.button("Create invite").click()
+    command = await host.dialog.get_by_label("Command that runs helper").input_value()
+    url, token = re.match(r"MEADOWS_SERVER_URL=(\S+) MEADOWS_JWT_TOKEN=(\S+) ", command).groups()
+    assert url == hub.url
+    assert (await (await hub.stranger()).do("authenticate", {"token": token}))["user_id"] == "bot-helper"
+    await host.button("Done").click()
+
+    await host.button("guest", host.panel).click()
+    await host.button("Revoke tokens").click()
+    await host.button("Revoke").click()
+    await expect(host.dialog).to_contain_text("1 connection ended")
+    await expect(guest.page.get_by_role("alert")).to_contain_text("revoked")
+
+
+async def test_notification_preferences_are_saved_and_shown_again(hub, visit):
+    await hub.restart(ntfy_servers=["http://127.0.0.1:9"])
+    person = await (await visit()).sign_in(hub, "away")
+    await person.open_from_account_menu("Notifications")
+    await person.dialog.get_by_label("Send me pushes").check()
+    await person.dialog.get_by_label("Topic").fill("not a topic")
+    await person.button("Save").click()
+    await expect(person.dialog.get_by_role("alert")).to_contain_text("An ntfy topic is")
+    await person.dialog.get_by_label("Topic").fill("my-topic")
+    await person.button("Save").click()
+    await expect(person.dialog).to_have_count(0)
+    await person.open_from_account_menu("Notifications")
+    await expect(person.dialog.get_by_label("Topic")).to_have_value("my-topic")
+    await expect(person.dialog.get_by_label("Send me pushes")).to_be_checked()

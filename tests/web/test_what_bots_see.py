@@ -1,0 +1,92 @@
+"""Live labels, traces and the inspector."""
+
+import pytest
+from playwright.async_api import expect
+
+from tests.web.visits import label, post, post_form, post_many
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+
+def rpc(kind, content, name, request_id, **fields):
+    labels = [["bot-math", name, "1.0.0", {"request_id": request_id}]]
+    return {"type": f"rpc_{kind}", "content": content, "labels": labels, **fields}
+
+
+async def test_labels_appear_live_with_their_metadata_on_demand(hub, reader):
+    bot = await hub.connect("bot-mood")
+    message_id = await post(bot, "I am furious", labels=[["bot-mood", "own", "2.0.0"]])
+    chips = reader.row("furious").get_by_role("group", name="Labels").get_by_role("button")
+    await expect(chips).to_have_text(["own"])
+    await label(bot, message_id, "bot-mood", "sentiment", {"score": -0.9, "tone": "angry"})
+    await expect(chips).to_contain_text(["own", "sentiment"])
+    await chips.last.click()
+    await expect(reader.row("furious")).to_contain_text("bot-mood:sentiment@1.0.0")
+    await expect(reader.row("furious").get_by_role("definition")).to_have_text(["-0.9", "angry"])
+    await reader.page.reload()
+    await expect(chips).to_have_count(2)
+    await reader.open_from_account_menu("Hide labels")
+    await expect(chips).to_have_count(0)
+
+
+async def test_a_trace_grows_with_the_cascade_calls_and_answers(hub, reader):
+    forms, math = await hub.connect("bot-forms"), await hub.connect("bot-math")
+    form_id = await post_form(forms, "Sum?", '<input name="sum" value="5"><button>Answer</button>')
+    await label(forms, form_id, "bot-forms", "question")
+    await reader.act_on("Sum?", "Trace")
+    await expect(reader.panel).to_contain_text("forms labelled it")
+
+    await label(math, form_id, "bot-math", "arithmetic")
+    await forms.do("message", rpc("request", "add 2 3", "service:math", "r1", quoted_message={"id": form_id}))
+    await math.do("message", rpc("response", "five", "service:math-response", "r1"))
+    await reader.button("Answer").click()
+    steps = ["sent a form", "forms labelled", "math labelled", "called a service", "responded", "reader answered"]
+    await expect(reader.panel.locator(".step")).to_contain_text(steps)
+    await expect(reader.panel.locator(".nested .nested .step")).to_contain_text(["five"])
+
+
+async def test_the_inspector_shows_calls_and_subscribes_only_while_open(hub, reader):
+    caller, math = await hub.connect("bot-caller"), await hub.connect("bot-math")
+
+    async def heard_by(request_id):
+        return (await caller.do("message", rpc("request", request_id, "service:math", request_id)))["subscribers"]
+
+    assert await heard_by("earlier") == 0
+    await reader.button("Inspector").click()
+    calls = reader.panel.get_by_role("list", name="Calls").get_by_role("listitem")
+    await expect(calls).to_contain_text(["earlier"])
+    assert await heard_by("live") == 1
+    await expect(calls).to_contain_text(["live", "earlier"])
+    await expect(calls.first).to_contain_text("no answer yet")
+    await math.do("message", rpc("response", "forty-two", "service:math-response", "live"))
+    await expect(calls.first).to_contain_text("forty-two")
+    await expect(calls.first.locator(".latency")).to_contain_text("s")
+    await expect(calls.first).not_to_contain_text("no answer yet")
+
+    await reader.button("Close the panel").click()
+    await reader.say("closed")  # the hub takes a connection's events in order
+    await expect(reader.texts).to_have_text(["closed"])
+    assert await heard_by("later") == 0
+
+
+async def test_a_predicate_is_tried_on_history(hub, reader):
+    bot = await hub.connect("bot-score")
+    for score, message_id in enumerate(await post_many(bot, [f"essay {each}" for each in range(70)])):
+        await label(bot, message_id, "bot-score", "score", {"value": score})
+    await reader.button("Inspector").click()
+    await reader.button("Try a predicate").click()
+
+    async def attempt(predicate):
+        await reader.panel.get_by_label("Predicate").fill(predicate)
+        await reader.button("Try it").click()
+
+    await attempt("{'oops'")
+    await expect(reader.panel.get_by_role("alert")).to_contain_text("not JSON")
+    await attempt('{"equals": [1, 1]}')
+    await expect(reader.panel.get_by_role("alert")).to_contain_text("is not an operator")
+    await attempt('{">=": [{"var": "metadata.value"}, 10]}')
+    await expect(reader.panel.get_by_role("status")).to_have_text("The first 50 matches")
+    await reader.button("Find more").click()
+    await expect(reader.panel.locator(".excerpt")).to_have_text([f"essay {each}" for each in range(10, 70)])
+    await reader.button("Show").first.click()
+    await expect(reader.page.locator(".target .markdown")).to_have_text("essay 10")

@@ -1,0 +1,63 @@
+"""A person at the page, in the words that tests use."""
+
+from playwright.async_api import expect
+
+from meadows.protocol.claims import PERMISSIONS
+from tests.support.wire import token_for
+
+MODERATOR = tuple(PERMISSIONS)
+PHONE = {"viewport": {"width": 375, "height": 720}, "is_mobile": True, "has_touch": True}
+
+
+class Visit:
+    def __init__(self, page):
+        self.page = page
+        self.composer = page.locator("#composer")
+        self.rows = page.get_by_role("log").get_by_role("article")
+        self.texts = self.rows.locator(".markdown")
+        self.dialog = page.get_by_role("dialog")
+        self.panel = page.get_by_role("complementary")
+        self.groups = page.get_by_role("navigation")
+
+    async def sign_in(self, hub, name, *permissions, at=""):
+        await self.page.goto(f"{hub.url}/#token={token_for(f'user-{name}', permissions)}{at and '&'}{at}")
+        await expect(self.page.get_by_role("log")).to_have_attribute("aria-busy", "false")
+        return self
+
+    def button(self, name, within=None):
+        return (within or self.page).get_by_role("button", name=name, exact=True)
+
+    def row(self, text):
+        return self.rows.filter(has=self.page.locator(".markdown", has_text=text)).last
+
+    async def say(self, text):
+        await self.composer.fill(text)
+        await self.composer.press("Enter")
+
+    async def act_on(self, text, action):
+        await self.row(text).hover()
+        await self.button(action, self.row(text)).click()
+
+    async def open_from_account_menu(self, item):
+        await self.page.get_by_role("button", name="Account and settings").click()
+        await self.button(item).click()
+
+
+async def post(wire, content, **fields):
+    return (await wire.do("message", {"content": content, **fields}))["id"]
+
+
+async def post_many(wire, contents, **fields):
+    acks = [await wire.send("message", {"content": content, **fields}) for content in contents]
+    return [(await ack)["id"] for ack in acks]
+
+
+async def post_form(wire, content, html=None, **handling):
+    answer = ["bot-forms", "answer", "1.0.0"]
+    handling = {"answer_label": answer, **({"form": html} if html else {}), **handling}
+    labels = [["meadows", "interactive-form", "1.0.0"], answer]
+    return await post(wire, content, labels=labels, metadata={"meadows": {"form_handling": handling}})
+
+
+async def label(wire, message_id, origin, name, metadata=None):
+    await wire.do("label_assigned", {"target_msg_id": message_id, "labels": [[origin, name, "1.0.0", metadata]]})
