@@ -4,36 +4,33 @@ from array import array
 from collections import Counter
 from collections.abc import Sequence
 
-from meadows.protocol.labels import AnyLabel, LabelIdentity
+from meadows.protocol.labels import AnyLabel
 from meadows.protocol.limits import CROWDED_LABELS
 
 
 class Dedup:
     def __init__(self, first_seq: int) -> None:
-        self.labelled: dict[LabelIdentity, set[int]] = {}
+        self.labelled: dict[tuple[str, str, str, int], int] = {}
+        """By label and stretch of 256 seqs, a bit for each message there that has the label."""
         self.piled_on: Counter[tuple[int, str]] = Counter()
         """Labels by message and bot, counted only once the message is crowded, to spare memory."""
         self._first_seq = first_seq
         self._totals = array("I")
 
     def has(self, label: AnyLabel, seq: int) -> bool:
-        return seq in self.labelled.get((label.origin, label.label, label.semver), ())
+        return bool(self.labelled.get((label.origin, label.label, label.semver, seq >> 8), 0) >> (seq & 255) & 1)
 
     def add(self, labels: Sequence[AnyLabel], seq: int) -> None:
+        labelled = self.labelled
         for label in labels:
-            identity = (label.origin, label.label, label.semver)
-            if (seqs := self.labelled.get(identity)) is None:
-                self.labelled[identity] = {seq}
-            else:
-                seqs.add(seq)
+            key = (label.origin, label.label, label.semver, seq >> 8)
+            labelled[key] = labelled.get(key, 0) | 1 << (seq & 255)
 
     def remove(self, labels: Sequence[AnyLabel], seq: int) -> None:
         for label in labels:
-            identity = (label.origin, label.label, label.semver)
-            seqs = self.labelled.get(identity, set())
-            seqs.discard(seq)
-            if not seqs:
-                self.labelled.pop(identity, None)
+            key = (label.origin, label.label, label.semver, seq >> 8)
+            if bits := self.labelled.pop(key, 0) & ~(1 << (seq & 255)):
+                self.labelled[key] = bits
 
     def count(self, seq: int, bot: str, labels: int) -> None:
         at = seq - self._first_seq

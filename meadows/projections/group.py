@@ -1,5 +1,6 @@
 """A group's log with its projections."""
 
+from sys import intern
 from typing import TYPE_CHECKING, Any
 
 from meadows.events.records import (
@@ -131,7 +132,7 @@ class Group:
             self.dedup.add(record.labels, target)
             self.dedup.count(target, record.applied_by, len(record.labels))
         elif isinstance(record, Message):
-            self.reactions[target, record.user_id, record.emoji or ""] = record.seq
+            self.reactions[target, intern(record.user_id), intern(record.emoji or "")] = record.seq
         elif isinstance(record, MessageRemoved):
             self.removed_at.setdefault(target, record.seq)
         elif isinstance(record, ReactionRemoved):

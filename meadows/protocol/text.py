@@ -1,0 +1,26 @@
+"""Users' text as a terminal may be given it."""
+
+import re
+
+# Control characters, Unicode's own line breaks, the marks that reorder the text after them, and lone surrogates.
+_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """One line, with whatever a terminal would act on spelled out, as in `\\x1b` and `\\n`."""
+    return text if text.isprintable() else _ACTIVE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def printable_json(line: str) -> str:
+    """The same JSON value. Only white space between its tokens can hold a raw character below the space."""
+    if line.isascii() and "\x7f" not in line and "\r" not in line:
+        return line
+    return _ACTIVE.sub(lambda found: " " if found[0] < " " else f"\\u{ord(found[0]):04x}", line)
+
+
+def clipped(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
