@@ -11,10 +11,10 @@ from rich.cells import cell_len
 from meadows.audit.calls import Calls, service_of
 from meadows.audit.fields import actor_of, milliseconds_between
 from meadows.audit.reading import Entry
-from meadows.audit.text import clipped, printable
 from meadows.events.records import LabelsAssigned
 from meadows.protocol import Message, MessageType
 from meadows.protocol.names import CHAT_TYPES
+from meadows.protocol.text import clipped, printable
 
 Row = dict[str, Any]
 _NAME_CHARS = 100

@@ -7,10 +7,10 @@ import msgspec
 
 from meadows.audit.fields import actor_of, kind_of, labels_of, subject_of
 from meadows.audit.reading import Entry
-from meadows.audit.text import clipped, printable, printable_json
 from meadows.events.records import GroupCreated, LinkClicked, ReactionRemoved, Record, SetAside
 from meadows.protocol import Message, MessageType
 from meadows.protocol.labels import AnyLabel
+from meadows.protocol.text import clipped, printable, printable_json
 
 _METADATA_CHARS = 200
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable
 from itertools import islice
 
-from meadows.audit.text import printable
+from meadows.protocol.text import printable
 
 
 class Output:

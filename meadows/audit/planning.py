@@ -11,8 +11,8 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from meadows.audit.surveying import Remains, Run, Survey
-from meadows.audit.text import counted
 from meadows.events.records import GroupDeleted, Record, decode
+from meadows.protocol.text import counted
 
 _LONGEST_GAP = 1_000_000
 _PLACES_AT_THE_START = 1_000  # someone who cut off a log's beginning does not want a line back for each

@@ -15,12 +15,12 @@ from msgspec import Struct
 from meadows.audit.logs import LogFile, format_problem, group_logs
 from meadows.audit.planning import NeedsAPerson, Plan
 from meadows.audit.surveying import Survey
-from meadows.audit.text import counted, printable
 from meadows.audit.verifying import REPAIR_PREFIX, seq_range
 from meadows.events.clock import Clock
 from meadows.events.disk import Disk
 from meadows.events.layout import Layout, free_path
 from meadows.events.records import FORMAT, GroupCreated, GroupDeleted, Record, SetAside, StreamOpened, decode, encode
+from meadows.protocol.text import counted, printable
 
 _LOSS_MEANS = {
     "": "A lost removal brings its message back, and a lost member_joined means joining again.",

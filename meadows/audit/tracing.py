@@ -16,10 +16,10 @@ from meadows.audit.describing import as_json, summary
 from meadows.audit.fields import milliseconds_between, subject_of
 from meadows.audit.logs import LogFile
 from meadows.audit.reading import Entry, Reader, Warn
-from meadows.audit.text import printable
 from meadows.events.records import ReactionRemoved
 from meadows.protocol import Message, MessageType
 from meadows.protocol.labels import request_id_of
+from meadows.protocol.text import printable
 
 _RPC = (MessageType.RPC_REQUEST, MessageType.RPC_RESPONSE)
 _MOST_NEEDLES = 64  # beyond this, searching costs more than decoding

@@ -7,10 +7,10 @@ from msgspec import Struct
 from meadows.audit.fields import subject_of
 from meadows.audit.logs import LogFile, format_problem
 from meadows.audit.reading import Damage, Reader
-from meadows.audit.text import printable
 from meadows.events.records import GroupCreated, GroupDeleted, ReactionRemoved, Record, SetAside, StreamOpened
 from meadows.protocol import Message
 from meadows.protocol.refusal import shown
+from meadows.protocol.text import printable
 
 REPAIR_PREFIX = "repair: "
 """Begins the reason of each `set_aside` that stands for a lost record."""

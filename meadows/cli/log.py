@@ -114,8 +114,8 @@ def verify(as_json: AsJson = False, messages_dir: Directory = _DEFAULT_DIRECTORY
     from meadows.audit import logs
     from meadows.audit.describing import json_line
     from meadows.audit.output import Output
-    from meadows.audit.text import counted
     from meadows.audit.verifying import REPAIRABLE, Finding, Verifier
+    from meadows.protocol.text import counted
 
     layout, output = logs.open_directory(messages_dir), Output(as_json=as_json)
     every_log = logs.group_logs(layout) + logs.private_logs(layout)

@@ -24,8 +24,8 @@ def tui(
 
     Example: meadows tui --name ada
     """
-    from meadows.audit.text import printable
     from meadows.client import credentials
+    from meadows.protocol.text import printable
 
     url = credentials.hub_url(url)
     if not (sys.stdin.isatty() and sys.stdout.isatty()):

@@ -4,12 +4,13 @@ import re
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from datetime import datetime
+from itertools import islice
 from urllib.parse import urlencode
 
-from meadows.audit.text import clipped, printable
 from meadows.events.records import NtfyPrefsSaved
 from meadows.protocol import Message
 from meadows.protocol.claims import name_in
+from meadows.protocol.text import clipped, printable
 from meadows.routing.rooms import Room
 from meadows.server.hub import Hub
 from meadows.server.pushing import Notice, Pusher
@@ -17,6 +18,7 @@ from meadows.server.pushing import Notice, Pusher
 _MENTION = re.compile(r"@(?<![\w@/]@)(\w[\w.-]*)")  # not in a mail address or a URL's path
 _EXCERPT_CHARS = 500  # ntfy turns a message of over 4,096 bytes into an attachment
 _AUTHOR_CHARS = 64
+_MOST_MENTIONS = 500  # this runs on the path of chat
 
 
 @asynccontextmanager
@@ -59,7 +61,7 @@ class _Notifier:
             reasons = dict.fromkeys(self._prefs.keys() & room.members.keys(), "wrote to everyone")
         if message.quoted_message and message.quoted_message.user_id:
             reasons[message.quoted_message.user_id] = "replied to you"
-        for written in set(_MENTION.findall(message.content)):
+        for written in {found[1] for found in islice(_MENTION.finditer(message.content), _MOST_MENTIONS)}:
             for user_id in self._named(written) or self._named(written.rstrip(".-")):
                 reasons[user_id] = "mentioned you"
         return reasons

@@ -20,6 +20,7 @@ _KEYS = {
     "Up": "select a message; then r replies, e reacts, x removes, m shows more",
     "PgUp, PgDn": "scroll; Esc returns to the newest",
     "Ctrl+N, Ctrl+P": "next and previous group",
+    "Ctrl+J": "new line",
     "Tab": "complete @names and commands",
 }
 
@@ -39,7 +40,7 @@ class ChatApp(App[Refusal]):
     #title, #status { height: 1; padding: 0 1; }
     #title { background: $surface; }
     Transcript { height: 1fr; }
-    Composer { height: auto; max-height: 10; }
+    Composer { height: auto; max-height: 10; min-width: 12; }  /* Textual cannot wrap the placeholder in no width */
     ToastRack { dock: top; align: right top; margin-top: 1; }
     """
     BINDINGS = [
@@ -56,7 +57,7 @@ class ChatApp(App[Refusal]):
         super().__init__()
         self.chat = Chat(url, token, group_id, self._redraw_soon, self._complain)
         self.transcript = Transcript(self.chat)
-        self.composer = Composer(lambda text: commands.choices_after(text, self.chat))
+        self.composer = Composer(self.submit, lambda text: commands.choices_after(text, self.chat))
         self._groups = OptionList(id="groups", markup=False)
         self._captions = {name: Static(id=name, markup=False) for name in ("title", "status", "people")}
         self._shown: dict[str, Text] = {}
@@ -83,7 +84,7 @@ class ChatApp(App[Refusal]):
     async def on_unmount(self) -> None:
         await self.chat.client.disconnect()
 
-    def on_composer_submitted(self) -> None:
+    def submit(self) -> None:
         text = self.composer.text
         if not text.strip():
             return
@@ -102,9 +103,6 @@ class ChatApp(App[Refusal]):
         self.composer.clear()
         self.action_cancel()
         receipt.when_done(lambda _: self._hand_back(receipt, text))
-
-    def on_composer_left_upwards(self) -> None:
-        self.transcript.focus()
 
     def on_text_area_changed(self) -> None:
         if self.composer.text[:1] not in ("", "/"):

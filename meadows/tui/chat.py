@@ -148,6 +148,8 @@ class Chat:
         self._changed()
 
     def _note(self, message: str, level: str) -> None:
+        if level not in ("WARNING", "ERROR"):
+            return
         if self.client.connected:
             self._complain(message)
         else:

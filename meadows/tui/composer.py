@@ -5,31 +5,20 @@ from collections.abc import Callable, Iterable
 from os.path import commonprefix
 
 from textual import events
-from textual.binding import Binding
-from textual.message import Message
 from textual.widgets import TextArea
 
-from meadows.audit.text import printable
+from meadows.protocol.text import printable
 
 
 class Composer(TextArea):
     """Several lines, so that a pasted text is one message."""
 
-    BINDINGS = [
-        Binding("ctrl+j,shift+enter", "new_line", "New line"),
-        Binding("tab", "complete", show=False),
-    ]
-
-    class Submitted(Message):
-        pass
-
-    class LeftUpwards(Message):
-        pass
-
-    def __init__(self, choices: Callable[[str], Iterable[str]]) -> None:
+    def __init__(self, submit: Callable[[], None], choices: Callable[[str], Iterable[str]]) -> None:
         """`choices` gives the words that may follow a text."""
         super().__init__(placeholder="Write a message, or /help", highlight_cursor_line=False)
         self._choices = choices
+        # Not bindings, which run later: keys that come in one burst, as over a slow link, would overtake them.
+        self._keys = {"enter": submit, "ctrl+j": self._new_line, "shift+enter": self._new_line, "tab": self._complete}
 
     def fill(self, text: str) -> None:
         self.text = text
@@ -37,19 +26,22 @@ class Composer(TextArea):
         self.focus()
 
     def on_key(self, event: events.Key) -> None:
-        if event.key == "enter" or (event.key == "up" and not self.text):
+        if event.key == "up" and not self.text:
             event.stop().prevent_default()
-            self.post_message(self.Submitted() if event.key == "enter" else self.LeftUpwards())
+            self.screen.focus_previous()
+        elif act := self._keys.get(event.key):
+            event.stop().prevent_default()
+            act()
 
     def on_paste(self, event: events.Paste) -> None:
         event.text = "".join(
             part if part in "\t\r\n" else printable(part) for part in re.split("([\t\r\n])", event.text)
         )
 
-    def action_new_line(self) -> None:
+    def _new_line(self) -> None:
         self.insert("\n")
 
-    def action_complete(self) -> None:
+    def _complete(self) -> None:
         row, column = self.cursor_location
         before = self.get_text_range((0, 0), (row, column))
         word = re.split(r"\s", before)[-1]

@@ -13,8 +13,8 @@ from zlib import crc32
 import msgspec
 from rich.text import Text
 
-from meadows.audit.text import clipped, printable
 from meadows.protocol import Label, Message
+from meadows.protocol.text import clipped, printable
 from meadows.tui.chat import Chat
 from meadows.tui.conversation import Post
 

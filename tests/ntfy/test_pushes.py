@@ -25,6 +25,7 @@ async def settled(server):
         ("thanks, @ada.", {"ada"}),
         ("(@ADA) and @ada-b, @ada", {"ada", "ada-b"}),
         ("@adam, x@ada, https://example.org/@ada, ada", set()),
+        pytest.param("@x " * 499 + "@ada @ada-b", {"ada"}, id="past the limit"),
         ("@everyone, from one who may not", set()),
     ],
 )

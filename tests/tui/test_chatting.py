@@ -182,3 +182,21 @@ async def test_what_was_never_sent_outlasts_the_screen(local, terminal):
 def test_a_pipe_is_refused():
     result = subprocess.run([sys.executable, "-m", "meadows", "tui"], capture_output=True, text=True)
     assert result.returncode == 1 and "needs a terminal" in result.stderr
+
+
+async def test_keys_that_come_in_one_burst_keep_their_order(local, terminal):
+    bob = await local.connect("user-bob")
+    async with terminal() as ada:
+        await ada.shows("● bob")
+        for key in ("a", "enter", "@", "b", "tab", "c", "ctrl+j", "d", "enter"):
+            ada.app.post_message(events.Key(key, None))
+        assert [(await bob.next("message"))["content"] for _ in range(2)] == ["a", "@bob c\nd"]
+
+
+async def test_any_size_of_terminal(local, terminal):
+    await local.post("general", {"content": "日本語 " * 20 + "end"})
+    async with terminal() as ada:
+        for size in ((45, 14), (110, 30), (4, 3), (60, 5), (80, 24)):
+            await ada.pilot.resize_terminal(*size)
+            await ada.press("pageup", "up", "escape")
+        await ada.shows("日本語 end")
