@@ -100,7 +100,8 @@ class BaseBot:
         return self.format_help_response() if command in ("", "help") else None
 
     def log(self, message: object, level: str = "INFO") -> None:
-        sys.stdout.write(log_line(level, self.BOT_NAME, message))
+        encoding = sys.stdout.encoding or "utf-8"  # a Windows pipe has no emoji, and that must not fail a handler
+        sys.stdout.write(log_line(level, self.BOT_NAME, message).encode(encoding, "backslashreplace").decode(encoding))
         sys.stdout.flush()
 
     def get_sender_info(self, message: Payload) -> dict[str, str]:

@@ -10,6 +10,7 @@ import msgspec
 from meadows.bot import forms
 from meadows.bot.memory import Memory
 from meadows.client import Receipt
+from meadows.client.calls import Call, service_label
 from meadows.client.client import Payload
 from meadows.protocol import EventName, Message
 from meadows.protocol.claims import name_in
@@ -61,6 +62,17 @@ class Event:
     def react(self, emoji: str) -> Receipt[Payload]:
         """The same again takes it back."""
         return self.bot.client.post(EventName.ADD_REACTION, {"emoji": emoji, "target_message_id": self.message_id})
+
+    def call(self, service: str, content: str = "", *, version: str = "1.0.0", timeout: float = 30.0) -> Call:
+        """`Bot.call` in the message's group. The request quotes the message, so that its trace shows the call."""
+        return self.bot.client.request(
+            service_label(service),
+            content,
+            semver=version,
+            timeout=timeout,
+            group_id=self.group_id,
+            quoted_message_id=self.message_id,
+        )
 
     def ask(
         self,

@@ -13,12 +13,13 @@ from urllib.parse import quote, urlsplit
 
 import msgspec
 
-from meadows.bot.printing import printable
+from meadows.bot.printing import printable_lines
 from meadows.client import MeadowClient, Receipt, ServiceError, credentials
 from meadows.client.calls import answer_in, request_envelope, service_label
 from meadows.client.outbox import encoded
 from meadows.protocol import EventName, JWTRole, Refusal, limits, new_message_id
 from meadows.protocol.names import GENERAL
+from meadows.protocol.text import counted
 
 _NAME = "shell"
 """Who speaks when the token is minted here."""
@@ -39,7 +40,7 @@ def text_of(words: list[str] | None) -> str:
 
 
 def show(text: str) -> None:
-    print(printable(text) if sys.stdout.isatty() else text)
+    print(printable_lines(text) if sys.stdout.isatty() else text)
 
 
 def post(url: str | None, group_id: str, content: str, timeout: float) -> str:
@@ -51,7 +52,7 @@ def call(url: str | None, group_id: str, service: str, content: str, version: st
     try:
         return answer_in(_webhook(url, group_id, request, timeout, wait=True)["response"])
     except ServiceError as error:
-        raise Refusal("service_error", printable(str(error))) from None
+        raise Refusal("service_error", printable_lines(str(error))) from None
 
 
 def ask(url: str | None, group_id: str, content: str, timeout: float) -> str:
@@ -85,7 +86,7 @@ def revoke(url: str | None, identity: str) -> str:
         raise Refusal("timeout", "The hub has not confirmed it. Look at the hub's log, and try again.")
 
     ack = asyncio.run(converse())
-    ended = f"{ack['connections']} connection{'' if ack['connections'] == 1 else 's'}"
+    ended = counted(ack["connections"], "connection")
     doubt = "" if ack["known"] else " The hub has never seen that identity: check its spelling."
     return f"Revoked the tokens of {identity}, and ended {ended}.{doubt}"
 
@@ -143,5 +144,5 @@ def _webhook(given_url: str | None, group_id: str, body: object, timeout: float,
         connection.close()
     if answer.get("status") != "ok":
         hint = answer.get("hint", f"{url} does not answer as a hub does. Check the address.")
-        raise Refusal(answer.get("code", "unreachable"), printable(hint))
+        raise Refusal(answer.get("code", "unreachable"), printable_lines(hint))
     return answer

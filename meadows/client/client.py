@@ -176,11 +176,14 @@ class MeadowClient:
         timeout: float = 30.0,
         group_id: str = GENERAL,
         request_id: str | None = None,
-        metadata: Payload | None = None,
+        quoted_message_id: str | None = None,
     ) -> Call:
         """`call_rpc` without waiting. The receipt gives the answer."""
         origin = origin or (self.claims.sub if self.claims else "client")
-        call = Call(request_envelope(service_label, content, origin, semver, group_id, request_id, metadata), timeout)
+        envelope = request_envelope(service_label, content, origin, semver, group_id, request_id)
+        if quoted_message_id:
+            envelope["quoted_message"] = {"id": quoted_message_id}
+        call = Call(envelope, timeout)
         self.core.submit(call, Lane.CALLS, self.core.calls.begin)
         return call
 

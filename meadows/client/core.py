@@ -57,7 +57,7 @@ class Core:
     async def close(self) -> None:
         if not (task := self._task):
             return
-        self.runner.spare_this_task()
+        self.runner.release_this_task()  # a handler that disconnects is not cancelled for it
         if self.connected:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_PARTING_SECONDS):

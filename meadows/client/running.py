@@ -88,6 +88,8 @@ class Run:
             self._failed(error)
         else:
             self.runner.finish(self, None)
+        finally:
+            self.runner.release_this_task()  # cheaper than a callback on the task
 
     def _failed(self, error: Exception) -> None:
         try:
@@ -148,9 +150,7 @@ class Runner:
             self._report(f"{getattr(function, '__name__', function)} failed.", error)
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+        self._tasks.add(asyncio.create_task(work))
 
     def finish(self, run: Run, error: Exception | None) -> None:
         if run.workers is not self.workers:
@@ -179,10 +179,11 @@ class Runner:
         self.workers, self.unfinished = Workers(), 0
         for task in self._tasks:
             task.cancel()
+        self._tasks.clear()
 
-    def spare_this_task(self) -> None:
-        """A handler that disconnects is not cancelled for it."""
-        self._tasks.discard(asyncio.current_task())
+    def release_this_task(self) -> None:
+        if asyncio._get_running_loop():  # not so when an abandoned task is collected
+            self._tasks.discard(asyncio.current_task())
 
     def _begin(self, run: Run) -> None:
         if run.workers is not self.workers:

@@ -54,6 +54,8 @@ def test_the_rpc_walk_through(hub, capsys):
         f"[INFO] [caller] Sent math request {ids[2]}: power 2 10",
         f"[INFO] [caller] RPC response (req={ids[2]}): 1024",
     ]
+    command, request, response, _ = hub.records()[-4:]
+    assert (request["quoted_message"]["id"], response["reply_to"]) == (command["id"], request["id"])
     assert "no answer" in hub.ask("@caller math divide 1 0")
     with pytest.raises(ServiceError, match="no answer"):
         hub.call("math", "power 9 999999999")

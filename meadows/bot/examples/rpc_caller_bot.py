@@ -5,8 +5,8 @@ from meadows.bot import Bot, Context, ServiceError, UserError
 bot = Bot("caller", "Calls the echo and math services, and posts their answers.")
 
 
-async def call(service: str, text: str, group_id: str) -> str:
-    request = bot.call(service, text, group_id=group_id)
+async def call(context: Context, service: str, text: str) -> str:
+    request = context.call(service, text)
     bot.log(f"Sent {service} request {request.request_id}: {text}")
     try:
         answer = await request
@@ -19,13 +19,13 @@ async def call(service: str, text: str, group_id: str) -> str:
 @bot.command
 async def echo(context: Context, text: str) -> str:
     """Have the echo service repeat the text."""
-    return await call("echo", text, context.group_id)
+    return await call(context, "echo", text)
 
 
 @bot.command
 async def math(context: Context, problem: str) -> str:
     """Have the math service add, subtract, multiply, divide or power two numbers."""
-    return await call("math", problem, context.group_id)
+    return await call(context, "math", problem)
 
 
 if __name__ == "__main__":
