@@ -4,7 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.wire import until
-from tests.web.visits import PHONE, post, post_form
+from tests.web.visits import PHONE, post, post_form, post_many
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -72,6 +72,19 @@ async def test_answers_keep_their_names_and_check_boxes_give_a_list(hub, reader)
         "age": "7",
         "verdict": "yes",
     }
+
+
+async def test_a_form_being_filled_in_stays_put_in_a_busy_group(hub, reader):
+    bot = await hub.connect("bot-forms")
+    await post_form(bot, "Essay", '<textarea name="essay" aria-label="Essay"></textarea>')
+    essay = reader.page.get_by_label("Essay")
+    await essay.fill("Half a thought")
+    await post_many(bot, ["chatter"] * 60)
+    await expect(reader.rows).to_have_count(61)
+    await post_many(bot, ["chatter"] * 100)
+    await expect(reader.rows).to_have_count(161)
+    await expect(essay).to_be_in_viewport()
+    await expect(essay).to_have_value("Half a thought")
 
 
 async def test_a_hosted_form_is_a_link_and_a_refusal_shows_in_the_form(hub, reader):

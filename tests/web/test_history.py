@@ -142,7 +142,9 @@ async def test_what_happened_during_a_break_is_made_up(hub, visit, missed):
 
 async def test_long_polling_serves_where_websockets_are_blocked(hub, visit):
     person = await visit()
-    await person.page.route_web_socket("**/socket.io/**", lambda blocked: blocked.close())
+    await person.page.add_init_script(
+        "window.WebSocket = class extends WebSocket { constructor(url) { super(new URL('/refused', url)); } }"
+    )
     await person.sign_in(hub, "reader")
     await person.say("by polling")
     await expect(person.texts).to_have_text(["by polling"])

@@ -1,4 +1,4 @@
-"""Each test runs with the page's policy switched off too, so that the sanitiser is shown to hold alone."""
+"""The attacks also run with the page's policy switched off, so that the sanitiser is shown to hold alone."""
 
 import time
 
@@ -126,7 +126,7 @@ async def test_the_policy_stops_what_a_sanitiser_might_miss(hub, reader):
     assert await reader.page.evaluate("window.breached") is None
 
 
-async def test_a_huge_message_and_a_heap_of_labels_are_folded(hub, reader):
+async def test_a_huge_message_a_huge_form_and_a_heap_of_labels_are_folded(hub, reader):
     bot = await hub.connect("bot-flood")
     message_id = await post(bot, "# line\n" * 14_000 + "the end")
     labels = [["bot-flood", f"label-{each}", "1.0.0"] for each in range(100)]
@@ -135,3 +135,6 @@ async def test_a_huge_message_and_a_heap_of_labels_are_folded(hub, reader):
     assert (await reader.rows.first.bounding_box())["height"] < 600
     await reader.button("Show all").click()
     await expect(reader.texts.locator("p")).to_have_text("the end")
+    await post_form(bot, "Survey", "<p>question</p>" * 3_000 + "<button>Hand in</button>")
+    await reader.button("Show this large form").click()
+    await expect(reader.button("Hand in")).to_be_attached()

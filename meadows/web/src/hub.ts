@@ -28,6 +28,7 @@ const socket = io("/chat", {
   transports: ["websocket", "polling"],
   tryAllTransports: true,
   autoConnect: false,
+  timeout: 8_000,
   reconnectionDelay: 250,
   reconnectionDelayMax: 3_000,
 });

@@ -8,9 +8,11 @@ export interface AppliedLabel extends Label {
 /** A chat message and what has been said about it. Each change may be applied twice, to no effect. */
 export class Entry {
   readonly removed = signal(false);
-  readonly labels = signal<ReadonlyMap<string, AppliedLabel>>(new Map());
+  /** Rises when the labels or reactions change. Copying them instead would cost the square of their number. */
+  readonly revision = signal(0);
+  readonly labels = new Map<string, AppliedLabel>();
   /** By the reaction's id. One that was taken back stays, so that an older copy cannot revive it. */
-  readonly reactions = signal<ReadonlyMap<string, Message>>(new Map());
+  readonly reactions = new Map<string, Message>();
   /** Something that only this user is told, such as a refusal. */
   readonly notice = signal("");
   readonly isForm: boolean;
@@ -27,21 +29,27 @@ export class Entry {
   }
 
   addLabels(labels: Label[], appliedBy: string): void {
-    const known = this.labels.peek();
-    const fresh = labels
-      .map((label): [string, AppliedLabel] => [identityOf(label), { ...label, appliedBy }])
-      .filter(([identity]) => !known.has(identity) && !this.plumbing.has(identity));
-    if (fresh.length) this.labels.value = new Map([...known, ...fresh]);
+    for (const label of labels) {
+      const identity = identityOf(label);
+      if (this.labels.has(identity) || this.plumbing.has(identity)) continue;
+      this.labels.set(identity, { ...label, appliedBy });
+      this.revise();
+    }
   }
 
   addReaction(reaction: Message): void {
-    const known = this.reactions.peek().get(reaction.id);
+    const known = this.reactions.get(reaction.id);
     if (known && (known.removed || !reaction.removed)) return;
-    this.reactions.value = new Map(this.reactions.peek()).set(reaction.id, reaction);
+    this.reactions.set(reaction.id, reaction);
+    this.revise();
   }
 
   takeBackReaction(id: string): void {
-    const known = this.reactions.peek().get(id);
+    const known = this.reactions.get(id);
     if (known) this.addReaction({ ...known, removed: true });
+  }
+
+  private revise(): void {
+    this.revision.value = this.revision.peek() + 1;
   }
 }

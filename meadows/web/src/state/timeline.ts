@@ -58,6 +58,7 @@ export class Timeline {
 
   resume(): void {
     this.inTurn(async () => {
+      this.detach(); // a read that was under way at the break may have attached since
       if (!this.loaded && this.target.peek()) return this.readAround(this.target.peek()!.id);
       if (!this.entries.length || !(await this.readAnnotations(this.entries))) return this.readLatest();
       if (this.hasNewer) return;

@@ -14,9 +14,20 @@ import { Icon } from "../parts/Icon";
 import { Pairs } from "../parts/Labels";
 import { show } from "../parts/Overlay";
 
+// Beyond this, a stream of forms could keep every reader's page busy.
+const SHOWN_UNASKED_CHARS = 30_000;
+
 export function BotForm({ message }: { message: Message }) {
   const { form, "hosted-form": url } = formHandling(message);
-  if (typeof form === "string" && form.trim()) return <InlineForm message={message} html={form} />;
+  const wanted = useSignal(false);
+  if (typeof form === "string" && form.trim()) {
+    if (form.length <= SHOWN_UNASKED_CHARS || wanted.value) return <InlineForm message={message} html={form} />;
+    return (
+      <button class="button compact large-form" onClick={() => (wanted.value = true)}>
+        Show this large form
+      </button>
+    );
+  }
   if (typeof url !== "string") return null;
   if (!isSafeLink(url)) return <Problem text="This form's address is not a web link, so it is not shown." />;
   return (

@@ -37,7 +37,10 @@ export function MessageRow({ entry, day, startsNew, continues, isLast }: Props) 
   const isTarget = useComputed(() => timeline.value.target.value?.id === message.id).value;
   const forMe = useMemo(() => concernsMe(message), [message]);
   const removed = entry.removed.value;
-  const labels = [...entry.labels.value.values()];
+  const [labels, reactions] = useMemo(
+    () => [[...entry.labels.values()], [...entry.reactions.values()].filter((reaction) => !reaction.removed)],
+    [entry, entry.revision.value],
+  );
   const classes = ["message", continues && "continues", forMe && !removed && "for-me", isTarget && "target"];
 
   function reportLink(event: MouseEvent) {
@@ -82,7 +85,7 @@ export function MessageRow({ entry, day, startsNew, continues, isLast }: Props) 
               <Markdown content={message.content} />
               {entry.isForm && <BotForm message={message} />}
               {labelsShown.value && labels.length > 0 && <Labels labels={labels} />}
-              {entry.reactions.value.size > 0 && <Reactions entry={entry} />}
+              {reactions.length > 0 && <Reactions entry={entry} standing={reactions} />}
             </>
           )}
           <Problem text={entry.notice.value} />

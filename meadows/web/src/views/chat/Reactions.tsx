@@ -1,6 +1,6 @@
 import { clipped } from "../../content/text";
 import { call, reasonOf } from "../../hub";
-import { authorOf } from "../../protocol";
+import { type Message, authorOf } from "../../protocol";
 import { isMember } from "../../state/conversation";
 import type { Entry } from "../../state/entry";
 import { me } from "../../state/session";
@@ -14,10 +14,8 @@ export function toggleReaction(entry: Entry, emoji: string): void {
   );
 }
 
-export function Reactions({ entry }: { entry: Entry }) {
-  const standing = [...entry.reactions.value.values()].filter((reaction) => !reaction.removed);
+export function Reactions({ entry, standing }: { entry: Entry; standing: Message[] }) {
   const kinds = [...Map.groupBy(standing, (reaction) => reaction.emoji ?? "")].slice(0, KINDS_SHOWN);
-  if (!kinds.length) return null;
   return (
     <div class="chips" role="group" aria-label="Reactions">
       {kinds.map(([emoji, reactions]) => (

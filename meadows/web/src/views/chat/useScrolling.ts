@@ -40,6 +40,7 @@ function placeKeeper(timeline: Timeline) {
   }
 
   function settle(box: HTMLElement): void {
+    if (timeline.following.peek() && wouldLoseField(box)) timeline.following.value = false;
     const target = timeline.target.peek();
     const row = target !== reached && target && box.querySelector<HTMLElement>(`[data-id="${CSS.escape(target.id)}"]`);
     if (row) {
@@ -56,6 +57,13 @@ function placeKeeper(timeline: Timeline) {
   }
 
   return { scrolled, settle };
+}
+
+/** Whether going to the end would carry off a form that is being filled in. */
+function wouldLoseField(box: HTMLElement): boolean {
+  const field = document.activeElement;
+  if (!field?.matches("input, select, textarea") || !box.contains(field)) return false;
+  return field.getBoundingClientRect().top - toEnd(box) < box.getBoundingClientRect().top;
 }
 
 const toEnd = (box: HTMLElement) => box.scrollHeight - box.scrollTop - box.clientHeight;

@@ -2,7 +2,7 @@
 import { type Signal, useSignal } from "@preact/signals";
 import { Check, CircleAlert, Copy } from "lucide";
 import type { ComponentChildren } from "preact";
-import { useId, useRef } from "preact/hooks";
+import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import { reasonOf } from "../../hub";
 import { Icon } from "./Icon";
 
@@ -59,7 +59,8 @@ export function Field({ label, hint, children }: { label: string; hint?: string;
 /** Text to take elsewhere. */
 export function Copyable({ label, text }: { label: string; text: string }) {
   const [box, id] = [useRef<HTMLTextAreaElement>(null), useId()];
-  const copied = useSignal("");
+  const [button, copied] = [useRef<HTMLButtonElement>(null), useSignal("")];
+  useLayoutEffect(() => button.current!.focus(), []);
   function copy() {
     box.current!.select();
     // navigator.clipboard does not exist on plain HTTP, which is how a classroom reaches the hub.
@@ -68,7 +69,7 @@ export function Copyable({ label, text }: { label: string; text: string }) {
   return (
     <div class="field copyable">
       <label for={id}>{label}</label>
-      <button type="button" class="button compact" aria-describedby={id} onClick={copy}>
+      <button type="button" class="button compact" ref={button} aria-describedby={id} onClick={copy}>
         <Icon of={copied.value === text ? Check : Copy} /> {copied.value === text ? "Copied" : "Copy"}
       </button>
       <textarea id={id} ref={box} readOnly rows={4} value={text} />
