@@ -13,7 +13,8 @@ from benchmarks.workload import SIDES, Workload
 from interop.rig import Unavailable
 from interop.rig.node import node_program
 from interop.rig.published import add_python_option, published_python
-from meadows.server.process import new_loop, raise_open_file_limit
+from meadows.eventloop import new_loop
+from meadows.server.process import raise_open_file_limit
 
 _BY_NAME = {workload.name: workload for workload in WORKLOADS + TEN_TIMES}
 

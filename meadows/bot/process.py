@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from meadows.eventloop import new_loop
 from meadows.protocol import Refusal
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def run(bot: BaseBot) -> None:
     launch.happened = True
     gc.set_threshold(20_000, 20, 20)  # frames are many and short-lived, and hold no cycles
     try:
-        with suppress(KeyboardInterrupt, asyncio.CancelledError), asyncio.Runner(loop_factory=_new_loop) as runner:
+        with suppress(KeyboardInterrupt, asyncio.CancelledError), asyncio.Runner(loop_factory=new_loop) as runner:
             runner.run(_live(bot))
     except Refusal as refusal:
         bot.log(refusal.error, "ERROR")
@@ -78,11 +79,3 @@ async def _warn_of_blocking(bot: BaseBot) -> None:
                 "`await`, such as time.sleep, make it a plain `def`.",
                 "WARNING",
             )
-
-
-def _new_loop() -> asyncio.AbstractEventLoop:
-    try:
-        import uvloop
-    except ImportError:
-        return asyncio.new_event_loop()
-    return uvloop.new_event_loop()

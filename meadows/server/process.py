@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
 
+from meadows.eventloop import new_loop
 from meadows.server.app import Running, serving
 from meadows.server.settings import Settings
 
@@ -44,14 +45,6 @@ async def _until_stopped(settings: Settings, companions: tuple[Companion, ...]) 
             await stack.enter_async_context(companion(running))
         await stop.wait()
         logger.info("Stopping.")
-
-
-def new_loop() -> asyncio.AbstractEventLoop:
-    try:
-        import uvloop
-    except ImportError:
-        return asyncio.new_event_loop()
-    return uvloop.new_event_loop()
 
 
 def raise_open_file_limit() -> None:
