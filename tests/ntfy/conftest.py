@@ -78,6 +78,7 @@ def ntfy(tmp_path_factory):
     token = "tk_" + "0" * 29
     (folder / "server.yml").write_text(
         f"listen-http: 127.0.0.1:{port}\n"
+        "visitor-request-limit-exempt-hosts: 127.0.0.1\n"
         f"auth-file: {folder / 'users.db'}\n"
         f"auth-users: ['owner:$2a$10${'a' * 53}:user']\n"
         "auth-access: ['*:locked:read-only', 'owner:locked:read-write']\n"

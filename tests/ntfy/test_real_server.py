@@ -1,14 +1,17 @@
+import asyncio
 import json
 
-from tests.support.wire import until
+from tests.support.wire import PATIENCE_SECONDS, until
 
 
 async def first_push(site, url, topic):
-    async with site.http.get(f"{url}/{topic}/json?since=all") as stream:
-        async for line in stream.content:
-            if (push := json.loads(line))["event"] == "message":
-                return push
-    raise AssertionError("ntfy ended the stream")
+    """Polled, since a subscription that opens while ntfy is taking a message can miss it."""
+    async with asyncio.timeout(PATIENCE_SECONDS):
+        while True:
+            async with site.http.get(f"{url}/{topic}/json?poll=1", raise_for_status=True) as response:
+                if line := await response.content.readline():
+                    return json.loads(line)
+            await asyncio.sleep(0.02)
 
 
 async def test_a_mention_arrives_with_a_link_to_the_message(site, ntfy, away):
