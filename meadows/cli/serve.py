@@ -1,50 +1,57 @@
 """`meadows serve`."""
 
 import errno
+import gc
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from meadows.protocol import Refusal
+from meadows.server.settings import Settings
 
 
-def _flag(help_text: str, default: object) -> Any:
-    return typer.Option(help=f"{help_text}  [default: {default}]", show_default=False)
+def _setting(name: str, help_text: str, **bounds: Any) -> Any:
+    return typer.Option(f"--{name}", envvar=f"MEADOWS_{name.upper().replace('-', '_')}", help=help_text, **bounds)
 
 
 def serve(
-    host: Annotated[str | None, _flag("Address to listen on; 0.0.0.0 for all.", "127.0.0.1")] = None,
-    port: Annotated[int | None, _flag("Port to listen on; 0 for any free one.", 8080)] = None,
-    messages_dir: Annotated[Path | None, _flag("Folder of the logs.", "./messages")] = None,
-    jwt_secret: Annotated[str | None, _flag("Key file, or the key itself.", "./shared_keys/jwt.key")] = None,
-    cors_origins: Annotated[str | None, _flag("Origins of other pages, comma-separated.", "*")] = None,
-    bot_rate_limit: Annotated[int | None, _flag("Messages a minute per bot; 0 for no limit.", 30)] = None,
-    rpc_rate_limit: Annotated[int | None, _flag("RPC requests a minute per bot; 0 for no limit.", 6000)] = None,
-    ntfy_servers: Annotated[str | None, _flag("ntfy servers that may be posted to.", "https://ntfy.sh")] = None,
-    public_url: Annotated[str | None, _flag("The address that links to the page use.", "this machine's")] = None,
-    auth_timeout: Annotated[float | None, _flag("Seconds a connection has to authenticate.", 15)] = None,
-    demo: Annotated[bool, typer.Option("--demo", envvar="MEADOWS_DEMO", help="Also run the example bots.")] = False,
+    host: Annotated[str, _setting("host", "Address to listen on; 0.0.0.0 for all.")] = Settings.host,
+    port: Annotated[int, _setting("port", "0 takes any free one.", min=0, max=65_535)] = Settings.port,
+    messages_dir: Annotated[Path, _setting("messages-dir", "Folder of the logs.")] = Settings.messages_dir,
+    jwt_secret: Annotated[
+        str | None, _setting("jwt-secret", "Key file, or the key itself. Unset, shared_keys/jwt.key is made.")
+    ] = None,
+    cors_origins: Annotated[str, _setting("cors-origins", "Other sites that may connect, with commas.")] = str(
+        Settings.cors_origins
+    ),
+    bot_rate_limit: Annotated[
+        int, _setting("bot-rate-limit", "Messages a minute per bot; 0 for no limit.", min=0)
+    ] = Settings.bot_rate_limit,
+    rpc_rate_limit: Annotated[
+        int, _setting("rpc-rate-limit", "RPC requests a minute per bot; 0 for no limit.", min=0)
+    ] = Settings.rpc_rate_limit,
+    ntfy_servers: Annotated[str, _setting("ntfy-servers", "Where pushes may be posted, with commas.")] = str(
+        Settings.ntfy_servers
+    ),
+    public_url: Annotated[str | None, _setting("public-url", "The address that links to the page use.")] = None,
+    auth_timeout: Annotated[
+        float, _setting("auth-timeout", "Seconds that a connection has to authenticate.", min=0.1, max=3_600)
+    ] = Settings.auth_timeout,
+    demo: Annotated[bool, _setting("demo", "Also run the example bots.")] = False,
 ) -> None:
-    """Run the hub. Each option is also a variable: --port is MEADOWS_PORT.
+    """Run the hub.
 
-    Example: meadows serve --port 9000
+    Example: meadows serve --demo --port 9000
     """
-    flags = {name: value for name, value in locals().items() if value is not None and name != "demo"}
-
-    from pydantic import ValidationError
+    settings = Settings(**{name: value for name, value in locals().items() if name != "demo"})
+    gc.disable()  # importing and folding make next to no garbage; `run` turns it on again
 
     from meadows.cli import welcome
     from meadows.events.loading import Damaged
     from meadows.events.migrating import NewerFormat
     from meadows.server.process import run
-    from meadows.server.settings import Settings
 
-    try:
-        settings = Settings(**flags)
-    except ValidationError as problem:
-        faults = (f"MEADOWS_{str(fault['loc'][0]).upper()}: {fault['msg']}." for fault in problem.errors())
-        raise Refusal("invalid_setting", " ".join(faults)) from None
     companions = [welcome.companion]
     if demo:
         from meadows.cli.demo import companion

@@ -134,9 +134,11 @@ _decode_event = msgspec.json.Decoder(
 
 def encode(record: Record) -> bytes:
     """One line, without its newline. The same bytes go to the log and the wire."""
-    if type(record) is Message and record.labels:
-        arrays = [label[:3] if label.metadata is None else label for label in record.labels]
-        return _encode(msgspec.structs.replace(record, labels=arrays))
+    if type(record) is Message:
+        for _, _, _, metadata in record.labels:
+            if metadata is None:  # which is left out, not written as null
+                arrays = [label[:3] if label.metadata is None else label for label in record.labels]
+                return _encode(msgspec.structs.replace(record, labels=arrays))
     return _encode(record)
 
 

@@ -25,13 +25,17 @@ def checked_labels(sent: Sequence[AnyLabel]) -> tuple[Label, ...]:
             raise Refusal("invalid_label", f"{shown(version)} is not SemVer. Write three numbers, like 1.0.0.")
         if origin in ("meadows", "system") and label[:3] != FORM_LABEL[:3]:
             raise Refusal("reserved_origin", f"The origin {origin} is the server's. Use your own id as origin.")
-        if metadata and len(msgspec.json.encode(metadata).decode()) > limits.LABEL_METADATA_CHARS:
+        if metadata and _is_too_large(msgspec.json.encode(metadata)):
             raise Refusal(
                 "too_large",
                 f"A label's metadata may hold at most {limits.LABEL_METADATA_CHARS:,} characters of JSON. Send less.",
             )
         labels.setdefault((origin, name, version), label)
     return tuple(labels.values())
+
+
+def _is_too_large(encoded: bytes) -> bool:
+    return len(encoded) > limits.LABEL_METADATA_CHARS and len(encoded.decode()) > limits.LABEL_METADATA_CHARS
 
 
 def check_origins(facts: Iterable[Label], sender_id: str) -> None:

@@ -9,13 +9,19 @@ from meadows.protocol.refusal import Refusal
 
 T = TypeVar("T")
 
+_SHORT_BYTES = 2_000
+
 
 def check_bounds(data: bytes, wrapping: int = 0) -> None:
     """Refuse JSON that is too large or too deep. The outer `wrapping` levels are not the sender's."""
     if len(data) > limits.EVENT_BYTES:
         raise event_too_large()
     allowed = limits.NESTING_DEPTH + wrapping
-    if len(data) <= 2 * allowed or data.count(b"[") + data.count(b"{") <= allowed:
+    if len(data) < _SHORT_BYTES:
+        openings = data.count(b"[") + data.count(b"{")
+    else:  # `find` skips through long text many times faster than `count`
+        openings = _count_up_to(allowed + 1, b"[", data) + _count_up_to(allowed + 1, b"{", data)
+    if openings <= allowed:
         return
     level = [decode(_ANYTHING, data)]
     for _ in range(allowed):
@@ -33,7 +39,8 @@ def decode(decoder: "msgspec.json.Decoder[T]", data: bytes | msgspec.Raw) -> T:
     try:
         return decoder.decode(data)
     except msgspec.ValidationError as problem:
-        raise Refusal("invalid_payload", f"{str(problem)[:300]}. Correct that and send it again.") from None
+        fault = str(problem)[:300].replace("`$[1]", "`$")  # the payload's place in a Socket.IO event
+        raise Refusal("invalid_payload", f"{fault}. Correct that and send it again.") from None
     except (msgspec.DecodeError, UnicodeDecodeError) as problem:
         raise Refusal(
             "invalid_json",
@@ -45,6 +52,13 @@ def decode(decoder: "msgspec.json.Decoder[T]", data: bytes | msgspec.Raw) -> T:
 
 def event_too_large() -> Refusal:
     return Refusal("too_large", f"One event may hold at most {limits.EVENT_BYTES:,} bytes. Send less at once.")
+
+
+def _count_up_to(most: int, byte: bytes, data: bytes) -> int:
+    count = at = 0
+    while count < most and (at := data.find(byte, at) + 1):
+        count += 1
+    return count
 
 
 def _too_deep() -> Refusal:

@@ -15,6 +15,7 @@ T = TypeVar("T", bound=Hashable)
 # Guesses at how many other rules a label that passes such a guard brings along.
 _OPEN_RANGE_LOAD = 8
 _CLOSED_RANGE_LOAD = 2
+_ORIGIN_LOAD = 1  # one origin has many labels
 
 
 class GuardIndex(Generic[T]):
@@ -57,6 +58,7 @@ class GuardIndex(Generic[T]):
         load = 0.0
         for guard in guards:
             field = self._fields.get(_metadata_key(guard.path), {}).get(guard.path)
+            load += _ORIGIN_LOAD if guard.path == "origin" else 0
             if isinstance(guard, Contains):
                 load += 1 / len(guard.needle) + (len(field.needles.filed_under(guard.needle)) if field else 0)
             elif isinstance(guard, Equals):
@@ -113,10 +115,10 @@ class _Field(Generic[T]):
             found |= equal
         if kind is list or kind is dict:
             if self.guards_of_kind[Contains]:
-                found |= self.needles.found_in("\n".join([item for item in value if type(item) is str]))
+                self.needles.collect("\n".join([item for item in value if type(item) is str]), found)
             return
         if kind is str and self.guards_of_kind[Contains]:
-            found |= self.needles.found_in(value)
+            self.needles.collect(value, found)
         if self._numeric:
             if (kind is int or kind is float) and -EXACT_INTEGERS < value < EXACT_INTEGERS:
                 self._intervals.collect(value, found)

@@ -1,6 +1,6 @@
 """Finds, in one pass over a text, which of many strings it holds."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Callable, Collection, Hashable
 from typing import Generic, TypeVar
 
 from ahocorasick_rs import AhoCorasick
@@ -16,7 +16,7 @@ _NEEDLE_CHARS = 48
 class Needles(Generic[T]):
     def __init__(self) -> None:
         self._items: dict[str, set[T]] = {}
-        self._automaton: AhoCorasick | None = None
+        self._find: Callable[[str, bool], list[tuple[int, int, int]]] | None = None
         self._built_from: list[str] = []
         self._unbuilt: list[str] = []
         self._slow_scans = 0
@@ -39,16 +39,16 @@ class Needles(Generic[T]):
         if not items:
             self._items.pop(needle, None)
 
-    def found_in(self, text: str) -> set[T]:
+    def collect(self, text: str, found: set[T]) -> None:
         text = fold_case(text)
-        found = self._scan_unbuilt(text) if self._unbuilt else set()
+        if self._unbuilt:
+            found |= self._scan_unbuilt(text)
         # In pieces, so that a text made of needles yields a short list each time.
-        while self._automaton and text:
-            piece, text = text[: _PIECE_CHARS + _NEEDLE_CHARS], text[_PIECE_CHARS:]
-            if matches := self._automaton.find_matches_as_indexes(piece, True):
+        while text and self._find:
+            if matches := self._find(text[: _PIECE_CHARS + _NEEDLE_CHARS], True):
                 for number in {match[0] for match in matches}:
                     found.update(self._items.get(self._built_from[number], ()))
-        return found
+            text = text[_PIECE_CHARS:]
 
     def _scan_unbuilt(self, text: str) -> set[T]:
         """Rebuilding waits until scanning for new needles one by one has cost as much."""
@@ -59,4 +59,4 @@ class Needles(Generic[T]):
 
     def _build(self) -> None:
         self._built_from, self._unbuilt, self._slow_scans = list(self._items), [], 0
-        self._automaton = AhoCorasick(self._built_from)
+        self._find = AhoCorasick(self._built_from).find_matches_as_indexes

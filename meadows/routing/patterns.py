@@ -69,7 +69,7 @@ class Patterns:
     def route(self, message: Message) -> Iterator[Connection]:
         """Yields each connection as it is told of a match."""
         content, turn = message.content, next(_numbers)
-        candidates = self._needles.found_in(content) | self._always_tried
+        self._needles.collect(content, candidates := self._always_tried.copy())
         for pattern in sorted(candidates, key=attrgetter("number"), reverse=True):
             if pattern.group_id not in (None, message.group_id):
                 continue

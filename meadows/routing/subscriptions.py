@@ -136,7 +136,8 @@ class Matcher:
                 for family in self._index.candidates(data)
                 if family.members and self._holds(family.predicate, family.members, data, turn)
             ]
-            _remember(self._families_of, identity, families)
+            if label.metadata is not None:
+                _remember(self._families_of, identity, families)
         matched: list[Subscription] = []
         chars, turn = 0, next(_numbers)
         for family in families:

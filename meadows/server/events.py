@@ -1,7 +1,7 @@
 """Every event that a client may send: its payload, its handler if it writes history, and its reply."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -17,8 +17,16 @@ Reply = Callable[[Any, Any, Any, Any], dict[str, Any] | None]
 _READ = FULL_LOAD // 4
 
 
-class Event(NamedTuple):
+class Call(msgspec.Struct, array_like=True, gc=False):
+    """A Socket.IO event is an array of its name and its payload."""
+
+    name: str
+
+
+class Event(msgspec.Struct, frozen=True):
     decoder: "msgspec.json.Decoder[Any]"
+    call_decoder: "msgspec.json.Decoder[Any]"
+    """Reads the whole array, so that a large payload is gone over once."""
     decide: Handler | None
     reply: Reply | None
     bots_only: bool
@@ -29,7 +37,10 @@ EVENTS: dict[str, Event] = {}
 
 
 def _on(name: str, payload: type, reply: Reply | None = None, *, bots_only: bool = False, load: int = 1) -> None:
-    EVENTS[name] = Event(msgspec.json.Decoder(payload), HANDLERS.get(name), reply, bots_only, load)
+    call = msgspec.defstruct("Call", [("payload", payload | None, None)], bases=(Call,))
+    EVENTS[name] = Event(
+        msgspec.json.Decoder(payload), msgspec.json.Decoder(call), HANDLERS.get(name), reply, bots_only, load
+    )
 
 
 _on(Name.AUTHENTICATE, commands.Authenticate, accounts.welcome, load=_READ)

@@ -10,8 +10,6 @@ import time
 from collections.abc import Collection, Iterable
 from typing import Any
 
-import msgspec
-
 from meadows.events.clock import Clock
 from meadows.events.log import Entry, Log
 from meadows.events.records import FORMAT, GroupCreated, PositionsMoved
@@ -21,7 +19,6 @@ from meadows.projections.opening import archive
 from meadows.projections.state import State
 from meadows.protocol import EventName, JWTClaims, Message, MessageType, Refusal
 from meadows.protocol.commands import Post
-from meadows.protocol.decoding import decode
 from meadows.protocol.names import GENERAL
 from meadows.routing.router import Router
 from meadows.server.congestion import Congestion
@@ -117,20 +114,13 @@ class Hub:
         session.claims = claims
         session.context = Context(claims, self.state, self.clock, self)
 
-    def receive(self, session: Session, event: Event, payload: bytes | msgspec.Raw, ack_id: bytes) -> None:
-        try:
-            command = decode(event.decoder, payload)
-        except Refusal as refusal:
-            self.refuse(session, refusal, ack_id, event)
-        else:
-            self.submit(session, event, command, ack_id, event.load + len(payload) // _BYTES_PER_LOAD)
-
-    def submit(self, session: Session, event: Event, command: Any, ack_id: bytes, load: int = 1) -> None:
+    def submit(self, session: Session, event: Event, command: Any, ack_id: bytes, size_bytes: int = 0) -> None:
         try:
             decision = self._decide(session, event, command)
         except Exception as problem:
             self.refuse(session, _as_refusal(problem), ack_id, event)
         else:
+            load = event.load + size_bytes // _BYTES_PER_LOAD
             if type(command) is Post and command.content.startswith("@"):
                 load += _MENTION_LOAD
             self._enter(session, event, command, decision, ack_id, load)
@@ -184,8 +174,8 @@ class Hub:
         ticket.ack_id = ack_id
         ticket.load = load
         self.log.submit(ticket, decision.book, decision.records)
-        if ticket.written:  # a quote can make a record far larger than its event
-            ticket.load = max(load, len(ticket.written[0][1]) // _BYTES_PER_LOAD)
+        if ticket.written and (stored := len(ticket.written[0][1]) // _BYTES_PER_LOAD) > load:
+            ticket.load = stored  # a quote can make a record far larger than its event
         if session:
             session.load += ticket.load
         return ticket

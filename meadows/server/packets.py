@@ -10,39 +10,39 @@ from meadows.protocol import Refusal
 from meadows.protocol.decoding import check_bounds, decode
 from meadows.protocol.refusal import shown
 from meadows.routing import frames
-from meadows.server.events import EVENTS
+from meadows.server.events import EVENTS, Call, Event
 from meadows.server.hub import Hub
 from meadows.server.session import Session
 
-_EVENT = re.compile(rb"42/chat,([0-9]{0,16})").match
+_EVENT = re.compile(rb'42/chat,([0-9]{0,16})(?:\["([a-z_]{1,40})")?').match
 _BINARY_EVENT = re.compile(rb"45[0-9]+-/chat,([0-9]{0,16})").match
-_SOCKET_EVENTS = {name: event for name, event in EVENTS.items() if name != WEBHOOK}
-_NULL = msgspec.Raw(b"null")
-
-
-class _Call(msgspec.Struct, array_like=True, gc=False):
-    name: str
-    payload: msgspec.Raw = _NULL
-
-
-_CALL = msgspec.json.Decoder(_Call)
+_SOCKET_EVENTS = {name.encode(): event for name, event in EVENTS.items() if name != WEBHOOK}
+_NAME = msgspec.json.Decoder(Call)
 
 
 def read_event(hub: Hub, session: Session, packet: bytes) -> bool:
     """False if the packet is not an event."""
     if not (head := _EVENT(packet)):
         return False
-    ack_id, body = head[1], packet[head.end() :]
+    ack_id, name = head.groups()
+    body = packet[head.end(1) :]
+    event = _SOCKET_EVENTS.get(name)
     try:
         check_bounds(body, wrapping=1)
-        call = decode(_CALL, body)
-        if (event := _SOCKET_EVENTS.get(call.name)) is None:
-            raise Refusal("unknown_event", f"There is no event {shown(call.name)}. See the protocol's list.")
+        if event is None:  # unknown, or spelled with spaces or escapes
+            event = _event_named(decode(_NAME, body).name)
+        command = decode(event.call_decoder, body).payload or decode(event.decoder, b"{}")
     except Refusal as refusal:
-        hub.refuse(session, refusal, ack_id)
+        hub.refuse(session, refusal, ack_id, event)
     else:
-        hub.receive(session, event, b"{}" if call.payload == _NULL else call.payload, ack_id)
+        hub.submit(session, event, command, ack_id, len(packet))
     return True
+
+
+def _event_named(name: str) -> Event:
+    if (event := _SOCKET_EVENTS.get(name.encode())) is None:
+        raise Refusal("unknown_event", f"There is no event {shown(name)}. See the protocol's list.")
+    return event
 
 
 def read_control(hub: Hub, session: Session, packet: bytes) -> None:

@@ -22,14 +22,13 @@ def run(settings: Settings, *companions: Companion) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     raise_open_file_limit()
     # A writer thread needs the interpreter between its system calls; by default it would wait 5 ms for it.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.001)
     with suppress(KeyboardInterrupt), asyncio.Runner(loop_factory=new_loop) as runner:
         runner.run(_until_stopped(settings, companions))
 
 
 async def _until_stopped(settings: Settings, companions: tuple[Companion, ...]) -> None:
     async with AsyncExitStack() as stack:
-        gc.disable()  # folding makes no cycles, and would set off many full collections
         running = await stack.enter_async_context(serving(settings))
         gc.freeze()
         gc.set_threshold(20_000, 20, 20)

@@ -1,30 +1,36 @@
-"""The server's settings. Each is a MEADOWS_ variable and a flag of `meadows serve`."""
+"""The server's settings. `meadows serve` reads each from a flag or a MEADOWS_ variable."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated
 
-from pydantic import BeforeValidator, Field
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from meadows.protocol.refusal import Refusal, shown
 
 
-def _urls(value: str | list[str]) -> list[str]:
-    items = value.split(",") if isinstance(value, str) else value
-    return [item.strip().rstrip("/") for item in items if item.strip()]
-
-
-Urls = Annotated[list[str], NoDecode, BeforeValidator(_urls)]
-
-
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="MEADOWS_", env_ignore_empty=True)
-
+@dataclass(kw_only=True)
+class Settings:
     host: str = "127.0.0.1"
-    port: int = Field(8080, ge=0, le=65_535)
+    port: int = 8080
     messages_dir: Path = Path("messages")
-    jwt_secret: str | None = Field(None, repr=False)
-    cors_origins: Urls = ["*"]
-    bot_rate_limit: int = Field(30, ge=0)
-    rpc_rate_limit: int = Field(6_000, ge=0)
-    ntfy_servers: Urls = ["https://ntfy.sh"]
-    public_url: str | None = Field(None, pattern=r"^https?://[!-~]+$")
-    auth_timeout: float = Field(15, gt=0)
+    jwt_secret: str | None = field(default=None, repr=False)
+    cors_origins: Sequence[str] = "*"
+    bot_rate_limit: int = 30
+    rpc_rate_limit: int = 6_000
+    ntfy_servers: Sequence[str] = "https://ntfy.sh"
+    public_url: str | None = None
+    auth_timeout: float = 15
+
+    def __post_init__(self) -> None:
+        self.cors_origins = _addresses(self.cors_origins, "MEADOWS_CORS_ORIGINS", also="*")
+        self.ntfy_servers = _addresses(self.ntfy_servers, "MEADOWS_NTFY_SERVERS")
+        _addresses([self.public_url or ""], "MEADOWS_PUBLIC_URL")
+
+
+def _addresses(value: Sequence[str], variable: str, also: str = "") -> list[str]:
+    """From a list, or from text with commas."""
+    written = value.split(",") if isinstance(value, str) else value
+    addresses = [each.strip().rstrip("/") for each in written if each.strip()]
+    for address in addresses:
+        if address != also and not (address.startswith(("http://", "https://")) and address.isprintable()):
+            raise Refusal("invalid_setting", f"{variable} holds {shown(address)}. Begin it with http:// or https://.")
+    return addresses

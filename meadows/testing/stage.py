@@ -27,8 +27,7 @@ class Stage:
     async def url(self) -> str:
         """The hub starts when it is first needed, so that logs can be put in place before."""
         if self.running is None:
-            # Built without reading MEADOWS_ variables, which are meant for the real hub.
-            settings = Settings.model_construct(
+            settings = Settings(
                 port=0,
                 messages_dir=self.directory,
                 jwt_secret=self._key,

@@ -83,7 +83,8 @@ def test_needles_agree_with_a_plain_search(steps):
     for step, word in steps:
         if step == "find":
             for text in (word, "." * 4_094 + word.upper() + "." * 9_000):
-                assert index.found_in(text) == {needle for needle in live if needle in word}
+                index.collect(text, found := set())
+                assert found == {needle for needle in live if needle in word}
         else:
             getattr(index, step)(word, word)
             getattr(live, step)(word)

@@ -62,7 +62,7 @@ async def test_the_token_command_prints_only_a_token(local, tmp_path):
     ("arguments", "variables", "said"),
     [
         (["token", "x", "-p", "admin"], {}, "'admin' is not one of"),
-        (["serve"], {"MEADOWS_PORT": "high"}, "MEADOWS_PORT"),
+        (["serve"], {"MEADOWS_NTFY_SERVERS": "ntfy.example"}, "MEADOWS_NTFY_SERVERS"),
         (["serve", "--jwt-secret", "short"], {}, "shorter than 32 bytes"),
     ],
 )
