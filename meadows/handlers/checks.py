@@ -17,7 +17,8 @@ def checked_labels(sent: Sequence[AnyLabel]) -> tuple[Label, ...]:
     if len(sent) > limits.LABELS_PER_EVENT:
         raise Refusal("too_large", f"One event may carry at most {limits.LABELS_PER_EVENT} labels. Send fewer.")
     labels: dict[tuple[str, str, str], Label] = {}
-    for label in map(as_array, sent):
+    for each in sent:
+        label = each if type(each) is Label else as_array(each)
         origin, name, version, metadata = label
         if not (0 < len(origin) <= limits.NAME_CHARS and 0 < len(name) <= limits.NAME_CHARS):
             raise Refusal("invalid_label", f"A label's origin and name need 1 to {limits.NAME_CHARS} characters.")

@@ -215,14 +215,4 @@ def field_reader(path: str) -> Callable[[Any], Any]:
             value = value.get(key)
         return value
 
-    if len(keys) != 2:
-        return read
-    outer, inner = keys
-
-    def read_two_deep(data: Any) -> Any:
-        """The usual path, `metadata.score`, without the loop."""
-        if type(data) is dict and type(value := data.get(outer)) is dict:
-            return value.get(inner)
-        return read(data)
-
-    return read_two_deep
+    return read

@@ -40,7 +40,7 @@ def find_hits(room: Room, record: Record, match: Match) -> Hits:
     for label in labels:
         for subscription in match(label):
             hits.setdefault(subscription, []).append(label)
-    if type(record) is LabelsAssigned and any(not each.wants_labels for each in hits):
+    if hits and type(record) is LabelsAssigned and any(not each.wants_labels for each in hits):
         # Dropped here, so that a queue's turn or a window's room is not spent on nothing.
         for subscription in _already_served(room, record, [s for s in hits if not s.wants_labels], match):
             del hits[subscription]

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from typing import Any, Generic, TypeVar
 
 from meadows.jsonlogic.compiler import field_reader
-from meadows.jsonlogic.guards import EXACT_INTEGERS, Between, Contains, Equals, Guard, guard_choices
+from meadows.jsonlogic.guards import EXACT_INTEGERS, Contains, Equals, Guard, guard_choices
 from meadows.routing.intervals import Intervals
 from meadows.routing.needles import Needles
 
@@ -22,42 +22,49 @@ class GuardIndex(Generic[T]):
     def __init__(self) -> None:
         self.guards: dict[T, list[Guard]] = {}
         self._unguarded: set[T] = set()
-        self._fields: dict[str | None, dict[str, _Field[T]]] = {}
-        """By the metadata key that a path goes through (None for none), then by path."""
+        self._by_metadata_key: dict[str, _Field[T]] = {}
+        """The usual fields, `metadata.KEY`. Only those that a label has are looked at."""
+        self._by_path: dict[str, _Field[T]] = {}
 
     def add(self, item: T, rule: Any) -> None:
         self.guards[item] = guards = min(guard_choices(rule), key=self._load, default=[])
         if not guards:
             self._unguarded.add(item)
         for guard in guards:
-            fields = self._fields.setdefault(_metadata_key(guard.path), {})
-            if guard.path not in fields:
-                fields[guard.path] = _Field(guard.path)
-            fields[guard.path].add(guard, item)
+            fields, key = self._place(guard)
+            if key not in fields:
+                fields[key] = _Field(guard.path)
+            fields[key].add(guard, item)
 
     def remove(self, item: T) -> None:
         self._unguarded.discard(item)
         for guard in self.guards.pop(item):
-            fields = self._fields[key := _metadata_key(guard.path)]
-            fields[guard.path].remove(guard, item)
-            if not fields[guard.path].guards_of_kind.total():
-                del fields[guard.path]
-            if not fields:
-                del self._fields[key]
+            fields, key = self._place(guard)
+            fields[key].remove(guard, item)
+            if not fields[key].size:
+                del fields[key]
 
     def candidates(self, label: dict[str, Any]) -> set[T]:
-        found, by_key = self._unguarded.copy(), self._fields
-        for key in (None, *(label["metadata"] or ())):
-            if key in by_key:
-                for field in by_key[key].values():
-                    field.collect(label, found)
+        found = self._unguarded.copy()
+        if (by_key := self._by_metadata_key) and (metadata := label["metadata"]):
+            for key, value in metadata.items():
+                if key in by_key:
+                    by_key[key].collect(value, found)
+        for field in self._by_path.values():
+            field.collect(field.read(label), found)
         return found
+
+    def _place(self, guard: Guard) -> tuple[dict[str, "_Field[T]"], str]:
+        head, dot, key = guard.path.partition(".")
+        is_usual = head == "metadata" and dot and "." not in key
+        return (self._by_metadata_key, key) if is_usual else (self._by_path, guard.path)
 
     def _load(self, guards: list[Guard]) -> float:
         """How many others would be tried along with a rule filed under these."""
         load = 0.0
         for guard in guards:
-            field = self._fields.get(_metadata_key(guard.path), {}).get(guard.path)
+            fields, key = self._place(guard)
+            field = fields.get(key)
             load += _ORIGIN_LOAD if guard.path == "origin" else 0
             if isinstance(guard, Contains):
                 load += 1 / len(guard.needle) + (len(field.needles.filed_under(guard.needle)) if field else 0)
@@ -72,16 +79,16 @@ class GuardIndex(Generic[T]):
 
 class _Field(Generic[T]):
     def __init__(self, path: str) -> None:
-        self.guards_of_kind: Counter[type] = Counter({Equals: 0, Contains: 0, Between: 0})
+        self.size = 0
         self.texts: dict[str, set[T]] = {}
         self.needles: Needles[T] = Needles()
         self.points: Counter[float] = Counter()
-        self._read = field_reader(path)
+        self.read = field_reader(path)
         self._intervals: Intervals[T] = Intervals()
         self._numeric: set[T] = set()
 
     def add(self, guard: Guard, item: T) -> None:
-        self.guards_of_kind[type(guard)] += 1
+        self.size += 1
         if isinstance(guard, Contains):
             self.needles.add(guard.needle, item)
         elif isinstance(guard, Equals):
@@ -92,7 +99,7 @@ class _Field(Generic[T]):
             self.points[guard.low] += 1
 
     def remove(self, guard: Guard, item: T) -> None:
-        self.guards_of_kind[type(guard)] -= 1
+        self.size -= 1
         if isinstance(guard, Contains):
             self.needles.discard(guard.needle, item)
         elif isinstance(guard, Equals):
@@ -107,24 +114,19 @@ class _Field(Generic[T]):
             if not self.points[guard.low]:
                 del self.points[guard.low]
 
-    def collect(self, label: dict[str, Any], found: set[T]) -> None:
-        if (value := self._read(label)) is None:
-            return
+    def collect(self, value: Any, found: set[T]) -> None:
         kind = type(value)
         if self.texts and (equal := self.texts.get(value if kind is str else str(value))):
             found |= equal
-        if kind is list or kind is dict:
-            if self.guards_of_kind[Contains]:
-                self.needles.collect("\n".join([item for item in value if type(item) is str]), found)
-            return
-        if kind is str and self.guards_of_kind[Contains]:
-            self.needles.collect(value, found)
-        if self._numeric:
-            if (kind is int or kind is float) and -EXACT_INTEGERS < value < EXACT_INTEGERS:
-                self._intervals.collect(value, found)
-            else:
+        if kind is str:
+            if self.needles.items:
+                self.needles.collect(value, found)
+            if self._numeric:
                 found |= self._numeric
-
-
-def _metadata_key(path: str) -> str | None:
-    return path.split(".")[1] if path.startswith("metadata.") else None
+        elif kind is list or kind is dict:
+            if self.needles.items:
+                self.needles.collect("\n".join([item for item in value if type(item) is str]), found)
+        elif (kind is int or kind is float) and abs(value) < EXACT_INTEGERS:
+            self._intervals.collect(value, found)
+        elif value is not None:
+            found |= self._numeric

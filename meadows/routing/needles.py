@@ -15,29 +15,29 @@ _NEEDLE_CHARS = 48
 
 class Needles(Generic[T]):
     def __init__(self) -> None:
-        self._items: dict[str, set[T]] = {}
+        self.items: dict[str, set[T]] = {}
         self._find: Callable[[str, bool], list[tuple[int, int, int]]] | None = None
         self._built_from: list[str] = []
         self._unbuilt: list[str] = []
         self._slow_scans = 0
 
     def filed_under(self, needle: str) -> Collection[T]:
-        return self._items.get(needle[-_NEEDLE_CHARS:], ())
+        return self.items.get(needle[-_NEEDLE_CHARS:], ())
 
     def add(self, needle: str, item: T) -> None:
         needle = needle[-_NEEDLE_CHARS:]  # caps the matches that can end at one place
-        if needle not in self._items:
-            self._items[needle] = set()
+        if needle not in self.items:
+            self.items[needle] = set()
             self._unbuilt.append(needle)
-            if len(self._unbuilt) > 2 * len(self._items) + 100:
+            if len(self._unbuilt) > 2 * len(self.items) + 100:
                 self._build()
-        self._items[needle].add(item)
+        self.items[needle].add(item)
 
     def discard(self, needle: str, item: T) -> None:
-        items = self._items.get(needle := needle[-_NEEDLE_CHARS:], set())
+        items = self.items.get(needle := needle[-_NEEDLE_CHARS:], set())
         items.discard(item)
         if not items:
-            self._items.pop(needle, None)
+            self.items.pop(needle, None)
 
     def collect(self, text: str, found: set[T]) -> None:
         text = fold_case(text)
@@ -47,16 +47,16 @@ class Needles(Generic[T]):
         while text and self._find:
             if matches := self._find(text[: _PIECE_CHARS + _NEEDLE_CHARS], True):
                 for number in {match[0] for match in matches}:
-                    found.update(self._items.get(self._built_from[number], ()))
+                    found.update(self.items.get(self._built_from[number], ()))
             text = text[_PIECE_CHARS:]
 
     def _scan_unbuilt(self, text: str) -> set[T]:
         """Rebuilding waits until scanning for new needles one by one has cost as much."""
         self._slow_scans += len(self._unbuilt) * (1 + len(text) // 256)
-        if self._slow_scans > 10 * len(self._items):
+        if self._slow_scans > 10 * len(self.items):
             self._build()
-        return {item for needle in self._unbuilt if needle in text for item in self._items.get(needle, ())}
+        return {item for needle in self._unbuilt if needle in text for item in self.items.get(needle, ())}
 
     def _build(self) -> None:
-        self._built_from, self._unbuilt, self._slow_scans = list(self._items), [], 0
+        self._built_from, self._unbuilt, self._slow_scans = list(self.items), [], 0
         self._find = AhoCorasick(self._built_from).find_matches_as_indexes

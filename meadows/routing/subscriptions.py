@@ -139,12 +139,13 @@ class Matcher:
             if label.metadata is not None:
                 _remember(self._families_of, identity, families)
         matched: list[Subscription] = []
-        chars, turn = 0, next(_numbers)
+        chars = 0
         for family in families:
             matched += family.settled
             if family.by_metadata.guards:
                 for each in family.by_metadata.candidates(data):
-                    chars = chars or len(to_json(label.metadata))
+                    if not chars:  # a turn of its own, with the time that this much metadata earns
+                        chars, turn = len(to_json(label.metadata)), next(_numbers)
                     if each.on_metadata and self._holds(each.on_metadata, {each: None}, data, turn, chars):
                         matched.append(each)
         if label.metadata is None:
