@@ -160,6 +160,14 @@ def decode(line: bytes) -> Record:
     return record
 
 
+def decode_as_written(lines: list[bytes]) -> list[Record] | None:
+    """Many lines at once. None if any needs the care of `decode`."""
+    try:
+        return [_decode_message(line) if line[2:3] == b"i" else _decode_event(line) for line in lines]
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        return None
+
+
 def parent_id(record: Record) -> str | None:
     """The id of the message that a record annotates, quotes or answers."""
     if isinstance(record, LabelsAssigned):

@@ -1,6 +1,7 @@
 """Start-up is a fold: from a directory of logs to the state."""
 
 import logging
+from itertools import chain
 
 from meadows.events.disk import Disk
 from meadows.events.layout import Layout
@@ -18,7 +19,7 @@ def fold_directory(layout: Layout, disk: Disk, progress: Progress = lambda size:
     state.archived_seqs = layout.archived_seqs()
     for register in state.registers:
         if register.stream.path.exists():
-            for record in load(register.stream, progress):
+            for record in chain.from_iterable(load(register.stream, progress)):
                 register.fold(record)
     for path in layout.group_logs():
         group = state.unborn_group(path.stem)
@@ -42,7 +43,7 @@ def archive(state: State, group: Group) -> None:
 
 
 def _fold_group(group: Group, progress: Progress) -> None:
-    records, fold = load(group.stream, progress), group.fold
+    records, fold = chain.from_iterable(load(group.stream, progress)), group.fold
     if not isinstance(first := next(records), GroupCreated):
         raise Damaged(group.stream.path, 1, "it does not begin with group_created")
     fold(first)

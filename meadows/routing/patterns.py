@@ -70,18 +70,20 @@ class Patterns:
         """Yields each connection as it is told of a match."""
         content, turn = message.content, next(_numbers)
         self._needles.collect(content, candidates := self._always_tried.copy())
+        results: dict[UserRegex, str | None] = {}
         for pattern in sorted(candidates, key=attrgetter("number"), reverse=True):
             if pattern.group_id not in (None, message.group_id):
                 continue
             connection = pattern.connection
             try:
-                matched_text = pattern.allowance.run(pattern.regex.search, content, turn, len(content))
+                if (regex := pattern.regex) not in results:  # equal patterns share one regex
+                    results[regex] = pattern.allowance.run(regex.search, content, turn, len(content))
             except TooCostly:
                 self.remove(connection, pattern.name)
                 connection.report(withdrawn("pattern", pattern.name))
                 connection.emit(EventName.PATTERN_UNREGISTERED, {"name": pattern.name})
                 continue
-            if matched_text is not None:
+            if (matched_text := results[regex]) is not None:
                 payload = {
                     "name": pattern.name,
                     "pattern_name": pattern.name,

@@ -234,3 +234,16 @@ async def test_a_copy_made_under_load_opens(local, tmp_path):
         assert (await reader.next("label_assigned"))["seq"] == fresh["seq"]
     finally:
         await restored.close()
+
+
+@pytest.mark.parametrize("harm", [b"", b"\n", b"{\n"], ids=["lost", "blanked", "garbled"])
+async def test_damage_far_into_a_long_log_is_found_at_its_line(local, harm):
+    user = await local.connect("user-a")
+    await asyncio.gather(*[await user.send("message", {"content": "x"}) for _ in range(1_500)])
+    await assert_live_equals_fresh_fold(local.hub)
+    await local.stop()
+    lines = (local.directory / "general.jsonl").read_bytes().splitlines(keepends=True)
+    lines[999] = harm
+    (local.directory / "general.jsonl").write_bytes(b"".join(lines))
+    user = await (await local.start()).connect("user-a")
+    assert f"at line {1_001 if harm.isspace() else 1_000}:" in user.welcome["error"]["error"]
