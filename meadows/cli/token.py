@@ -28,7 +28,7 @@ def token(
 
     Example: export MEADOWS_JWT_TOKEN=$(meadows token greeter --bot)
     """
-    from meadows.protocol.keys import load_key
+    from meadows.protocol.keys import DEFAULT_KEY_FILE, load_key
     from meadows.protocol.tokens import sign
 
     wanted = [each.strip() for listed in permission or () for each in listed.split(",")]
@@ -42,4 +42,8 @@ def token(
         permissions=PERMISSIONS if "all" in wanted else wanted,
         expires_in_seconds=expiry_seconds(expiry or DEFAULT_EXPIRY[role]),
     )
+    if jwt_secret is None and not DEFAULT_KEY_FILE.exists():
+        typer.echo(
+            f"Making a new key in {DEFAULT_KEY_FILE}. Only a hub started in this folder takes the token.", err=True
+        )
     print(sign(claims, load_key(jwt_secret, create=True)))

@@ -25,12 +25,11 @@ async def test_kill_9_loses_nothing_acknowledged_or_seen(process, soak):
 
 
 async def power_cuts(site, seed, rounds, disk_type):
-    rng = random.Random(seed)
-    crowd = Crowd(rng)
-    for _ in range(rounds):
+    rng, crowd = random.Random(seed), Crowd(random.Random(seed))
+    for number in range(rounds):
         disk = disk_type(random.Random(rng.random()), site.directory)
         await crowd.gather(await site.start(disk))
-        disk.failure_rate, disk.syncs_until_cut = rng.choice([0, 0.02, 0.2]), rng.randint(1, 60)
+        disk.failure_rate, disk.syncs_until_cut = (0, 0.02, 0.2)[number % 3], rng.randint(5, 80)
         crowd.refusals_are_final = lambda: not disk.is_cut  # noqa: B023
         await crowd.work()
         await site.stop()
@@ -58,5 +57,5 @@ class SyncsTakenOut(SimulatedDisk):
 
 
 async def test_the_checker_fails_when_syncing_is_taken_out(site):
-    witness = await power_cuts(site, 0, 4, SyncsTakenOut)
+    witness = await power_cuts(site, 0, 6, SyncsTakenOut)
     assert any(fault.startswith("lost") for fault in witness.verdict(site.directory))

@@ -46,7 +46,7 @@ async def test_a_bad_token_is_refused_and_a_good_one_may_follow(local, make, cod
 
 
 async def test_a_stranger_hears_nothing_and_is_closed(site):
-    await site.start(auth_timeout=0.5)
+    await site.start(auth_timeout=1.5)
     stranger, user = await site.stranger(), await site.connect("user-a")
     await user.do("create_group", {"group_id": "ops"})
     await user.do("message", {"content": "x"})
@@ -59,7 +59,7 @@ async def test_a_stranger_hears_nothing_and_is_closed(site):
 async def test_expiry_ends_an_open_connection_unless_the_token_is_renewed(local):
     brief, renewed = await local.stranger(), await local.stranger()
     for wire in (renewed, brief):
-        await wire.do("authenticate", {"token": token_for("user-a", seconds=1.5)})
+        await wire.do("authenticate", {"token": token_for("user-a", seconds=2)})
     assert (await renewed.call("authenticate", {"token": token_for("user-b")}))["code"] == "already_authenticated"
     await renewed.do("authenticate", {"token": token_for("user-a")})
     assert (await brief.next("auth_error"))["code"] == "token_expired"

@@ -51,7 +51,9 @@ async def test_presence_is_coalesced_and_capped(local):
     last = await local.connect("user-last")
     assert len(last.welcome["joined_group"]["members"]) == 200
     assert len(await watcher.take("user_joined")) == 499
-    await crowd[0].close()
-    members = (await watcher.next("members_updated"))["members"]
-    assert all(member["online"] for member in members)
-    assert "user-0" not in [member["user_id"] for member in members]
+    members = last.welcome["joined_group"]["members"]
+    leaver = members[1]
+    await crowd[int(leaver["username"])].close()
+    while leaver in members:
+        members = (await watcher.next("members_updated"))["members"]
+    assert [member["online"] for member in members] == [True] * 200
