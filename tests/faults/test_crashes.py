@@ -50,10 +50,11 @@ async def test_power_cuts_and_failed_writes_lose_nothing(site, seed, soak):
 
 class SyncsTakenOut(SimulatedDisk):
     def sync(self, file):
-        sizes = dict(self._synced_sizes)
-        super().sync(file)
-        if file.name.suffix == ".jsonl":
-            self._synced_sizes = sizes
+        with self._lock:
+            sizes = dict(self._synced_sizes)
+            super().sync(file)
+            if file.name.suffix == ".jsonl":  # appends; a new file's draft is still synced
+                self._synced_sizes = sizes
 
 
 async def test_the_checker_fails_when_syncing_is_taken_out(site):
