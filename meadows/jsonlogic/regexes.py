@@ -4,9 +4,9 @@ import re
 import time
 import warnings
 from collections.abc import Iterator
-from functools import lru_cache
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
+from weakref import WeakValueDictionary
 
 import regex
 
@@ -33,6 +33,8 @@ class UserRegex:
             self._search = regex.compile(source, regex.IGNORECASE | regex.V0, cache_pattern=False).search
         except (re.error, regex.error, ValueError, OverflowError, RecursionError) as problem:
             raise _bad(source, str(problem)) from None
+        finally:
+            regex.purge()  # it keeps a note on every pattern it has compiled, cached or not
         ambiguous = _ENGINES_OWN.search(source) or tree.state.flags & re.VERBOSE
         self.needles = None if ambiguous else required_literals(tree)
         """Lower-case ASCII strings, one of which is in the `fold_case` of any text that matches."""
@@ -51,7 +53,14 @@ class UserRegex:
         return found[0] if found else None
 
 
-compile_regex = lru_cache(4_096)(UserRegex)
+_in_use: WeakValueDictionary[str, UserRegex] = WeakValueDictionary()
+
+
+def compile_regex(source: str) -> UserRegex:
+    """Equal sources share one regex for as long as a rule holds it."""
+    if (compiled := _in_use.get(source)) is None:
+        compiled = _in_use[source] = UserRegex(source)
+    return compiled
 
 
 def fold_case(text: str) -> str:

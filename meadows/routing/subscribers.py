@@ -50,6 +50,7 @@ class Subscribers:
             self.windowed.discard(subscription)
             if subscription.catch_up:
                 subscription.catch_up.cancel()
+                subscription.catch_up = None
 
     def route(
         self, room: Room, record: Record, line: bytes, audience: Collection[Connection] = ()

@@ -136,7 +136,7 @@ async def test_connections_leave_no_state_behind(local):
 @pytest.mark.timeout(1800)
 async def test_connections_leave_memory_where_it_was(process, soak):
     server = psutil.Process((await process.start()).process.pid)
-    await churn(process, range(5_000 if soak else 400))  # until bounded caches are full
+    await churn(process, range(5_000 if soak else 400))  # until the heap has reached its working size
     before = server.memory_info().rss
     await churn(process, range(5_000, 25_000 if soak else 6_000))
     assert server.memory_info().rss - before < 5_000_000

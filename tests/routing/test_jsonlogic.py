@@ -1,4 +1,6 @@
+import gc
 import json
+import tracemalloc
 
 import pytest
 
@@ -62,3 +64,14 @@ def test_a_rule_that_fails_is_false_and_log_is_silent(capsys, caplog):
     assert not Predicate({"<": [{"/": [1, {"var": "metadata.x"}]}, 5]}).matches({"metadata": {"x": 0}})
     assert Predicate({"log": "secret"}).matches({})
     assert (capsys.readouterr().out, caplog.text) == ("", "")
+
+
+def test_a_regex_that_no_rule_holds_is_forgotten():
+    tracemalloc.start()
+    try:
+        for number in range(300):
+            Predicate({"regex_match": [{"var": "label"}, f"{number}{'x' * 300}"]})
+        gc.collect()
+        assert tracemalloc.get_traced_memory()[0] < 50_000
+    finally:
+        tracemalloc.stop()
