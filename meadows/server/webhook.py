@@ -124,6 +124,7 @@ class Webhook:
             raise Refusal("invalid_json", 'Send a JSON object like {"content": "hello"}.')
         command: Post = decode(_EVENT.decoder, body)
         command.group_id = group_id
+        self._hub.gate.check(caller.claims)  # the body may have been held back past expiry or revocation
         if self._hub.stopping:
             raise _stopping()
         return command, _wait_seconds(request.query.get("wait"), command)

@@ -74,3 +74,18 @@ async def test_a_reused_request_id_reaches_the_caller_who_is_still_waiting(local
     await service.next("message")
     await service.do("message", {**REQUEST, "type": "rpc_response", "content": "5"})
     assert (await waiting)[0] == 200
+
+
+async def test_a_token_revoked_while_the_body_is_on_its_way_posts_nothing(local, monkeypatch):
+    moderator, identify, identified = await local.connect("user-m", "moderate"), local.hub.identify, asyncio.Event()
+    monkeypatch.setattr(local.hub, "identify", lambda *arguments: (identify(*arguments), identified.set()))
+
+    async def body():
+        yield b'{"content":'
+        await identified.wait()
+        await moderator.do("revoke_tokens", {"user_id": "bot-ci"})
+        yield b'"late"}'
+
+    async with local.http.post(f"{local.url}/r/general", data=body(), headers={"Authorization": BEARER}) as response:
+        assert response.status == 401
+    assert not any("content" in record for record in local.records())
