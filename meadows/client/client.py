@@ -137,8 +137,7 @@ class MeadowClient:
 
     async def emit(self, event: str, data: Any = None) -> Payload:
         """Sends any event, and returns the hub's ack once it has taken effect. Raises Refusal."""
-        while self.core.outbox.full:
-            await asyncio.sleep(_ROOM_SECONDS)
+        await self._room_in_outbox()
         return await self.post(event, data)
 
     def send(
@@ -151,8 +150,7 @@ class MeadowClient:
         self, content: str, group_id: str = GENERAL, quoted_message_id: str | None = None, **fields: Any
     ) -> Message:
         """Returns the message as it was stored, once it is on disk. Raises Refusal."""
-        while self.core.outbox.full:
-            await asyncio.sleep(_ROOM_SECONDS)
+        await self._room_in_outbox()
         envelope = _envelope(content, group_id, quoted_message_id, fields)
         item = Outgoing(EventName.MESSAGE, envelope, _LANES.get(envelope.get("type", ""), Lane.CHAT))
         self.core.submit(item, item.lane, self.core.expect, envelope["id"])
@@ -199,8 +197,7 @@ class MeadowClient:
         request_id: str | None = None,
     ) -> str:
         """The service's answer. Raises TimeoutError (at once, as NoService, if nothing offers it) or ServiceError."""
-        while self.core.outbox.full:
-            await asyncio.sleep(_ROOM_SECONDS)
+        await self._room_in_outbox()
         return await self.request(
             service_label,
             content,
@@ -262,6 +259,10 @@ class MeadowClient:
     ) -> AsyncIterator[Payload]:
         """A group's messages, labels, reactions and removals, oldest first. `all` adds RPC and form submissions."""
         return self.core.history(group_id, after, before, all)
+
+    async def _room_in_outbox(self) -> None:
+        while self.core.outbox.full:
+            await asyncio.sleep(_ROOM_SECONDS)
 
     def _on_subscription(self, event: str, name: str, inline: bool) -> Callable[[F], F]:
         def register(handler: F) -> F:

@@ -25,10 +25,10 @@ _CONTAINER_BYTES_PER_STEP = 8
 _COMPILE_STEPS = 5_000
 
 # By list: the library's `method` would call Python attributes, and its `log` would print.
-_FROM_LIBRARY = ("==", "===", "!=", "!==", ">", ">=", "<", "<=", "!", "!!", "in", "cat", "substr")
-_FROM_LIBRARY_TOO = ("+", "-", "/", "%", "min", "max", "merge", "count")
+_COMPARISONS = ("==", "===", "!=", "!==", ">", ">=", "<", "<=", "!", "!!", "in")
+_CALCULATIONS = ("+", "-", "/", "%", "min", "max", "count", "cat", "substr", "merge")
 _ON_VALUES: dict[str, Callable[..., Any]] = {
-    **{name: operations[name] for name in _FROM_LIBRARY + _FROM_LIBRARY_TOO},
+    **{name: operations[name] for name in _COMPARISONS + _CALCULATIONS},
     "*": lambda *factors: operations["+"](math.prod(map(float, factors))),  # floats: no huge integers
     "log": lambda value: value,
     "semver_eq": versions.same_version,

@@ -69,6 +69,9 @@ class Group:
             raise OSError(f"{self.stream.path.name} was changed under the running server")
         return record
 
+    def is_removed(self, seq: int, as_of_seq: int) -> bool:
+        return 0 < self.removed_at.get(seq, 0) <= as_of_seq
+
     def parent_of(self, record: Record) -> int:
         """The seq of the message in this group that a record annotates, quotes or answers, or 0."""
         seq = self.seq_of(parent_id(record))

@@ -78,21 +78,18 @@ def trace(group: Group, seq: int, last_seq: int) -> Page:
 
 def thread_context(group: Group, last_seq: int, limit: int) -> list[int]:
     """The last chat messages that are not removed."""
-    removed_at = group.removed_at
     recent = islice(_messages_back(group, last_seq, False), _FURTHEST_LOOK)
-    standing = (seq for seq in recent if not 0 < removed_at.get(seq, 0) <= last_seq)
+    standing = (seq for seq in recent if not group.is_removed(seq, last_seq))
     return _within(group, islice(standing, limit), limits.PAGE_BYTES).seqs
 
 
 def lines(group: Group, seqs: list[int], last_seq: int) -> list[bytes]:
     """The records as stored, with `removed` folded in."""
-    removed_at = group.removed_at
     found = group.stream.lines(seqs)
-    if not removed_at:
+    if not group.removed_at:
         return list(found)
     return [
-        as_removed(line) if 0 < removed_at.get(seq, 0) <= last_seq else line
-        for seq, line in zip(seqs, found, strict=True)
+        as_removed(line) if group.is_removed(seq, last_seq) else line for seq, line in zip(seqs, found, strict=True)
     ]
 
 

@@ -61,7 +61,7 @@ def deliver(
             if not (target := room.group.parent_of(record)):
                 return
             line, extra = room.group.stream.line(target), {"cause_seq": record.seq}
-            if 0 < room.group.removed_at.get(target, 0) < record.seq:
+            if room.group.is_removed(target, record.seq):
                 line = pages.as_removed(line)
     elif isinstance(record, Message):
         target_id, applied_by = record.id, record.user_id

@@ -92,7 +92,8 @@ class Link(AsyncSocket):  # type: ignore[misc]
         """Frames that wait for a poll. None once the link is a WebSocket."""
         self._held_bytes = 0
         self._poll: asyncio.Future[None] | None = None
-        self._ping_timer: asyncio.TimerHandle | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        """The next ping or, once the link is ending, its drop."""
         # python-engineio's client drops a response of more packets.
         self._packets_per_poll = 16 if "python" in user_agent.lower() else 10_000
         self.write([frames.wrap(packet.encode().encode()) for packet in self.queue])
@@ -131,7 +132,7 @@ class Link(AsyncSocket):  # type: ignore[misc]
         if self._transport and not self._transport.is_closing():
             self._transport.write(_CLOSE_FRAME)
         # The peer gets a moment to read the last frames and hang up.
-        self._ping_timer = asyncio.get_running_loop().call_later(_LINGER_SECONDS, self.drop)
+        self._timer = asyncio.get_running_loop().call_later(_LINGER_SECONDS, self.drop)
 
     def drop(self) -> None:
         self._stop()
@@ -144,8 +145,8 @@ class Link(AsyncSocket):  # type: ignore[misc]
             self._transport = None
 
     def _stop(self) -> None:
-        if self._ping_timer:
-            self._ping_timer.cancel()
+        if self._timer:
+            self._timer.cancel()
         if not self.closing:
             self.closing = True
             self._hub.disconnect(self._session)
@@ -157,7 +158,7 @@ class Link(AsyncSocket):  # type: ignore[misc]
     def schedule_ping(self) -> None:
         if self.last_ping and not self.closing:
             self.last_ping = None
-            self._ping_timer = asyncio.get_running_loop().call_later(self.server.ping_interval, self._ping)
+            self._timer = asyncio.get_running_loop().call_later(self.server.ping_interval, self._ping)
 
     def _ping(self) -> None:
         self.last_ping = time.time()

@@ -113,10 +113,10 @@ class Webhook:
         group_id = self._hub.state.group(request.match_info["group_id"]).id
         try:
             if (request.content_length or 0) > limits.EVENT_BYTES:
-                raise _as_content_too_large(event_too_large())
+                raise _body_too_large()
             body = (await request.read()).removeprefix(b"\xef\xbb\xbf")
         except web.HTTPRequestEntityTooLarge:
-            raise _as_content_too_large(event_too_large()) from None
+            raise _body_too_large() from None
         except (web.RequestPayloadError, ConnectionError):
             raise Refusal("invalid_json", "The body could not be read. Check its Content-Encoding.") from None
         check_bounds(body)
@@ -158,8 +158,8 @@ def _wait_seconds(written: str | None, command: Post) -> float | None:
     return seconds
 
 
-def _as_content_too_large(refusal: Refusal) -> Refusal:
-    return Refusal("content_too_large", refusal.error)
+def _body_too_large() -> Refusal:
+    return Refusal("content_too_large", event_too_large().error)
 
 
 def _stopping() -> Refusal:
