@@ -21,9 +21,9 @@ import msgspec
 
 from meadows.events.disk import Disk
 from meadows.events.layout import GROUP_ID, Layout, free_path
-from meadows.events.loading import Progress
+from meadows.events.loading import Progress, first_line
 from meadows.events.migrating import format_of
-from meadows.events.records import decode
+from meadows.events.records import UnknownRecord, decode
 
 logger = logging.getLogger("meadows")
 
@@ -38,10 +38,14 @@ def migrate(layout: Layout, disk: Disk, progress: Progress) -> None:
         if not GROUP_ID.fullmatch(path.stem):
             logger.warning("%r is not read: a group's id is 1 to 32 of a-z, 0-9, _ and -. Rename it.", path.name)
     deleted = sorted(path for path in layout.root.glob("*.jsonl.deleted") if GROUP_ID.fullmatch(_group_of(path)))
-    old = [path for path in layout.group_logs() if format_of(path) == 0]
+    formats = {path: format_of(path) for path in layout.group_logs()}
+    old = [path for path, version in formats.items() if version == 0]
+    if not (layout.index.exists() or any(formats.values())):
+        # The published server can leave an empty log. Where this hub has run, one has been emptied.
+        old = [path for path in formats if not first_line(path)] + old
     if not old and not deleted:
         return
-    originals = layout.root / "originals"
+    originals = layout.originals
     disk.make_directory(originals)
     _import_preferences(layout, disk)
 
@@ -83,8 +87,8 @@ class _Conversion:
                 old = _parse(line)
                 records = self._labels(old) if "event" in old else self._message(old, number)
                 converted = [msgspec.json.encode({**r, "seq": self._seq + n}) for n, r in enumerate(records)]
-                for each in converted:
-                    decode(each)
+                if any(isinstance(decode(each), UnknownRecord) for each in converted):
+                    raise ValueError("its type is unknown")
             except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as problem:
                 logger.warning("%s: record %d is kept as set_aside (%r)", self._path.name, number + 1, str(problem))
                 original = line.decode(errors="backslashreplace").strip()
@@ -115,11 +119,15 @@ class _Conversion:
                 new["references"] = {**(new.get("references") or {}), "original_id": new["id"]}
             millis = int(datetime.fromisoformat(self._timestamp).timestamp() * 1_000)
             new["id"] = f"{millis:013d}-{made_up()[:12]}"
-        if quoted := new.get("quoted_message"):
+        if (quoted := new.get("quoted_message")) and quoted.get("timestamp"):
             new["quoted_message"] = {**quoted, "timestamp": _utc(quoted["timestamp"])}
         if labels := new.pop("labels", None):
             new["labels"] = [[*label[:3], *filter(None, label[3:])] for label in map(_as_array, labels)]
-        if new["type"] == "rpc_response" and (request := self._requests.get(_request_id(new))):
+        if (
+            new["type"] == "rpc_response"
+            and not new.get("reply_to")
+            and (request := self._requests.get(_request_id(new)))
+        ):
             new["reply_to"] = request
         if new["type"] == "reaction":
             self._check_target(new["target_message_id"])

@@ -1,5 +1,6 @@
-"""Pairing RPC responses with their requests."""
+"""RPC calls as the log shows them."""
 
+from meadows.events.pairing import OpenRequests
 from meadows.protocol import Message
 from meadows.protocol.labels import request_id_of
 
@@ -8,22 +9,15 @@ class Calls:
     """Holds only the requests that have no response yet."""
 
     def __init__(self) -> None:
-        self.open: dict[str, Message] = {}
-        self._latest: dict[str, str] = {}
-        """A request's message id, by its request id."""
+        self._requests: OpenRequests[Message] = OpenRequests()
+        self.open = self._requests.by_message_id
 
     def begin(self, request: Message) -> None:
-        self.open[request.id] = request
-        if request_id := request_id_of(request.labels):
-            self._latest[request_id] = request.id
+        self._requests.begin(request, request)
 
     def finish(self, response: Message) -> Message | None:
         """The request, if this is its first response. One sent after a restart may have no `reply_to`."""
-        message_id = response.reply_to or self._latest.get(request_id_of(response.labels) or "")
-        request = self.open.pop(message_id or "", None)
-        if request and self._latest.get(request_id := request_id_of(request.labels) or "") == request.id:
-            del self._latest[request_id]
-        return request
+        return self._requests.finish(self._requests.answered_by(response, lambda request: (request.seq,)) or "")
 
 
 def service_of(request: Message) -> str:

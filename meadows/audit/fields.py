@@ -3,20 +3,21 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from meadows.events.records import Event, LabelsAssigned, LinkClicked, Record, parent_id
+from meadows.events.records import EVENT_NAMES, LabelsAssigned, LinkClicked, Record, UnknownRecord, parent_id
 from meadows.protocol import Message, MessageType
 from meadows.protocol.labels import AnyLabel
 
-_EVENT_NAMES: dict[type, str] = {kind: str(kind.__struct_config__.tag) for kind in Event.__subclasses__()}
 _ACTOR_FIELDS = ("user_id", "applied_by", "removed_by", "created_by", "deleted_by")
-_ACTOR_FIELD: dict[type, str] = {kind: name for kind in _EVENT_NAMES for name in _ACTOR_FIELDS if hasattr(kind, name)}
+_ACTOR_FIELD: dict[type, str] = {kind: name for kind in EVENT_NAMES for name in _ACTOR_FIELDS if hasattr(kind, name)}
 
-KINDS = (*(kind.value for kind in MessageType), *_EVENT_NAMES.values())
+KINDS = (*(kind.value for kind in MessageType), *EVENT_NAMES.values())
 
 
 def kind_of(record: Record) -> str:
     """A message's `type`, or else the record's `event`."""
-    return record.type if isinstance(record, Message) else _EVENT_NAMES[type(record)]
+    if isinstance(record, Message):
+        return record.type
+    return record.kind if isinstance(record, UnknownRecord) else EVENT_NAMES[type(record)]
 
 
 def actor_of(record: Record) -> str | None:

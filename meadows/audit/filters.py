@@ -7,12 +7,11 @@ from functools import lru_cache, reduce
 
 import msgspec
 
-from meadows.audit.fields import KINDS, actor_of, as_timestamp, kind_of, labels_of, moment
+from meadows.audit.fields import KINDS, actor_of, as_timestamp, kind_of, moment
 from meadows.audit.reading import Entry
-from meadows.projections.addresses import routed_labels
-from meadows.protocol import Label, Message
+from meadows.events.labelling import routed_labels
+from meadows.protocol import Label
 from meadows.protocol.labels import AnyLabel, room_label
-from meadows.protocol.names import CHAT_TYPES
 from meadows.protocol.refusal import Refusal, shown
 
 Test = Callable[[Entry], bool]
@@ -70,11 +69,7 @@ def _checked_kind(kind: str) -> str:
 
 def _routed_on(entry: Entry) -> Sequence[AnyLabel]:
     """What a subscription would be tried on."""
-    record = entry.record
-    if not isinstance(record, Message):
-        return labels_of(record)
-    room = [_room_label(record.group_id)] if record.type in CHAT_TYPES else []
-    return [*room, *routed_labels(record)] if record.labels else room
+    return routed_labels(entry.record, _room_label(entry.log.group_id))
 
 
 _room_label = lru_cache(1_024)(room_label)

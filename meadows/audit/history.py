@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import chain, groupby
 
 from meadows.audit.logs import LogFile, group_logs
-from meadows.audit.reading import BLOCK_BYTES, Entry, Reader, Warn
+from meadows.audit.reading import BLOCK_BYTES, Entry, Scanner, Warn
 from meadows.events.layout import Layout
 
 _ALL_BLOCKS_BYTES = 1 << 24
@@ -17,7 +17,7 @@ class History:
         self._layout = layout
         self._group_id = group_id
         self._warn = warn
-        self._readers: dict[LogFile, Reader] = {}
+        self._scanners: dict[LogFile, Scanner] = {}
         self._versions: dict[LogFile, tuple[int, int, int]] = {}
         self._last: dict[str, Entry] = {}
 
@@ -31,8 +31,8 @@ class History:
 
     def _of_group(self, logs: list[LogFile], block_bytes: int) -> Iterator[Entry]:
         group_id = logs[0].group_id
-        readers = (self._reader(log, block_bytes) for log in logs)
-        entries: Iterator[Entry] = chain.from_iterable(reader.entries(self._warn) for reader in readers)
+        scanners = (self._scanner(log, block_bytes) for log in logs)
+        entries: Iterator[Entry] = chain.from_iterable(scanner.entries(self._warn) for scanner in scanners)
         entry = None
         if last := self._last.get(group_id):
             # A log is read again once it is archived or repaired, and a failed write gives its seq to a later one.
@@ -43,10 +43,10 @@ class History:
         if entry:
             self._last[group_id] = entry
 
-    def _reader(self, log: LogFile, block_bytes: int) -> Reader:
-        if log not in self._readers or not self._readers[log].is_in_step():
-            self._readers[log] = Reader(log, block_bytes)
-        return self._readers[log]
+    def _scanner(self, log: LogFile, block_bytes: int) -> Scanner:
+        if log not in self._scanners or not self._scanners[log].is_in_step():
+            self._scanners[log] = Scanner(log, block_bytes)
+        return self._scanners[log]
 
     def _has_changed(self, log: LogFile) -> bool:
         before = self._versions.get(log)

@@ -69,7 +69,7 @@ def format_problem(log: LogFile) -> str | None:
         return f"has log format {version}, and this release reads up to {FORMAT}. Upgrade meadows-hub."
     if version == 0 and not (log.is_private or log.archived_at):  # those began with format 1, so this is damage
         return (
-            "has log format 0 (from MEADOWS 0.1.0, written by hand, or empty). "
+            "has log format 0 (from MEADOWS 0.1.0, or written by hand). "
             "Start `meadows serve` on the directory once: it converts the log and keeps the original."
         )
     return None

@@ -37,7 +37,7 @@ class Damage(Line, gc=False):
     reason: str
 
 
-class Reader:
+class Scanner:
     """Each call goes on from where the last one stopped, up to the end that the file had when it began."""
 
     def __init__(self, log: LogFile, block_bytes: int = BLOCK_BYTES) -> None:

@@ -4,7 +4,7 @@ from array import array
 from dataclasses import dataclass, field
 
 from meadows.audit.logs import LogFile
-from meadows.audit.reading import Damage, Line, Reader
+from meadows.audit.reading import Damage, Line, Scanner
 from meadows.audit.salvage import split_records
 from meadows.audit.verifying import opens
 from meadows.events.records import Record
@@ -40,9 +40,9 @@ class Survey:
         self.damaged_lines = 0
         self.recovered = 0
         """Whole records that were found in damaged lines."""
-        reader = Reader(log)
+        scanner = Scanner(log)
         stretch: list[Damage] = []
-        for line in reader.lines():
+        for line in scanner.lines():
             if stretch and not _continues(stretch[-1], line):
                 self._salvage(stretch)
                 stretch = []
@@ -52,7 +52,7 @@ class Survey:
                 self._add(line.number, line.offset, line.offset + len(line.text), line.record)
         if stretch:
             self._salvage(stretch)
-        self.unfinished = reader.unfinished
+        self.unfinished = scanner.unfinished
         openings = (run for run in self.runs if opens(log, run.first))
         self.opening = max(openings, key=lambda run: len(run.seqs), default=None)
 

@@ -15,7 +15,7 @@ from meadows.audit.calls import Calls
 from meadows.audit.describing import as_json, summary
 from meadows.audit.fields import milliseconds_between, subject_of
 from meadows.audit.logs import LogFile
-from meadows.audit.reading import Entry, Reader, Warn
+from meadows.audit.reading import Entry, Scanner, Warn
 from meadows.events.records import ReactionRemoved
 from meadows.protocol import Message, MessageType
 from meadows.protocol.labels import request_id_of
@@ -97,7 +97,7 @@ def trace(logs: list[LogFile], wanted_id: str, warn: Warn) -> list[Node]:
     searched_for = dict.fromkeys(logs, 0)
     while due := [log for log, count in searched_for.items() if count < story.search.count]:
         for log in due:
-            for entry in Reader(log).entries(warn, story.search.may_be_in):
+            for entry in Scanner(log).entries(warn, story.search.may_be_in):
                 story.consider(entry)
             searched_for[log] = story.search.count
     _add_what_was_answered(story, logs, warn)
@@ -119,7 +119,7 @@ def _add_what_was_answered(story: _Story, logs: list[LogFile], warn: Warn) -> No
     search = _Search(missing)
     later, story.nodes = story.nodes, {}
     for log in sorted(logs, key=lambda each: each != orphans[0].entry.log):
-        for entry in Reader(log).entries(warn, search.may_be_in) if missing else ():
+        for entry in Scanner(log).entries(warn, search.may_be_in) if missing else ():
             if isinstance(entry.record, Message) and entry.record.id in missing:
                 story.add(entry, None)
                 missing.remove(entry.record.id)

@@ -1,13 +1,24 @@
 """`meadows log verify`. Memory holds the message ids of one log at a time."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from msgspec import Struct
 
 from meadows.audit.fields import subject_of
 from meadows.audit.logs import LogFile, format_problem
-from meadows.audit.reading import Damage, Reader
-from meadows.events.records import GroupCreated, GroupDeleted, ReactionRemoved, Record, SetAside, StreamOpened
+from meadows.audit.reading import Damage, Scanner
+from meadows.events.copies import deleted_twin, misnamed
+from meadows.events.layout import Layout
+from meadows.events.records import (
+    GroupCreated,
+    GroupDeleted,
+    ReactionRemoved,
+    Record,
+    SetAside,
+    StreamOpened,
+    UnknownRecord,
+)
 from meadows.protocol import Message
 from meadows.protocol.refusal import shown
 from meadows.protocol.text import printable
@@ -16,7 +27,7 @@ REPAIR_PREFIX = "repair: "
 """Begins the reason of each `set_aside` that stands for a lost record."""
 
 REPAIRABLE = ("damaged", "gap", "out_of_order", "no_opening", "no_ending")
-_NO_FAULT = ("lost", "unfinished")
+_NO_FAULT = ("lost", "unfinished", "set_aside", "unknown")
 
 
 class Finding(Struct):
@@ -44,8 +55,11 @@ def seq_range(first: int, last: int) -> str:
 class Verifier:
     """Checks one log."""
 
-    def __init__(self, log: LogFile) -> None:
+    def __init__(self, layout: Layout, log: LogFile, first_ids: dict[str, Path]) -> None:
+        """`first_ids` is shared between logs. It gathers the first id of each, by which a copy is recognised."""
         self.records = 0
+        self._layout = layout
+        self._first_ids = first_ids
         self._log = log
         self._ids: set[str] = set()
         self._last: Record | None = None
@@ -64,15 +78,17 @@ class Verifier:
             yield self._finding(1, "unreadable", f"{failure.strerror or failure}")
 
     def _check_lines(self) -> Iterator[Finding]:
-        reader, number, ids = Reader(self._log), 0, self._ids
+        scanner, number, ids = Scanner(self._log), 0, self._ids
         after_damage = False
-        for line in reader.lines():
+        for line in scanner.lines():
             number = line.number
             if isinstance(line, Damage):
                 yield self._finding(number, "damaged", line.reason)
                 after_damage = True
                 continue
             record = line.record
+            if not ids or type(record) in (SetAside, UnknownRecord):
+                yield from self._check_kind(number, record)
             if self._loss or type(record) is SetAside:
                 yield from self._check_loss(number, record)
             if self._last is None or record.seq != self._last.seq + 1:
@@ -86,7 +102,23 @@ class Verifier:
                     yield self._finding(number, "repeated_id", f"an earlier message has the id {shown(record.id)}")
                 ids.add(record.id)
         yield from self._check_loss(number, None)
-        yield from self._check_end(number, reader.unfinished, after_damage)
+        yield from self._check_end(number, scanner.unfinished, after_damage)
+
+    def _check_kind(self, number: int, record: Record) -> Iterator[Finding]:
+        log = self._log
+        is_live = not (log.is_private or log.archived_at)
+        if isinstance(record, SetAside) and not record.reason.startswith(REPAIR_PREFIX):
+            yield self._finding(number, "set_aside", f"the hub serves nothing for this line ({record.reason})")
+        elif isinstance(record, UnknownRecord):  # The hub does not start on one in a private stream.
+            kind = "damaged" if log.is_private else "unknown"
+            yield self._finding(number, kind, f"this release does not know the kind of record {shown(record.kind)}")
+        elif isinstance(record, GroupCreated) and is_live:
+            if problem := misnamed(log.path, record):
+                yield self._finding(number, "copy", f"it {problem}")
+            elif archive := deleted_twin(self._layout, log.path):
+                yield self._finding(number, "copy", f"it is an old copy of the deleted group in {archive}; remove it")
+        elif isinstance(record, Message) and is_live and self._first_ids.setdefault(record.id, log.path) != log.path:
+            yield self._finding(number, "copy", f"this message is also in {self._first_ids[record.id]}; keep one log")
 
     def _check_seq(self, number: int, record: Record, after_damage: bool) -> Iterator[Finding]:
         if self._last is None:
@@ -102,7 +134,7 @@ class Verifier:
 
     def _check_references(self, number: int, record: Record, parent: str) -> Iterator[Finding]:
         if isinstance(record, Message) and not (record.target_message_id or record.reply_to):
-            return  # a quote has its own copy of the message, which may be another group's
+            return  # A quoted message may be another group's.
         for target in (parent, *([record.reaction_id] if isinstance(record, ReactionRemoved) else ())):
             if target in self._ids:
                 continue

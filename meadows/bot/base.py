@@ -77,7 +77,7 @@ class BaseBot:
             if options.pop("rewinds") and rewind and not options["queue"]:
                 if options["durable"]:
                     client.unregister_label_subscription(name)  # forgets its position
-                client.core.listeners.rewound.add(name)
+                client.core.listeners.replaying.add(name)
                 options["start"] = "start"
             client.register_label_subscription(name, **options)
         await client.connect()

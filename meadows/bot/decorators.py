@@ -111,7 +111,7 @@ class Bot(BaseBot):
             name, handler = self._handler_for(function)
 
             def take(envelope: Payload) -> None:
-                if envelope["user_id"] != self.id:
+                if envelope["user_id"] != self.id and not envelope["removed"]:
                     event = MessageEvent(self, envelope)
                     self._runner.start(handler, (event,), event, reply_with)
 
@@ -144,11 +144,13 @@ class Bot(BaseBot):
             latest: list[Payload] = [{}]
 
             def run(frame: Payload, envelope: Payload) -> None:
-                for each in frame["labels"] if envelope["user_id"] != self.id else ():
+                for each in frame["labels"] if envelope["user_id"] != self.id and not envelope["removed"] else ():
                     event = LabelEvent(self, envelope, each, frame["applied_by"])
                     self._runner.start(handler, (event,), event, reply_with)
 
             def take(frame: Payload) -> None:
+                if frame.get("removed"):
+                    return
                 if latest[0].get("id") == frame["target_msg_id"]:
                     run(frame, latest[0])
                 else:  # the hub sends a message only with the first of its labels that matches
@@ -193,7 +195,7 @@ class Bot(BaseBot):
             name, handler = self._handler_for(function)
 
             def take(envelope: Payload) -> None:
-                if envelope["type"] != "form_submission":
+                if envelope["type"] != "form_submission" or envelope["removed"]:
                     return
                 event: FormEvent[Any] = FormEvent(self, envelope)
                 try:

@@ -12,7 +12,7 @@ from meadows.bot.base import BaseBot
 async def show_catching_up(bot: BaseBot) -> None:
     """Returns once every record that was there at the start has been handled, and what that sent is stored."""
     core, began = bot.client.core, time.monotonic()
-    if not core.registry.trails:
+    if not core.registry.cursors:
         bot.log("This bot has no subscription that reads history. Commands and patterns are live only.", "WARNING")
         return
     columns = ("History", BarColumn(), MofNCompleteColumn(), "records", TimeRemainingColumn())
@@ -20,10 +20,10 @@ async def show_catching_up(bot: BaseBot) -> None:
     with Progress(*columns, console=console, redirect_stdout=console.is_terminal and Console().is_terminal) as bar:
         task = bar.add_task("")
         while not core.ended.done:
-            trails = core.registry.trails.values()
-            done, total = (sum(trail.progress[at] for trail in trails) for at in (0, 1))
+            cursors = core.registry.cursors.values()
+            done, total = (sum(cursor.progress[at] for cursor in cursors) for at in (0, 1))
             bar.update(task, completed=done, total=total)
-            if all(trail.caught_up for trail in trails):
+            if all(cursor.caught_up for cursor in cursors):
                 break
             await asyncio.sleep(0.05)
         else:

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from meadows.cli import bot, log, serve, shell, token, tui
+from meadows.cli import backup, bot, log, serve, shell, token, tui
 from meadows.protocol import Refusal
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
 )
 app.command()(serve.serve)
 app.command()(token.token)
+app.command()(backup.backup)
 for commands in (bot, shell, log, tui):
     commands.register(app)
 

@@ -11,7 +11,7 @@ import typer
 from meadows.protocol.refusal import Refusal, shown
 
 _FOLLOW_SECONDS = 0.2
-_DEFAULT_DIRECTORY = Path("messages")
+DEFAULT_DIRECTORY = Path("messages")
 
 Directory = Annotated[Path, typer.Option("--messages-dir", envvar="MEADOWS_MESSAGES_DIR", help="Folder of the logs.")]
 Group = Annotated[str | None, typer.Argument(help="One group, deleted ones of that id included.  [default: all]")]
@@ -39,7 +39,7 @@ def show(
     last: Annotated[int | None, typer.Option("--last", "-n", min=0, help="Only the last so many.")] = None,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on printing new records.")] = False,
     as_json: AsJson = False,
-    messages_dir: Directory = _DEFAULT_DIRECTORY,
+    messages_dir: Directory = DEFAULT_DIRECTORY,
 ) -> None:
     """Print records in the order of time.
 
@@ -65,7 +65,7 @@ def show(
 def trace(
     some_id: Annotated[str, typer.Argument(metavar="ID", help="A message's id, or an RPC request id.")],
     as_json: AsJson = False,
-    messages_dir: Directory = _DEFAULT_DIRECTORY,
+    messages_dir: Directory = DEFAULT_DIRECTORY,
 ) -> None:
     """Print a message and all that followed from it, as a tree.
 
@@ -91,7 +91,7 @@ def stats(
     until: Until = None,
     top: Annotated[int, typer.Option(min=1, help="Rows in each table; --json gives all.")] = 20,
     as_json: AsJson = False,
-    messages_dir: Directory = _DEFAULT_DIRECTORY,
+    messages_dir: Directory = DEFAULT_DIRECTORY,
 ) -> None:
     """Count by group, sender and label, and time RPC calls by service.
 
@@ -100,16 +100,16 @@ def stats(
     from meadows.audit import counting, filters, logs
     from meadows.audit.describing import json_line
     from meadows.audit.output import Output
-    from meadows.audit.reading import Reader
+    from meadows.audit.reading import Scanner
 
     tests, output = filters.tests_for(since, until), Output(as_json=as_json)
     chosen = logs.chosen_logs(logs.open_directory(messages_dir), group)
-    tables = counting.count(filters.passing((e for log in chosen for e in Reader(log).entries(output.warn)), tests))
+    tables = counting.count(filters.passing((e for log in chosen for e in Scanner(log).entries(output.warn)), tests))
     output.write([json_line(tables)] if as_json else counting.text_lines(tables, top))
     raise typer.Exit(output.exit_code)
 
 
-def verify(as_json: AsJson = False, messages_dir: Directory = _DEFAULT_DIRECTORY) -> None:
+def verify(as_json: AsJson = False, messages_dir: Directory = DEFAULT_DIRECTORY) -> None:
     """Name the file and line of each damaged record, gap and dangling reference. Exits with 1 if there is any."""
     from meadows.audit import logs
     from meadows.audit.describing import json_line
@@ -120,6 +120,7 @@ def verify(as_json: AsJson = False, messages_dir: Directory = _DEFAULT_DIRECTORY
     layout, output = logs.open_directory(messages_dir), Output(as_json=as_json)
     every_log = logs.group_logs(layout) + logs.private_logs(layout)
     faults: Counter[str] = Counter()
+    first_ids: dict[str, Path] = {}
     records = 0
 
     def describe(finding: Finding) -> str:
@@ -127,7 +128,7 @@ def verify(as_json: AsJson = False, messages_dir: Directory = _DEFAULT_DIRECTORY
         return json_line(finding) if as_json else str(finding)
 
     for log in every_log:
-        verifier = Verifier(log)
+        verifier = Verifier(layout, log, first_ids)
         output.write(map(describe, verifier.findings()))
         records += verifier.records
     remedy = " Stop the server and run `meadows log repair`." if any(faults[kind] for kind in REPAIRABLE) else ""
@@ -139,7 +140,7 @@ def verify(as_json: AsJson = False, messages_dir: Directory = _DEFAULT_DIRECTORY
 def repair(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and change nothing.")] = False,
     as_json: AsJson = False,
-    messages_dir: Directory = _DEFAULT_DIRECTORY,
+    messages_dir: Directory = DEFAULT_DIRECTORY,
 ) -> None:
     """Mend damaged logs, keeping a copy of each as it was. Stop the server first."""
     from meadows.audit import logs, repairing

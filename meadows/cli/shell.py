@@ -26,10 +26,12 @@ def send(
 
     Example: meadows send --wait "@echo say hello"
     """
-    from meadows.cli import errands
+    from meadows.cli import hub_requests
 
-    content = errands.text_of(text)
-    errands.show(errands.ask(url, group, content, timeout) if wait else errands.post(url, group, content, timeout))
+    content = hub_requests.text_of(text)
+    hub_requests.show(
+        hub_requests.ask(url, group, content, timeout) if wait else hub_requests.post(url, group, content, timeout)
+    )
 
 
 def call(
@@ -44,9 +46,11 @@ def call(
 
     Example: meadows call math "add 2 3"
     """
-    from meadows.cli import errands
+    from meadows.cli import hub_requests
 
-    errands.show(errands.call(url, group, service, errands.text_of(text) if text else "", version, timeout))
+    hub_requests.show(
+        hub_requests.call(url, group, service, hub_requests.text_of(text) if text else "", version, timeout)
+    )
 
 
 def revoke(identity: Annotated[str, typer.Argument(help="user-NAME or bot-NAME.")], url: Url = None) -> None:
@@ -56,6 +60,6 @@ def revoke(identity: Annotated[str, typer.Argument(help="user-NAME or bot-NAME."
 
     Example: meadows revoke bot-spammer
     """
-    from meadows.cli import errands
+    from meadows.cli import hub_requests
 
-    errands.show(errands.revoke(url, identity))
+    hub_requests.show(hub_requests.revoke(url, identity))

@@ -10,9 +10,9 @@ import msgspec
 from meadows.client import credentials, registry
 from meadows.client.calls import Call, request_envelope
 from meadows.client.core import Core
+from meadows.client.cursors import WINDOW
 from meadows.client.outbox import Lane, Log, Outgoing, all_finished
 from meadows.client.receipts import Receipt
-from meadows.client.trails import WINDOW
 from meadows.protocol import EventName, JWTClaims, Message, Refusal, limits, new_message_id
 from meadows.protocol.names import GENERAL
 
@@ -154,9 +154,9 @@ class MeadowClient:
         envelope = _envelope(content, group_id, quoted_message_id, fields)
         item = Outgoing(EventName.MESSAGE, envelope, _LANES.get(envelope.get("type", ""), Lane.CHAT))
         self.core.submit(item, item.lane, self.core.expect, envelope["id"])
-        await item
-        # A resent message is not echoed again.
-        stored = item.reply or (await self.fetch_messages([envelope["id"]], group_id))[0]
+        ack = await item
+        # Only a chat message is echoed, and only the first time. `reply_to` can move a message to another group.
+        stored = item.reply or (await self.fetch_messages([envelope["id"]], ack.get("group_id", group_id)))[0]
         return msgspec.convert(stored, Message)
 
     async def flush(self) -> None:

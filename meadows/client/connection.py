@@ -19,6 +19,7 @@ _SIGN_IN = 0
 
 
 class Listener(Protocol):
+    def resumption(self) -> dict[str, Any]: ...
     def signed_in(self, ack: dict[str, Any], write: Callable[[list[bytes]], None]) -> None: ...
     def received(self, event: str, payload: Any) -> None: ...
     def acknowledged(self, number: int, ack: dict[str, Any]) -> None: ...
@@ -30,7 +31,7 @@ class Connection:
         self.trouble = "it has not answered yet"
         """Why there is no connection."""
         self._url = server_url
-        self._sign_in = b"42/chat,%d%b" % (_SIGN_IN, Outgoing(EventName.AUTHENTICATE, {"token": token}).body)
+        self._token = token
         self._listener = listener
         self._log = log
 
@@ -82,7 +83,8 @@ class Connection:
                 raise Refusal(ack["code"], ack["error"])
 
         try:
-            link.write([self._sign_in])
+            sign_in = Outgoing(EventName.AUTHENTICATE, {"token": self._token, **listener.resumption()})
+            link.write([b"42/chat,%d%b" % (_SIGN_IN, sign_in.body)])
             await link.read(on_event, on_ack)
         finally:
             link.drop()

@@ -13,9 +13,10 @@ from meadows.client.listeners import Listeners
 from meadows.client.outbox import BACKLOG_EVENTS, HELD_EVENTS, Lane, Log, Outbox, Outgoing, all_finished
 from meadows.client.receipts import Receipt
 from meadows.client.registry import Registry
-from meadows.client.resuming import ROOM_EVENTS, Resumer
+from meadows.client.resuming import Resumer
 from meadows.client.running import Delivery, Runner, current_run
 from meadows.protocol import EventName, Refusal, limits, new_message_id
+from meadows.protocol.room_events import ROOM_EVENTS
 
 _PARTING_SECONDS = 3.0
 
@@ -36,7 +37,6 @@ class Core:
         self.ready: Receipt[None] = Receipt()
         self.ended: Receipt[None] = Receipt()
         self._expecting: dict[str, Outgoing] = {}
-        self._group_ids: list[str] = []
         self._task: asyncio.Task[None] | None = None
         self._resuming: asyncio.Task[None] | None = None
 
@@ -63,8 +63,8 @@ class Core:
                 async with asyncio.timeout(_PARTING_SECONDS):
                     self.bridge.drain()
                     await all_finished([*self.outbox.unfinished(), self._announce_parting()])
-            for trail in self.registry.trails.values():
-                trail.tell()
+            for cursor in self.registry.cursors.values():
+                cursor.tell()
             with suppress(TimeoutError):
                 async with asyncio.timeout(_PARTING_SECONDS):
                     await all_finished(item for item in self.outbox.unfinished() if item.passing)
@@ -120,14 +120,17 @@ class Core:
             for record in page["messages"]:
                 yield record
 
+    def resumption(self) -> dict[str, Any]:
+        return self.resumer.resumption
+
     def signed_in(self, ack: dict[str, Any], write: Callable[[list[bytes]], None]) -> None:
         self.connected = True
-        self.outbox.attach(write, self.registry.replay(self._group_ids))
+        self.outbox.attach(write, self.registry.replay())
         if self.ready.done:
             self.calls.reconnected()
         self.outbox.add(registered := Outgoing(EventName.FLUSH, None, passing=True))
         registered.when_done(self._settled_in)
-        gaps = self.resumer.gaps(ack["last_seqs"])
+        gaps = self.resumer.gaps(ack)
         if gaps and not ROOM_EVENTS.isdisjoint(self.listeners.by_topic):
             self.resumer.held = []
             missed = {group_id: self.history(group_id, *bounds, False) for group_id, bounds in gaps.items()}
@@ -142,8 +145,6 @@ class Core:
         elif event.endswith("_result") and (item := self._expecting.get(payload["request_id"])):
             item.reply = payload
             return
-        elif event == "group_list":
-            self._group_ids = [group["id"] for group in payload["groups"]]
         elif event == "error":
             self.registry.withdrawn(payload)
             self.log(payload["error"], "ERROR")

@@ -6,6 +6,7 @@ from typing import Any
 
 from meadows.client.registry import SUBSCRIBE, Registry
 from meadows.client.running import Delivery, Handler, Runner
+from meadows.protocol.room_events import position_in
 
 Topic = str | tuple[str, str]
 """An event's name, or that and a subscription's."""
@@ -14,7 +15,7 @@ Topic = str | tuple[str, str]
 class Listeners:
     def __init__(self, runner: Runner, registry: Registry) -> None:
         self.by_topic: dict[Topic, tuple[Callable[..., object], ...]] = {}
-        self.rewound: set[str] = set()
+        self.replaying: set[str] = set()
         """Subscriptions that were written for live traffic and now replay: they must not answer old calls and forms."""
         self._runner = runner
         self._registry = registry
@@ -34,8 +35,11 @@ class Listeners:
         elif event == "label_assigned":
             self._deliver(event, payload, [payload["subscription_name"]])
         else:
-            if event == "subscription_caught_up" and (trail := self._registry.trails.get(payload["name"])):
-                trail.replayed(payload["positions"])
+            if event == "subscription_caught_up" and (cursor := self._registry.cursors.get(payload["name"])):
+                cursor.replayed(payload["positions"], payload["timestamp"])
+            elif event == "group_created":
+                for each in self._registry.cursors.values():
+                    each.rewind(payload["id"], 0)
             if event in self.by_topic:
                 self.tell(event, payload)
 
@@ -45,13 +49,13 @@ class Listeners:
         is_new = False
         for name in names:
             delivery = None
-            if trail := registry.trails.get(name):
+            if cursor := registry.cursors.get(name):
                 more_follows = event == "message" and registry.standing[SUBSCRIBE, name].get("deliver") == "both"
-                seq = payload.get("cause_seq") or payload["seq"]
-                if not (delivery := trail.admit(payload["group_id"], seq, more_follows=more_follows)):
+                seq, timestamp = position_in(payload)
+                if not (delivery := cursor.admit(payload["group_id"], seq, timestamp, more_follows=more_follows)):
                     continue
                 everything.append(delivery)
-                is_old = name in self.rewound and seq <= trail.ends.get(payload["group_id"], 0)
+                is_old = name in self.replaying and seq <= cursor.ends.get(payload["group_id"], 0)
                 if is_old and payload.get("type") in ("rpc_request", "form_submission"):
                     continue
             is_new = True

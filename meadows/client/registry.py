@@ -4,12 +4,12 @@ A registration enters when the hub acknowledges it. Until then it is in the outb
 against an unregistration of the same name.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from meadows.client.cursors import Cursor
 from meadows.client.outbox import Log, Outgoing
-from meadows.client.trails import Trail
 from meadows.protocol import EventName
 
 SUBSCRIBE = EventName.REGISTER_LABEL_SUBSCRIPTION
@@ -23,14 +23,14 @@ EVENTS = frozenset({*_UNDOES, *_UNDOES.values(), EventName.REGISTER_BOT})
 class Registry:
     def __init__(self, send: Callable[[Outgoing], None], log: Log) -> None:
         self.standing: dict[tuple[str, str], dict[str, Any]] = {}
-        self.trails: dict[str, Trail] = {}
+        self.cursors: dict[str, Cursor] = {}
         self._send = send
         self._log = log
 
     def change(self, item: Outgoing, request: dict[str, Any]) -> None:
         name = request.get("name", "")
-        if _UNDOES.get(item.event, item.event) == SUBSCRIBE and name in self.trails:
-            self.trails[name].muted = True  # its acks would move its successor
+        if _UNDOES.get(item.event, item.event) == SUBSCRIBE and name in self.cursors:
+            self.cursors[name].muted = True  # its acks would move its successor
         item.when_done(partial(self._changed, request))
         self._send(item)
 
@@ -40,25 +40,25 @@ class Registry:
         elif error.get("code") == "pattern_withdrawn":
             self._forget(EventName.REGISTER_PATTERN, error["name"])
 
-    def replay(self, group_ids: Iterable[str]) -> list[Outgoing]:
+    def replay(self) -> list[Outgoing]:
         items = []
         for (event, name), request in self.standing.items():
-            trail = self.trails.get(name) if event == SUBSCRIBE else None
-            resumed = {**request, "from": trail.resume_from(group_ids)} if trail else request
+            cursor = self.cursors.get(name) if event == SUBSCRIBE else None
+            resumed = {**request, **cursor.resumption} if cursor else request
             items.append(item := Outgoing(event, resumed, passing=True))
-            item.when_done(partial(self._replayed, request, trail))
+            item.when_done(partial(self._replayed, request, cursor))
         return items
 
     def forget_positions(self) -> None:
-        for trail in self.trails.values():
-            trail.muted = True
-        self.trails.clear()
+        for cursor in self.cursors.values():
+            cursor.muted = True
+        self.cursors.clear()
 
     def _changed(self, request: dict[str, Any], item: Outgoing) -> None:
         name = request.get("name", "")
         if item.error and getattr(item.error, "code", "") != "closed":
-            if name in self.trails:
-                self.trails[name].muted = False
+            if name in self.cursors:
+                self.cursors[name].muted = False
             return
         self._forget(_UNDOES.get(item.event, item.event), name)
         if item.event not in _UNDOES:
@@ -66,21 +66,21 @@ class Registry:
             if not item.error:
                 self._follow(request, item.value)
 
-    def _replayed(self, request: dict[str, Any], trail: Trail | None, item: Outgoing) -> None:
+    def _replayed(self, request: dict[str, Any], cursor: Cursor | None, item: Outgoing) -> None:
         if item.error:
             if getattr(item.error, "code", "") not in ("closed", "connection_lost"):
                 self._log(f"Sending {item.event} again failed: {item.error}", "ERROR")
-        elif trail:
-            trail.registered(item.value, again=True)
+        elif cursor:
+            cursor.registered(item.value, again=True)
         else:
             self._follow(request, item.value)
 
     def _follow(self, request: dict[str, Any], ack: dict[str, Any]) -> None:
         if "positions" in ack:
-            trail = self.trails[request["name"]] = Trail(request, self._send)
-            trail.registered(ack, again=False)
+            cursor = self.cursors[request["name"]] = Cursor(request, self._send)
+            cursor.registered(ack, again=False)
 
     def _forget(self, event: str, name: str) -> None:
         self.standing.pop((event, name), None)
-        if event == SUBSCRIBE and (trail := self.trails.pop(name, None)):
-            trail.muted = True
+        if event == SUBSCRIBE and (cursor := self.cursors.pop(name, None)):
+            cursor.muted = True

@@ -4,6 +4,9 @@ import os
 import time
 from collections.abc import Iterator
 
+_SMOOTHED_MICROS = 5_000_000
+"""A smaller step back is waited out. A larger one is followed, or one wrong moment would date all later records."""
+
 
 class Clock:
     def __init__(self) -> None:
@@ -13,9 +16,11 @@ class Clock:
         self._randomness = _random_ids()
 
     def now(self) -> str:
-        """ISO 8601 in UTC. Each reading is later than the last, so timestamps order events."""
+        """ISO 8601 in UTC. Each reading is later than the last, unless the system's clock was set back."""
         micros = time.time_ns() // 1_000
-        self._micros = micros = micros if micros > self._micros else self._micros + 1
+        if 0 <= self._micros - micros < _SMOOTHED_MICROS:
+            micros = self._micros + 1
+        self._micros = micros
         if (second := micros // 1_000_000) != self._second:
             self._second = second
             self._second_text = time.strftime("%Y-%m-%dT%H:%M:%S.", time.gmtime(second))

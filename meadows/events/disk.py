@@ -14,7 +14,7 @@ class Disk:
     """Appends may come from several threads, one at a time for each file; reads come from one."""
 
     def __init__(self) -> None:
-        self._writers = _Handles("ab")
+        self._writers = _Handles("a+b")
         self._readers = _Handles("rb")
 
     def write(self, file: FileIO, data: bytes) -> None:
@@ -23,7 +23,7 @@ class Disk:
             view = view[file.write(view) :]
 
     def sync(self, file: FileIO) -> None:
-        if sys.platform == "darwin":  # there, fsync stops at the drive's cache
+        if sys.platform == "darwin":  # There, fsync stops at the drive's cache.
             import fcntl
 
             fcntl.fcntl(file, fcntl.F_FULLFSYNC)
@@ -31,7 +31,7 @@ class Disk:
             getattr(os, "fdatasync", os.fsync)(file.fileno())
 
     def sync_directory(self, path: Path) -> None:
-        if sys.platform != "win32":  # Windows cannot open a directory, and journals its names
+        if sys.platform != "win32":  # Windows cannot open a directory, and journals its names itself.
             descriptor = os.open(path, os.O_RDONLY)
             try:
                 os.fsync(descriptor)
@@ -84,6 +84,12 @@ class Disk:
         finally:
             self._readers.give_back(path, file)
 
+    def release(self, path: Path) -> FileIO | None:
+        """Like `forget`, but the caller gets the file if it was open, even one that has lost its name since."""
+        file = self._writers.withdraw(path) or self._readers.withdraw(path)
+        self.forget(path)
+        return file
+
     def forget(self, path: Path) -> None:
         self._writers.close(path)
         self._readers.close(path)
@@ -101,9 +107,12 @@ class _Handles:
         self._idle: dict[Path, FileIO] = {}
         self._lock = threading.Lock()
 
-    def take(self, path: Path) -> FileIO:
+    def withdraw(self, path: Path) -> FileIO | None:
         with self._lock:
-            file = self._idle.pop(path, None)
+            return self._idle.pop(path, None)
+
+    def take(self, path: Path) -> FileIO:
+        file = self.withdraw(path)
         # Never create: a log that someone deleted must not come back without its beginning.
         return file or FileIO(path, self._mode, opener=lambda name, flags: os.open(name, flags & ~os.O_CREAT))
 
@@ -114,9 +123,8 @@ class _Handles:
                 self._idle.pop(next(iter(self._idle))).close()
 
     def close(self, path: Path) -> None:
-        with self._lock:
-            if file := self._idle.pop(path, None):
-                file.close()
+        if file := self.withdraw(path):
+            file.close()
 
     def close_all(self) -> None:
         for path in list(self._idle):

@@ -12,6 +12,8 @@ class Layout:
         self.root = root
         self.archive = root / "archive"
         self.private = root / "private"
+        self.originals = root / "originals"
+        self.index = root / "index"
         self.lock = root / ".lock"
 
     def group_log(self, group_id: str) -> Path:
@@ -25,6 +27,9 @@ class Layout:
 
     def private_logs(self) -> list[Path]:
         return sorted(self.private.glob("*.jsonl"))
+
+    def archives(self, group_id: str = "*") -> list[Path]:
+        return sorted(path for path in self.archive.glob(f"{group_id}.*.jsonl") if ARCHIVE_NAME.fullmatch(path.name))
 
     def archived_seqs(self) -> dict[str, int]:
         """The last seq of each deleted group. It stands in the name, so no archive is read at start."""

@@ -1,9 +1,11 @@
-"""Reading a log at start. Only a torn last line is ever passed over, and that is kept and reported."""
+"""Reading a log from where its stream stands. Only a torn last line is passed over, and that is kept and reported."""
 
 import json
 import logging
+import os
+import zlib
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 from pathlib import Path
 
@@ -13,83 +15,44 @@ from meadows.events.stream import Stream
 
 logger = logging.getLogger("meadows")
 
-_BLOCK_BYTES = 1 << 16
+_BATCH_BYTES = 1 << 16
 UTF_16_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE)
 
 Progress = Callable[[int], None]
 """Told of each further count of bytes read."""
+Batch = list[tuple[Record, int]]
+"""Records, each with the offset at which its line ends."""
 
 
 class Damaged(Exception):
-    def __init__(
-        self, path: Path, line_number: int, reason: str, remedy: str = "Stop the server and run `meadows log repair`."
-    ) -> None:
-        super().__init__(f"{path.name} is damaged at line {line_number}: {reason}. {remedy}")
+    """A log that cannot be served as it is."""
 
 
-def load(stream: Stream, progress: Progress) -> Iterator[list[Record]]:
-    """Yield the file's records in batches, and leave the stream ready to be appended to."""
-    reading = _Reading(stream)
-    with stream.path.open("rb") as file:
-        mark = file.read(len(BOM_UTF8))
-        if mark.startswith(UTF_16_MARKS):
-            raise Damaged(stream.path, 1, "it was saved as UTF-16", "Save it as UTF-8 and start again.")
-        stream.offsets[0] = file.seek(len(mark) if mark == BOM_UTF8 else 0)
-        last_line = b""
-        while block := file.readlines(_BLOCK_BYTES):
-            start, last_line = stream.offsets[-1], block[-1]
-            yield reading.take_clean(block) or list(reading.take_one_by_one(block))
-            progress(stream.offsets[-1] - start)
-    if not reading.next_seq:
-        raise Damaged(stream.path, 1, "the log's opening record is missing")
-    stream.last_seq = stream.synced_seq = reading.next_seq - 1
-    _mend_end(stream, reading.torn, whole=last_line.endswith(b"\n"))
+def damaged_at(
+    path: Path, offset: int, reason: str, remedy: str = "Stop the server and run `meadows log repair`."
+) -> Damaged:
+    line_number = 1 + sum(chunk.count(b"\n") for chunk in chunks_of(path, 0, offset))
+    return Damaged(f"{path.name} is damaged at line {line_number}: {reason}. {remedy}")
 
 
-class _Reading:
-    def __init__(self, stream: Stream) -> None:
-        self.next_seq = 0
-        self.torn = b""
-        self._stream = stream
-        self._line_number = 0
+def chunks_of(path: Path, start: int, end: int) -> Iterator[bytes]:
+    with path.open("rb", buffering=0) as file:
+        file.seek(start)
+        while start < end and (chunk := file.read(min(end - start, 1 << 20))):
+            start += len(chunk)
+            yield chunk
 
-    def take_clean(self, block: list[bytes]) -> list[Record] | None:
-        """The quick way, for a block that is all records as the server writes them, and in order."""
-        records = decode_as_written(block) if self.next_seq else None
-        if not records or [each.seq for each in records] != list(range(self.next_seq, self.next_seq + len(block))):
-            return None
-        offsets = self._stream.offsets
-        offsets.extend(accumulate(map(len, block), initial=offsets.pop()))
-        self.next_seq += len(block)
-        self._line_number += len(block)
-        return records
 
-    def take_one_by_one(self, block: list[bytes]) -> Iterator[Record]:
-        offsets = self._stream.offsets
-        for line in block:
-            self._line_number += 1
-            try:
-                record = decode(line)
-            except ValueError as problem:
-                if line.isspace():
-                    offsets[-1] += len(line)
-                elif line.endswith(b"\n") or is_json(line):
-                    raise self._damage(str(problem)) from None
-                else:
-                    self.torn = line
-                continue
-            if not self.next_seq:
-                if not isinstance(record, (GroupCreated, StreamOpened)) or record.seq < 1:
-                    raise self._damage("the log's opening record is missing")
-                self._stream.first_seq = self.next_seq = record.seq
-            if record.seq != self.next_seq:
-                raise self._damage(f"its seq is {record.seq} where {self.next_seq} is due")
-            self.next_seq += 1
-            offsets.append(offsets[-1] + len(line))
-            yield record
+def checksum_of(chunks: Iterable[bytes]) -> int:
+    checksum = 0
+    for chunk in chunks:
+        checksum = zlib.crc32(chunk, checksum)
+    return checksum
 
-    def _damage(self, reason: str) -> Damaged:
-        return Damaged(self._stream.path, self._line_number, reason)
+
+def first_line(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return next(filter(None, (line.removeprefix(BOM_UTF8).strip() for line in file)), b"")
 
 
 def is_json(line: bytes) -> bool:
@@ -100,15 +63,68 @@ def is_json(line: bytes) -> bool:
     return True
 
 
-def _mend_end(stream: Stream, torn: bytes, *, whole: bool) -> None:
-    """Also syncs: a killed server may have written records that are still only in the page cache."""
-    disk, path = stream.disk, stream.path
-    if torn:
-        kept = free_path(path.with_suffix(".torn"))
-        disk.create(kept, [torn], 0o600)
-        disk.truncate(path, stream.offsets[-1])
-        logger.warning("%s ended in a torn line, which nobody had been told of. It is in %s.", path, kept)
-    else:
-        ending = b"" if whole else b"\n"
-        disk.append(path, ending)
-        stream.offsets[-1] += len(ending)
+def load(stream: Stream, progress: Progress) -> Iterator[Batch]:
+    """The records after the stream's synced bytes. The stream moves along, and can be appended to at the end."""
+    path, disk = stream.path, stream.disk
+    has_opening, torn = bool(stream.synced_bytes), b""
+    with path.open("rb") as file:
+        if file.read(2) in UTF_16_MARKS:
+            raise damaged_at(path, 0, "it was saved as UTF-16", "Save it as UTF-8.")
+        file.seek(stream.synced_bytes)
+        while lines := file.readlines(_BATCH_BYTES):
+            if not lines[-1].endswith(b"\n"):
+                if is_json(lines[-1]) or lines[-1].isspace():
+                    lines[-1] += b"\n"
+                else:
+                    torn = lines.pop()
+            batch = (has_opening and _decode_clean(stream, lines)) or _decode_with_care(stream, lines, has_opening)
+            data = b"".join(lines)
+            stream.last_bytes = stream.synced_bytes = stream.synced_bytes + len(data)
+            stream.checksum = zlib.crc32(data, stream.checksum)
+            if batch:
+                has_opening = True
+                stream.last_seq = stream.synced_seq = batch[-1][0].seq
+                yield batch
+            progress(len(data))
+        if not has_opening:
+            raise damaged_at(path, 0, "the log's opening record is missing")
+        if torn:
+            kept = free_path(path.with_suffix(".torn"))
+            disk.create(kept, [torn], 0o600)
+            disk.truncate(path, stream.synced_bytes)
+            logger.warning("%s ended in a torn line, which nobody had been told of. It is in %s.", path, kept)
+        else:  # This also syncs: a killed server may have left records that are still only in the page cache.
+            disk.append(path, b"\n" * (stream.synced_bytes - file.tell()))
+        stream.recognise(os.fstat(file.fileno()))
+
+
+def _decode_clean(stream: Stream, lines: list[bytes]) -> Batch | None:
+    """The quick way, for lines that are all records as the server writes them, and in order."""
+    records, due = decode_as_written(lines), stream.synced_seq + 1
+    if not records or [each.seq for each in records] != list(range(due, due + len(lines))):
+        return None
+    ends = accumulate(map(len, lines), initial=stream.synced_bytes)
+    next(ends)
+    return list(zip(records, ends, strict=True))
+
+
+def _decode_with_care(stream: Stream, lines: list[bytes], has_opening: bool) -> Batch:
+    batch: Batch = []
+    end, due = stream.synced_bytes, stream.synced_seq + 1
+    for line in lines:
+        start, end = end, end + len(line)
+        if (text := line if start else line.removeprefix(BOM_UTF8)).isspace():
+            continue
+        try:
+            record = decode(text)
+        except ValueError as problem:
+            raise damaged_at(stream.path, start, str(problem)) from None
+        if not has_opening:
+            if not isinstance(record, (GroupCreated, StreamOpened)) or record.seq < 1:
+                raise damaged_at(stream.path, start, "the log's opening record is missing")
+            has_opening, due = True, record.seq
+        if record.seq != due:
+            raise damaged_at(stream.path, start, f"its seq is {record.seq} where {due} is due")
+        due += 1
+        batch.append((record, end))
+    return batch

@@ -1,9 +1,9 @@
 """Group commit: the one place that orders records.
 
-An entry's records are numbered and folded at once, so that the next command is decided on them.
-Whatever has piled up is then written and synced, a thread for each file, and only after that are the
-entries released, in the order given. If a file fails, every entry that rests on its unsynced records
-is unfolded and released as failed. There is no timer: the next commit starts when the last one ends.
+An entry's records are numbered when it is submitted. Whatever has piled up is then written and synced, with a
+thread for each file, and only after that are the entries released, in the order given. If a file fails, every entry
+that rests on its unsynced records is released as failed. There is no timer: the next commit starts when the last
+one ends.
 """
 
 import asyncio
@@ -12,36 +12,25 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Generic, TypeVar
 
 from meadows.events.records import Record
-from meadows.events.stream import Stream
+from meadows.events.stream import LogChanged, Stream
 
 logger = logging.getLogger("meadows")
 
 _WRITER_THREADS = 8
 
 
-class Book(Protocol):
-    """A stream with its projections."""
-
-    stream: Stream
-
-    def fold(self, record: Record) -> Any:
-        """Returns whatever `unfold` will need."""
-
-    def unfold(self, record: Record, memo: Any) -> None:
-        """Take back the last record folded."""
-
-
 class Entry:
     """One command's place in the order, with or without records."""
 
-    __slots__ = ("book", "failure", "written")
+    __slots__ = ("failure", "stream", "written")
 
-    book: Book | None
-    """Set if the entry wrote to this book, or was decided on records of it that were not yet synced."""
-    written: list[tuple[Record, bytes, Any]]
+    stream: Stream | None
+    """Set if the entry wrote to this stream, or was decided on records of it that were not yet synced."""
+    written: list[tuple[Record, bytes, int]]
+    """Each record with its line, and the offset at which that ends."""
     failure: OSError | None
 
 
@@ -49,6 +38,8 @@ E = TypeVar("E", bound=Entry)
 
 
 class Log(Generic[E]):
+    """`release` is called each time that a commit ends or begins, with the entries that are done, if any."""
+
     def __init__(self, release: Callable[[list[E]], None], on_commit: Callable[[float], None]) -> None:
         self._release = release
         self._on_commit = on_commit
@@ -63,19 +54,24 @@ class Log(Generic[E]):
 
     @property
     def backlog(self) -> int:
-        return len(self._waiting) + (len(self._commit.entries) if self._commit else 0)
+        return len(self._waiting) + len(self.being_written)
 
-    def submit(self, entry: E, book: Book | None = None, records: Sequence[Record] = ()) -> None:
-        entry.failure = entry.book = None
+    @property
+    def being_written(self) -> Sequence[E]:
+        return self._commit.entries if self._commit else ()
+
+    def submit(self, entry: E, stream: Stream | None = None, records: Sequence[Record] = ()) -> None:
+        """Raises LogChanged, and takes nothing, if the stream's file is no longer the log."""
+        entry.failure = entry.stream = None
         entry.written = written = []
-        if book is not None:
-            stream = book.stream
-            for record in records:
-                written.append((record, stream.append(record), book.fold(record)))
-            if records:
+        if stream is not None:
+            if records and stream not in self._touched:
+                stream.check()
                 self._touched.add(stream)
+            for record in records:
+                written.append((record, stream.append(record), stream.last_bytes))
             if stream.unsynced:
-                entry.book = book
+                entry.stream = stream
         self._waiting.append(entry)
         if not self._busy:
             self._busy = True
@@ -100,58 +96,63 @@ class Log(Generic[E]):
         else:
             ready += entries
             self._busy = False
-        if ready:
-            self._release(ready)
+        self._release(ready)
 
     def _start(self, commit: "_Commit[E]") -> None:
         self._commit = commit
-        while self._threads < min(len(commit.lines), _WRITER_THREADS):
+        while self._threads < min(len(commit.writes), _WRITER_THREADS):
             self._threads += 1
             threading.Thread(target=self._write, name="meadows-log", daemon=True).start()
-        for stream in commit.lines:
+        for stream in commit.writes:
             self._jobs.put((commit, stream))
 
     def _write(self) -> None:
         while job := self._jobs.get():
             commit, stream = job
             try:
-                stream.store(commit.lines[stream])
-            except Exception as failure:  # even an odd one must not leave the commit hanging
+                stream.store(commit.writes[stream])
+            except Exception as failure:  # Even an unexpected one must not leave the commit hanging.
                 commit.failures[stream] = failure if isinstance(failure, OSError) else OSError(repr(failure))
             if not commit.countdown.pop():
                 self._loop.call_soon_threadsafe(self._advance)
 
     def _settle(self, commit: "_Commit[E]") -> list[E]:
         self._on_commit(time.perf_counter() - commit.started)
-        for stream, lines in commit.lines.items():
-            if stream not in commit.failures:
-                stream.mark_synced(len(lines))
+        for stream, write in commit.writes.items():
+            if stream in commit.failures:
+                continue
+            try:
+                stream.finish_write(write)
+            except OSError as failure:
+                commit.failures[stream] = failure
+            else:
                 if stream in self.failing:
                     self.failing.remove(stream)
                     logger.warning("%s takes writes again.", stream.path)
         if commit.failures:
-            self._roll_back(commit.entries + self._waiting, commit.failures)
+            self._fail(commit.entries + self._waiting, commit.failures)
         return commit.entries
 
-    def _roll_back(self, entries: list[E], failures: dict[Stream, OSError]) -> None:
-        for entry in reversed(entries):
-            if entry.book and (failure := failures.get(entry.book.stream)):
-                for record, _, memo in reversed(entry.written):
-                    entry.book.unfold(record, memo)
+    def _fail(self, entries: list[E], failures: dict[Stream, OSError]) -> None:
+        for entry in entries:
+            if entry.stream and (failure := failures.get(entry.stream)):
                 entry.failure, entry.written = failure, []
         for stream, failure in failures.items():
             stream.drop_unsynced()
             self._touched.discard(stream)
+            if isinstance(failure, LogChanged):  # Whoever takes the file up again says what happened.
+                continue
             if stream not in self.failing:
                 logger.error("Cannot write %s: %s. Writes to it are refused until that ends.", stream.path, failure)
-            if stream.synced_bytes:  # one that was never created is never written again
+            if stream.synced_bytes:  # A stream whose file was never created is not written to again.
                 self.failing.add(stream)
 
 
 class _Commit(Generic[E]):
     def __init__(self, entries: list[E], streams: set[Stream]) -> None:
         self.entries = entries
-        self.lines = {stream: stream.unsynced[:] for stream in streams}
+        self.writes = {stream: stream.begin_write() for stream in streams}
         self.failures: dict[Stream, OSError] = {}
-        self.countdown = list(range(len(streams)))  # list.pop is atomic; whoever pops 0 finished last
+        # Each writer pops one number. That is atomic, so whoever pops 0 knows that it finished last.
+        self.countdown = list(range(len(streams)))
         self.started = time.perf_counter()

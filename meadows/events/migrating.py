@@ -13,7 +13,8 @@ from meadows.events.loading import UTF_16_MARKS, Progress
 from meadows.events.records import FORMAT
 
 _PACKAGE = Path(__file__).parents[1]
-_FOLDERS = (_PACKAGE / "migrations", _PACKAGE.parent / "migrations")  # in the wheel, in a checkout
+_FOLDERS = (_PACKAGE / "migrations", _PACKAGE.parent / "migrations")
+"""Where they are in the wheel, and in a checkout."""
 
 
 class NewerFormat(Exception):
@@ -21,11 +22,11 @@ class NewerFormat(Exception):
 
 
 def format_of(path: Path) -> int | None:
-    """The format that a log's first record names: 0 for one that names none, None for damage."""
+    """The format that a log's first record names: 0 for one that names none, None for a damaged or empty one."""
     with path.open("rb") as file:
         lines = (line for line in file if line.removeprefix(BOM_UTF8).strip())
         first = next(lines, b"")
-        if first.startswith(UTF_16_MARKS):
+        if not first or first.startswith(UTF_16_MARKS):
             return None
         if isinstance(version := _fields(first).get("format"), int):
             return version

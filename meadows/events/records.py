@@ -1,22 +1,24 @@
 """What a line of a log can be: a message envelope, or an event. docs/log-format.md describes each."""
 
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from meadows.protocol import Message
+from meadows.protocol import Message, MessageType
 from meadows.protocol.labels import LabelObject
 
-FORMAT = 1
+FORMAT = 2
 
 
-class Event(Struct, tag_field="event", kw_only=True, omit_defaults=True, gc=False):
+class EventRecord(Struct, tag_field="event", kw_only=True, omit_defaults=True, gc=False):
     seq: int = 0
     timestamp: str
 
 
-class GroupCreated(Event, tag="group_created", kw_only=True):
+class GroupCreated(EventRecord, tag="group_created", kw_only=True):
     """The first record of a group's log."""
 
     format: int
@@ -26,31 +28,31 @@ class GroupCreated(Event, tag="group_created", kw_only=True):
     created_by: str | None = None
 
 
-class GroupDeleted(Event, tag="group_deleted", kw_only=True):
+class GroupDeleted(EventRecord, tag="group_deleted", kw_only=True):
     deleted_by: str | None = None
 
 
-class MemberJoined(Event, tag="member_joined", kw_only=True):
+class MemberJoined(EventRecord, tag="member_joined", kw_only=True):
     user_id: str
     username: str
 
 
-class MemberLeft(Event, tag="member_left", kw_only=True):
+class MemberLeft(EventRecord, tag="member_left", kw_only=True):
     user_id: str
 
 
-class LabelsAssigned(Event, tag="label_assigned", kw_only=True):
+class LabelsAssigned(EventRecord, tag="label_assigned", kw_only=True):
     target_msg_id: str
     applied_by: str
     labels: list[LabelObject]
 
 
-class MessageRemoved(Event, tag="message_removed", kw_only=True):
+class MessageRemoved(EventRecord, tag="message_removed", kw_only=True):
     message_id: str
     removed_by: str | None = None
 
 
-class ReactionRemoved(Event, tag="reaction_removed", kw_only=True):
+class ReactionRemoved(EventRecord, tag="reaction_removed", kw_only=True):
     reaction_id: str
     target_message_id: str
     emoji: str
@@ -58,39 +60,41 @@ class ReactionRemoved(Event, tag="reaction_removed", kw_only=True):
     toggled: bool = False
 
 
-class LinkClicked(Event, tag="link_clicked", kw_only=True):
+class LinkClicked(EventRecord, tag="link_clicked", kw_only=True):
     message_id: str
     user_id: str
     url: str
 
 
-class SetAside(Event, tag="set_aside", kw_only=True):
+class SetAside(EventRecord, tag="set_aside", kw_only=True):
     """Holds the place of something that could not be kept as a record of its own kind."""
 
     reason: str
     original: Any = None
 
 
-class StreamOpened(Event, tag="stream_opened", kw_only=True):
-    """The first record of a private stream."""
+class StreamOpened(EventRecord, tag="stream_opened", kw_only=True):
+    """The first record of a private stream. Appending another begins the file anew."""
 
     format: int
 
 
-class Invited(Event, tag="invited", kw_only=True):
+class Invited(EventRecord, tag="invited", kw_only=True):
     user_id: str
     invited_by: str
     permissions: list[str]
     lifetime_seconds: float
 
 
-class TokensRevoked(Event, tag="tokens_revoked", kw_only=True):
+class TokensRevoked(EventRecord, tag="tokens_revoked", kw_only=True):
     user_id: str
     revoked_by: str
     issued_until: float
+    corrects: bool = False
+    """It replaces a revocation that was dated by a clock that ran ahead."""
 
 
-class NtfyPrefsSaved(Event, tag="ntfy_prefs_saved", kw_only=True):
+class NtfyPrefsSaved(EventRecord, tag="ntfy_prefs_saved", kw_only=True):
     user_id: str
     enabled: bool
     server_url: str
@@ -98,38 +102,43 @@ class NtfyPrefsSaved(Event, tag="ntfy_prefs_saved", kw_only=True):
     auth_token: str
 
 
-class PositionsMoved(Event, tag="positions_moved", kw_only=True):
+class PositionsMoved(EventRecord, tag="positions_moved", kw_only=True):
     user_id: str
     name: str
     positions: dict[str, int]
+    timestamps: dict[str, str] = {}
+    """The time that goes with each position. A group that is not listed has this record's own."""
+    since: str = ""
+    """A group without a position is read from this time on. Only a subscription's first record sets it."""
 
 
-class PositionsForgotten(Event, tag="positions_forgotten", kw_only=True):
+class PositionsForgotten(EventRecord, tag="positions_forgotten", kw_only=True):
     user_id: str
     name: str
 
 
-Record = Message | Event
+Record = Message | EventRecord
 
+EVENT_NAMES = {kind: str(kind.__struct_config__.tag) for kind in EventRecord.__subclasses__()}
+
+
+class UnknownRecord(EventRecord, tag="unknown", kw_only=True):
+    """A kind of record that a later release added to this format. It keeps its place and means nothing here."""
+
+    kind: str
+
+
+class _Header(Struct, gc=False):
+    seq: int
+    timestamp: str
+    event: str = ""
+    type: str = ""
+
+
+_KNOWN_KINDS = {*EVENT_NAMES.values(), *MessageType}
 _encode = msgspec.json.Encoder().encode
 _decode_message = msgspec.json.Decoder(Message).decode
-_decode_event = msgspec.json.Decoder(
-    LabelsAssigned
-    | GroupCreated
-    | GroupDeleted
-    | MemberJoined
-    | MemberLeft
-    | MessageRemoved
-    | ReactionRemoved
-    | LinkClicked
-    | SetAside
-    | StreamOpened
-    | Invited
-    | TokensRevoked
-    | NtfyPrefsSaved
-    | PositionsMoved
-    | PositionsForgotten
-).decode
+_decode_event = msgspec.json.Decoder(reduce(or_, EVENT_NAMES)).decode
 
 
 def encode(record: Record) -> bytes:
@@ -146,15 +155,14 @@ def decode(line: bytes) -> Record:
     """Raises ValueError for a line that is no record."""
     record: Record
     try:
-        if line.startswith(b'{"event"'):
-            record = _decode_event(line)
-        else:
-            try:
-                record = _decode_message(line)
-            except msgspec.ValidationError:
-                if b'"event"' not in line:
-                    raise
-                record = _decode_event(line)  # a tool such as `jq -S` has reordered its keys
+        try:
+            record = _decode_event(line) if line.startswith(b'{"event"') else _decode_message(line)
+        except msgspec.ValidationError:
+            # A tool such as `jq -S` has reordered an event's keys, or the kind is new.
+            header = msgspec.json.decode(line, type=_Header)
+            if (kind := header.event or header.type) and kind not in _KNOWN_KINDS:
+                return UnknownRecord(seq=header.seq, timestamp=header.timestamp, kind=kind)
+            record = _decode_event(line) if header.event else _decode_message(line)
     except (msgspec.DecodeError, RecursionError) as problem:
         raise ValueError(str(problem)) from None
     return record

@@ -1,105 +1,199 @@
-"""One log file: numbers its records, remembers where each lies, and reads them back by seq."""
+"""One log file: it numbers the records, appends them, and reads bytes back.
+
+The hub must be the file's only writer, but an operator can replace, rotate or edit it at any time. So the file is
+compared with what the hub left there before each read, and before and after each write. Nothing is acknowledged
+into a file that has stopped being the log, and nothing is read from one at offsets that no longer hold.
+"""
 
 import asyncio
-from array import array
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+import os
+import zlib
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from functools import partial
+from io import FileIO
 from pathlib import Path
+from typing import Protocol
 
 from meadows.events.disk import Disk
-from meadows.events.records import Record, decode, encode
+from meadows.events.records import Record, StreamOpened, encode
+from meadows.events.stale import Stale
+
+_GAP_BYTES = 8_192
+"""Reading over a gap of this size costs less than a second read."""
+
+
+class LogChanged(Stale):
+    def __init__(self, stream: "Stream") -> None:
+        super().__init__(f"{stream.path.name} was changed by another program")
+        self.stream = stream
+
+
+class Span(Protocol):
+    """Where a line lies, with any white space before it and the newline after it."""
+
+    start: int
+    end: int
 
 
 class Stream:
     def __init__(self, disk: Disk, path: Path, first_seq: int = 1, mode: int = 0o666) -> None:
         self.disk = disk
         self.path = path
-        self.first_seq = first_seq
         self.last_seq = self.synced_seq = first_seq - 1
-        self.offsets = array("Q", [0])
-        """Record `first_seq + n` lies between entries n and n + 1, with any white space around it."""
+        self.last_bytes = self.synced_bytes = 0
+        """The file's size once the unsynced lines are written, and its size without them."""
+        self.checksum = 0
+        """The CRC-32 of the synced bytes, by which the index recognises the log that it was made from."""
+        self.modified_ns = 0
         self.unsynced: list[bytes] = []
+        self._name = str(path)
+        self._inode = 0
         self._mode = mode
+        self._opening_seq = first_seq
+        self._is_being_written = False
         self._needs_trim = False
-
-    @property
-    def synced_bytes(self) -> int:
-        return self.offsets[self.synced_seq + 1 - self.first_seq]
 
     def append(self, record: Record) -> bytes:
         """Give the record its seq and hold its line for the next commit."""
         record.seq = self.last_seq + 1
         line = encode(record)
+        if type(record) is StreamOpened:
+            self._opening_seq = record.seq
         self.last_seq += 1
+        self.last_bytes += len(line) + 1
         self.unsynced.append(line)
-        self.offsets.append(self.offsets[-1] + len(line) + 1)
         return line
 
-    def store(self, lines: list[bytes]) -> None:
-        """Write and sync lines, or raise and leave the file as it was. Runs off the event loop."""
-        data = b"\n".join([*lines, b""])
+    def begin_write(self) -> "Write":
+        self._is_being_written = True
+        skipped = self._opening_seq - self.synced_seq - 1
+        return Write(self.unsynced[max(skipped, 0) :], self.last_seq, is_new_file=skipped >= 0)
+
+    def store(self, write: "Write") -> None:
+        """Write and sync, or raise and leave the file as it was. Runs off the event loop."""
+        data = b"\n".join([*write.lines, b""])
+        write.size = len(data) + (0 if write.is_new_file else self.synced_bytes)
+        write.checksum = zlib.crc32(data, 0 if write.is_new_file else self.checksum)
         if self._needs_trim:
             self._trim()
         if not self.synced_bytes and self.path.exists():
-            raise FileExistsError(f"{self.path.name} appeared after the start; restart to read it")
+            raise LogChanged(self)
         try:
-            if self.synced_bytes:
-                self.disk.append(self.path, data)
-            else:
+            if write.is_new_file:
+                self.disk.forget(self.path)
                 self.disk.create(self.path, [data], self._mode)
+            else:
+                self.disk.append(self.path, data)
         except Exception:
             self._needs_trim = True
             self._trim()
             raise
 
-    def mark_synced(self, count: int) -> None:
-        self.synced_seq += count
-        del self.unsynced[:count]
+    def finish_write(self, write: "Write") -> None:
+        """Raises LogChanged if the lines went anywhere but to the end of the log."""
+        status = self._status()
+        if not status or status.st_size != write.size or not (write.is_new_file or status.st_ino == self._inode):
+            raise LogChanged(self)
+        del self.unsynced[: write.last_seq - self.synced_seq]
+        self.synced_seq, self.synced_bytes, self.checksum = write.last_seq, write.size, write.checksum
+        if write.is_new_file:
+            self.last_bytes = write.size + sum(len(line) + 1 for line in self.unsynced)
+        self.recognise(status)
+        self._is_being_written = False
 
     def drop_unsynced(self) -> None:
-        del self.offsets[len(self.offsets) - len(self.unsynced) :]
         self.unsynced.clear()
-        self.last_seq = self.synced_seq
+        self.last_seq, self.last_bytes = self.synced_seq, self.synced_bytes
+        self._opening_seq = 0 if self.synced_bytes else self.synced_seq + 1
+        self._is_being_written = False
+        if status := self._status():  # Cutting the failed write off has changed the file's time.
+            self.modified_ns = status.st_mtime_ns
 
-    def line(self, seq: int) -> bytes:
-        if seq > self.synced_seq:
-            return self.unsynced[seq - self.synced_seq - 1]
-        at = seq - self.first_seq
-        return self.disk.read(self.path, self.offsets[at], self.offsets[at + 1]).strip()
+    def recognise(self, status: os.stat_result) -> None:
+        """Take the file, as it is now, for the log."""
+        self._inode, self.modified_ns = status.st_ino, status.st_mtime_ns
 
-    def record(self, seq: int) -> Record:
-        return decode(self.line(seq))
+    def check(self) -> None:
+        """Raises LogChanged unless the file is as the hub left it."""
+        status = self._status()
+        is_in_flux = self._is_being_written or self._needs_trim
+        if not self.synced_bytes:
+            is_ours = status is None or is_in_flux
+        elif status is None:
+            is_ours = False
+        elif is_in_flux:
+            is_being_replaced = self._opening_seq > self.synced_seq
+            is_ours = is_being_replaced or (status.st_ino == self._inode and status.st_size >= self.synced_bytes)
+        else:
+            found = (status.st_ino, status.st_size, status.st_mtime_ns)
+            is_ours = found == (self._inode, self.synced_bytes, self.modified_ns)
+        if not is_ours:
+            raise LogChanged(self)
 
-    def size_of(self, seq: int) -> int:
-        at = seq - self.first_seq
-        return self.offsets[at + 1] - self.offsets[at]
+    def lines(self, spans: Sequence[Span]) -> list[bytes]:
+        """The lines at these spans, which are in ascending order."""
+        if not spans:
+            return []
+        self.check()
+        return self._cut(spans, partial(self.disk.read, self.path))
 
-    def lines(self, seqs: Iterable[int]) -> Iterator[bytes]:
-        """The lines of synced records in ascending order; near neighbours share a read."""
-        offsets, block, block_start, block_end = self.offsets, b"", 0, 0
-        for seq in seqs:
-            start, end = offsets[seq - self.first_seq], offsets[seq - self.first_seq + 1]
-            if end > block_end:
-                block_start, block_end = start, max(end, start + 16_384)
-                block = self.disk.read(self.path, block_start, block_end)
-            yield block[start - block_start : end - block_start].strip()
+    def lines_in_thread(self, spans: Sequence[Span]) -> Awaitable[list[bytes]]:
+        """The file is opened at once, so the read is unharmed if the log is archived meanwhile."""
+        self.check()
+        file = FileIO(self.path)
 
-    async def block_after(self, seq: int, last_seq: int, size: int) -> list[bytes]:
-        """About `size` bytes of the synced lines after `seq`, read off the event loop."""
-        at = seq + 1 - self.first_seq
-        stop = bisect_right(self.offsets, self.offsets[at] + size, at + 1, last_seq + 1 - self.first_seq)
-        data = await asyncio.to_thread(_read, self.path, self.offsets[at], self.offsets[stop])
-        return [line for line in map(bytes.strip, data.split(b"\n")) if line]
+        def read(start: int, end: int) -> bytes:
+            file.seek(start)
+            return file.read(end - start)
+
+        def read_all() -> list[bytes]:
+            with file:
+                return self._cut(spans, read)
+
+        return asyncio.get_running_loop().run_in_executor(None, read_all)
+
+    def _cut(self, spans: Sequence[Span], read: Callable[[int, int], bytes]) -> list[bytes]:
+        lines: list[bytes] = []
+        for run in _runs(spans):
+            start, end = run[0].start, run[-1].end
+            data = read(start, end)
+            if data[end - start - 1 :] != b"\n":  # An edit has slipped in since the check.
+                raise LogChanged(self)
+            lines += [data[span.start - start : span.end - start - 1].strip() for span in run]
+        return lines
+
+    def _status(self) -> os.stat_result | None:
+        try:
+            return os.stat(self._name)
+        except FileNotFoundError:
+            return None
 
     def _trim(self) -> None:
-        if self.synced_bytes:
-            self.disk.truncate(self.path, self.synced_bytes)
-        else:
+        if not self.synced_bytes:
             self.path.unlink(missing_ok=True)
+        elif (status := self._status()) and status.st_ino == self._inode and status.st_size >= self.synced_bytes:
+            self.disk.truncate(self.path, self.synced_bytes)
         self._needs_trim = False
 
 
-def _read(path: Path, start: int, end: int) -> bytes:
-    with path.open("rb", buffering=0) as file:
-        file.seek(start)
-        return file.read(end - start)
+class Write:
+    """The lines that one commit adds to one file."""
+
+    size: int
+    checksum: int
+
+    def __init__(self, lines: list[bytes], last_seq: int, *, is_new_file: bool) -> None:
+        self.lines = lines
+        self.last_seq = last_seq
+        self.is_new_file = is_new_file
+
+
+def _runs(spans: Sequence[Span]) -> Iterator[Sequence[Span]]:
+    """Near neighbours share a read."""
+    first = 0
+    if spans[-1].end - spans[0].start > 8 * _GAP_BYTES:
+        for at in range(1, len(spans)):
+            if spans[at].start - spans[at - 1].end > _GAP_BYTES:
+                yield spans[first:at]
+                first = at
+    yield spans[first:]

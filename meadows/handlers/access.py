@@ -4,15 +4,15 @@ import re
 
 from meadows.events.records import Invited, TokensRevoked
 from meadows.handlers.context import Context, Decision
-from meadows.protocol import JWTRole, Refusal, build_claims
+from meadows.protocol import JWTClaims, JWTRole, Refusal, build_claims
 from meadows.protocol.claims import DEFAULT_EXPIRY, PERMISSIONS, expiry_seconds
 from meadows.protocol.commands import InviteBot, InviteUser, RevokeTokens
 from meadows.protocol.refusal import shown
 
 
-def invite(command: InviteUser | InviteBot, context: Context) -> Decision:
-    """`value` holds the claims to sign."""
-    state, inviter = context.state, context.sender.sub
+def invite(command: InviteUser | InviteBot, context: Context) -> Decision[JWTClaims]:
+    """The value is the claims to sign."""
+    history, state, inviter = context.history, context.history.state, context.sender.sub
     is_user = isinstance(command, InviteUser)
     role = JWTRole.USER if is_user else JWTRole.BOT
     name = command.username if isinstance(command, InviteUser) else command.bot_name
@@ -23,9 +23,9 @@ def invite(command: InviteUser | InviteBot, context: Context) -> Decision:
     lifetime = expiry_seconds(DEFAULT_EXPIRY[role] if command.expiry in (None, "") else command.expiry or 0)
     claims = build_claims(name=name.strip(), role=role, permissions=permissions, expires_in_seconds=lifetime)
 
-    first_inviter = state.first_inviters.values.get(claims.sub)
+    first_inviter = history.value(state.invites, claims.sub)
     # A revoked identity comes back only through a moderator, whoever invited it first.
-    contested = claims.sub in state.revoked_until.values or (
+    contested = history.value(state.revocations, claims.sub) or (
         first_inviter != inviter if first_inviter else state.has_seen(claims.sub)
     )
     if contested and not context.may("moderate"):
@@ -37,18 +37,18 @@ def invite(command: InviteUser | InviteBot, context: Context) -> Decision:
         permissions=permissions,
         lifetime_seconds=lifetime,
     )
-    return Decision(state.first_inviters, state.first_inviters.records_for(record), value=claims)
+    return context.to_register(claims, state.invites, record)
 
 
-def revoke_tokens(command: RevokeTokens, context: Context) -> Decision:
+def revoke_tokens(command: RevokeTokens, context: Context) -> Decision[None]:
     context.require("moderate", "Revoking tokens")
     if not re.match(r"(user|bot)-.", command.user_id):
         raise Refusal("invalid_name", f"{shown(command.user_id)} is not an identity. Write user-NAME or bot-NAME.")
-    register = context.state.revoked_until
+    state = context.history.state
     record = TokensRevoked(
         timestamp=context.clock.now(),
         user_id=command.user_id,
         revoked_by=context.sender.sub,
         issued_until=context.clock.seconds(),
     )
-    return Decision(register, register.records_for(record), {"known": context.state.has_seen(command.user_id)})
+    return context.to_register(None, state.revocations, record, ack={"known": state.has_seen(command.user_id)})

@@ -4,20 +4,22 @@ from meadows.events.records import LabelsAssigned, LinkClicked, MessageRemoved, 
 from meadows.handlers.checks import check_origins, checked_labels
 from meadows.handlers.context import Context, Decision
 from meadows.handlers.messages import new_message
+from meadows.projections.ahead import Found
 from meadows.protocol import MessageType, Refusal, limits
 from meadows.protocol.commands import AboutMessage, AssignLabels, ClickLink, React
 from meadows.protocol.labels import as_object
 
 
-def assign_labels(command: AssignLabels, context: Context) -> Decision:
+def assign_labels(command: AssignLabels, context: Context) -> Decision[None]:
     bot = context.sender.sub
-    group, target = context.state.target(command.target_msg_id)
+    target = context.history.target(command.target_msg_id)
     labels = checked_labels(command.labels)
     check_origins(labels, bot)
-    fresh = [as_object(label) for label in labels if not group.dedup.has(label, target)]
+    known = context.history.labelling(target)
+    fresh = [as_object(label) for label in labels if label[:3] not in known.labels]
     if not fresh:
-        return Decision(group, ack={"applied": 0})
-    if group.dedup.piled_on.get((target, bot), 0) + len(fresh) > limits.LABELS_PER_BOT_WHEN_CROWDED:
+        return Decision(None, target.stream, ack={"applied": 0})
+    if known.piled_on.get(bot, 0) + len(fresh) > limits.LABELS_PER_BOT_WHEN_CROWDED:
         raise Refusal(
             "runaway_labels",
             f"This bot has put over {limits.LABELS_PER_BOT_WHEN_CROWDED:,} labels on one message, which looks "
@@ -26,49 +28,52 @@ def assign_labels(command: AssignLabels, context: Context) -> Decision:
     record = LabelsAssigned(
         timestamp=context.clock.now(), target_msg_id=command.target_msg_id, applied_by=bot, labels=fresh
     )
-    return Decision(group, (record,), {"applied": len(fresh)})
+    return Decision(None, target.stream, (record,), {"applied": len(fresh)})
 
 
-def remove_message(command: AboutMessage, context: Context) -> Decision:
-    group, seq = context.state.target(command.message_id)
-    if group.message(seq).user_id != context.sender.sub:
+def remove_message(command: AboutMessage, context: Context) -> Decision[None]:
+    target = context.history.target(command.message_id)
+    if target.read().user_id != context.sender.sub:
         context.require("moderate", "Removing someone else's message")
-    if seq in group.removed_at:
-        return Decision(group)
+    if context.history.is_removed(target):
+        return Decision(None, target.stream)
     record = MessageRemoved(timestamp=context.clock.now(), message_id=command.message_id, removed_by=context.sender.sub)
-    return Decision(group, (record,))
+    return Decision(None, target.stream, (record,))
 
 
-def toggle_reaction(command: React, context: Context) -> Decision:
-    if (removal := remove_reaction(command, context, toggled=True)).records:
+def toggle_reaction(command: React, context: Context) -> Decision[None]:
+    target = context.history.target(command.target_message_id)
+    if (removal := _take_back(target, command, context, toggled=True)).records:
         return removal
-    group, _ = context.state.target(command.target_message_id)
-    reaction = new_message(context, MessageType.REACTION, group.id, "")
+    reaction = new_message(context, MessageType.REACTION, target.group_id, "")
     reaction.emoji, reaction.target_message_id = command.emoji, command.target_message_id
-    return Decision(group, (reaction,))
+    return Decision(None, target.stream, (reaction,))
 
 
-def remove_reaction(command: React, context: Context, *, toggled: bool = False) -> Decision:
-    group, target = context.state.target(command.target_message_id)
-    if not (standing := group.reactions.get((target, context.sender.sub, command.emoji))):
-        return Decision(group)
+def remove_reaction(command: React, context: Context) -> Decision[None]:
+    return _take_back(context.history.target(command.target_message_id), command, context, toggled=False)
+
+
+def _take_back(target: Found, command: React, context: Context, *, toggled: bool) -> Decision[None]:
+    if not (standing := context.history.standing_reaction(target, context.sender.sub, command.emoji)):
+        return Decision(None, target.stream)
     record = ReactionRemoved(
         timestamp=context.clock.now(),
-        reaction_id=group.message(standing).id,
+        reaction_id=standing,
         target_message_id=command.target_message_id,
         emoji=command.emoji,
         user_id=context.sender.sub,
         toggled=toggled,
     )
-    return Decision(group, (record,), {"removed": True})
+    return Decision(None, target.stream, (record,), {"removed": True})
 
 
-def click_link(command: ClickLink, context: Context) -> Decision:
-    group, _ = context.state.target(command.message_id)
+def click_link(command: ClickLink, context: Context) -> Decision[None]:
+    target = context.history.target(command.message_id)
     record = LinkClicked(
         timestamp=context.clock.now(),
         message_id=command.message_id,
         user_id=context.sender.sub,
         url=command.url,
     )
-    return Decision(group, (record,))
+    return Decision(None, target.stream, (record,))

@@ -2,13 +2,11 @@
 
 import re
 
+from meadows.events.labelling import facts
 from meadows.handlers.checks import answer_label_in, check_origins, checked_labels, sanitised
 from meadows.handlers.context import Context, Decision
-from meadows.projections.addresses import facts
-from meadows.projections.group import Group
 from meadows.protocol import Message, MessageType, QuotedMessage, Refusal, limits
 from meadows.protocol.commands import Post, SubmitForm
-from meadows.protocol.labels import request_id_of
 from meadows.protocol.names import GENERAL
 from meadows.protocol.refusal import shown
 
@@ -21,7 +19,8 @@ _CHOOSABLE: dict[str | None, MessageType] = {
 _USER, _BOT = MessageType.USER, MessageType.BOT
 
 
-def post(command: Post, context: Context, chat_type: MessageType | None = None) -> Decision:
+def post(command: Post, context: Context, chat_type: MessageType | None = None) -> Decision[Message | None]:
+    """For a message that is sent again, the value is the one that was stored first."""
     if command.id is not None and (earlier := _retry(command.id, context)):
         return earlier
     sender, content = context.sender, command.content
@@ -43,26 +42,28 @@ def post(command: Post, context: Context, chat_type: MessageType | None = None) 
     if command.references:
         message.references = command.references
     if command.quoted_message:
-        message.quoted_message = _quote(command.quoted_message.id, context)
+        message.quoted_message = QuotedMessage(context.history.target(command.quoted_message.id).id)
     message.original_command = command.original_command
     if command.labels:
         message.labels = checked_labels(command.labels)
         check_origins(facts(message), sender.sub)
 
+    ack = None
     if chosen:
         _address(message, command.reply_to, context)
+        ack = {"group_id": message.group_id} if message.group_id != (command.group_id or GENERAL) else None
     elif not content or content.isspace():
         raise Refusal("content_required", "The message is empty. Give it some `content`.")
     elif sender.permissions and "@" in content and context.may("mention-all"):
         message.is_everyone = bool(_EVERYONE.search(content))
-    return Decision(context.state.group(message.group_id), (message,))
+    return Decision(None, context.history.stream_of(message.group_id), (message,), ack)
 
 
-def post_by_webhook(command: Post, context: Context) -> Decision:
+def post_by_webhook(command: Post, context: Context) -> Decision[Message | None]:
     return post(command, context, MessageType.WEBHOOK)
 
 
-def submit_form(command: SubmitForm, context: Context) -> Decision:
+def submit_form(command: SubmitForm, context: Context) -> Decision[Message | None]:
     answers = ", ".join(f"{name} = {value}" for name, value in command.form_data.items())
     envelope = Post(
         id=command.id,
@@ -97,44 +98,36 @@ def new_message(context: Context, kind: MessageType, group_id: str, content: str
     return message
 
 
-def _retry(message_id: str, context: Context) -> Decision | None:
+def _retry(message_id: str, context: Context) -> Decision[Message] | None:
     if not _MESSAGE_ID.fullmatch(message_id):
         raise Refusal(
             "invalid_id",
             f"{shown(message_id)} is not a message id: 13 digits of milliseconds, '-', 12 lower-case hex "
             "digits. Leave it out to have one made.",
         )
-    if not (found := context.state.locate(message_id)):
+    if not (found := context.history.find(message_id)):
         return None
-    group, seq = found
-    first = group.message(seq)
+    first = found.read()
     if first.user_id != context.sender.sub:
         raise Refusal("id_taken", "Someone else's message has this id. Send it under a new one.")
-    return Decision(group, ack={"id": message_id, "seq": seq, "duplicate": True}, value=first)
-
-
-def _quote(message_id: str, context: Context) -> QuotedMessage:
-    quoted = _stored(message_id, context)[1]
-    return QuotedMessage(quoted.id, quoted.author, quoted.content, quoted.timestamp, quoted.user_id, quoted.bot_name)
-
-
-def _stored(message_id: str, context: Context) -> tuple[Group, Message]:
-    group, seq = context.state.target(message_id)
-    return group, group.message(seq)
+    ack = {"id": message_id, "seq": found.seq, "group_id": found.group_id, "duplicate": True}
+    return Decision(first, found.stream, ack=ack)
 
 
 def _address(message: Message, reply_to: str | None, context: Context) -> None:
     """Tie a submission to its form and a response to its request, and move each to that one's group."""
+    history = context.history
     if message.type is MessageType.FORM_SUBMISSION and reply_to:
-        group, form = _stored(reply_to, context)
-        if not (answer := answer_label_in(form.form_handling)):
+        form = history.target(reply_to)
+        if not (answer := answer_label_in(form.read().form_handling)):
             raise Refusal("not_a_form", f"The message {shown(reply_to)} has no answer label. Name a form's id.")
-        message.labels, message.group_id, message.reply_to = (answer,), group.id, reply_to
+        if history.is_removed(form):
+            raise Refusal("form_closed", "This form has been removed, and takes no more answers.")
+        message.labels, message.group_id, message.reply_to = (answer,), form.group_id, reply_to
     elif message.type is MessageType.RPC_RESPONSE:
-        if not reply_to and (request_id := request_id_of(message.labels)):
-            reply_to = context.surroundings.open_request(request_id, message.group_id)
-        if reply_to and (found := context.state.locate(reply_to)):
-            message.group_id, message.reply_to = found[0].id, reply_to
+        reply_to = reply_to or context.live.request_answered_by(message, history.has_pending_response)
+        if reply_to and (request := history.find(reply_to)):
+            message.group_id, message.reply_to = request.group_id, reply_to
     if not message.labels:
         remedy = "`reply_to` or `answer_label`" if message.type is MessageType.FORM_SUBMISSION else "`labels`"
         raise Refusal("label_required", f"A {message.type} travels by label alone. Give it {remedy}.")

@@ -5,17 +5,12 @@ import re
 from meadows.events.records import NtfyPrefsSaved
 from meadows.handlers.context import Context, Decision
 from meadows.protocol import Refusal
-from meadows.protocol.commands import Command, NtfyPrefs
+from meadows.protocol.commands import NtfyPrefs
 from meadows.protocol.refusal import shown
 
 
-def read_prefs(command: Command, context: Context) -> Decision:
-    register = context.state.ntfy_prefs
-    return Decision(register, value=register.values.get(context.sender.sub))
-
-
-def save_prefs(command: NtfyPrefs, context: Context) -> Decision:
-    allowed = list(context.surroundings.ntfy_servers)
+def save_prefs(command: NtfyPrefs, context: Context) -> Decision[None]:
+    allowed = list(context.live.ntfy_servers)
     server_url = command.server_url.strip().rstrip("/") or (allowed[0] if allowed else "")
     topic, auth_token = command.topic.strip(), command.auth_token.strip()
     if command.enabled and server_url not in allowed:
@@ -36,4 +31,4 @@ def save_prefs(command: NtfyPrefs, context: Context) -> Decision:
         topic=topic,
         auth_token=auth_token,
     )
-    return Decision(context.state.ntfy_prefs, context.state.ntfy_prefs.records_for(record))
+    return context.to_register(None, context.history.state.notifications, record)

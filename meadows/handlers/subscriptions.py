@@ -1,57 +1,73 @@
-"""The part of a subscription that is history: a durable one's positions."""
+"""Where a subscription starts, and the part of one that is history: a durable one's positions."""
 
 from typing import NamedTuple
 
-from meadows.events.records import PositionsForgotten, PositionsMoved
-from meadows.handlers.context import Context, Decision
+from meadows.events.records import PositionsForgotten
+from meadows.handlers.context import NOTHING, Context, Decision
 from meadows.jsonlogic import Predicate
+from meadows.projections.positions import Start
 from meadows.protocol import Refusal
 from meadows.protocol.commands import AckSubscription, Named, Subscribe
+from meadows.protocol.names import GENERAL
+from meadows.protocol.positions import LATEST_SEQ, Position
 
 
 class Accepted(NamedTuple):
     predicate: Predicate
     timestamp: str
-    resume_after: dict[str, int] | None
-    """The stored positions, if this durable subscription has been here before."""
+    start: Start | None
+    """None for a subscription that is live only."""
 
 
-def subscribe(command: Subscribe, context: Context) -> Decision:
-    if command.queue and (command.durable or command.window or command.start not in (None, "now")):
+def subscribe(command: Subscribe, context: Context) -> Decision[Accepted]:
+    over_history = command.durable or command.start not in (None, "now")
+    if command.queue and (over_history or command.window):
         raise Refusal("invalid_payload", "`queue` does not combine with `from`, `durable` or `window`. Drop one.")
-    register, owner, now = context.state.positions, context.sender.sub, context.clock.now()
-    stored = register.values.get((owner, command.name)) if command.durable else None
-    accepted = Accepted(Predicate(command.predicate), now, stored)
-    if not command.durable or stored is not None:
-        return Decision(value=accepted)
-    positions: dict[str, int] = {}  # a group that is not listed is read from its start
-    if command.start != "start":
-        named = command.start if isinstance(command.start, dict) else {}
-        for group in context.state.groups.values():
-            positions[group.id] = min(group.stream.synced_seq, named.get(group.id, group.stream.synced_seq))
-    record = PositionsMoved(timestamp=now, user_id=owner, name=command.name, positions=positions)
-    return Decision(register, register.records_for(record), value=accepted)
+    predicate, now = Predicate(command.predicate), context.clock.now()
+    if not over_history:
+        return Decision(Accepted(predicate, now, None))
+    register, owner = context.history.state.positions, context.sender.sub
+    if command.durable and (stored := context.history.value(register, (owner, command.name))):
+        return Decision(Accepted(predicate, now, stored), register.stream)
+    start = _first_start(command, context, now)
+    accepted = Accepted(predicate, now, start)
+    if not command.durable:
+        return Decision(accepted)
+    return context.to_register(accepted, register, start.as_record(owner, command.name, now))
 
 
-def unsubscribe(command: Named, context: Context) -> Decision:
-    register, owner = context.state.positions, context.sender.sub
-    if (owner, command.name) not in register.values:
-        return Decision()
-    return Decision(register, (PositionsForgotten(timestamp=context.clock.now(), user_id=owner, name=command.name),))
+def unsubscribe(command: Named, context: Context) -> Decision[None]:
+    register, owner = context.history.state.positions, context.sender.sub
+    if context.history.value(register, (owner, command.name)) is None:
+        return NOTHING
+    record = PositionsForgotten(timestamp=context.clock.now(), user_id=owner, name=command.name)
+    return context.to_register(None, register, record)
 
 
-def move_position(command: AckSubscription, context: Context) -> Decision:
-    """`value` says whether the subscription is durable."""
-    register, owner = context.state.positions, context.sender.sub
-    group = context.state.group(command.group_id)
-    if command.seq > group.stream.synced_seq:
-        raise Refusal("invalid_seq", f"{group.id} has no record {command.seq} yet. Acknowledge a seq you received.")
-    positions = register.values.get((owner, command.name))
-    if positions is None:
-        return Decision(value=False)
-    if command.seq <= positions.get(group.id, 0):
-        return Decision(register, value=True)
-    record = PositionsMoved(
-        timestamp=context.clock.now(), user_id=owner, name=command.name, positions={group.id: command.seq}
-    )
-    return Decision(register, (record,), value=True)
+def move_position(command: AckSubscription, context: Context) -> Decision[bool]:
+    """The value says whether the subscription is durable."""
+    history, owner, group_id = context.history, context.sender.sub, command.group_id
+    if command.seq > history.stream_of(group_id).synced_seq:
+        raise Refusal("invalid_seq", f"{group_id} has no record {command.seq} yet. Acknowledge a seq you received.")
+    register = history.state.positions
+    if (stored := history.value(register, (owner, command.name))) is None:
+        return Decision(False)
+    if command.seq <= history.resume(group_id, stored.of(group_id)):
+        return Decision(True, register.stream)
+    now = context.clock.now()
+    moved = Start({group_id: Position(command.seq, history.time_of_end(group_id, now))}, "")
+    return context.to_register(True, register, moved.as_record(owner, command.name, now))
+
+
+def _first_start(command: Subscribe, context: Context, now: str) -> Start:
+    if command.start == "start":
+        return Start({}, "")
+    history, named = context.history, command.start if isinstance(command.start, dict) else {}
+    watched = None if command.scope == "global" else command.group_id or GENERAL
+    positions: dict[str, Position] = {}
+    for group_id, stream in history.streams():
+        if watched in (None, group_id) and (group_id in named or command.since is None):
+            seq = min(named.get(group_id, LATEST_SEQ), stream.last_seq)
+            as_of = command.as_of if group_id in named else ""
+            positions[group_id] = Position(seq, as_of or history.time_of_end(group_id, now))
+    return Start(positions, now if command.since is None else command.since)

@@ -1,5 +1,6 @@
-"""Folds of the log. They hold offsets and keys, never message bodies.
+"""Folds of the log. They hold offsets and keys, never the text of a message.
 
-Each fold has an inverse, used when a commit fails. Handlers append only records that change
-something, which is what makes the inverses exact.
+A record is folded when it has been committed, just before it is routed, so the projections always stand exactly at
+the committed position and no fold needs an inverse. Handlers must also see what has been decided and is not yet on
+disk. `ahead.py` lays that over the projections, and nothing else looks at it.
 """

@@ -1,8 +1,13 @@
-"""A group's log with its projections."""
+"""A group's log with its folds. Each record is handed to the folds that it concerns."""
 
-from sys import intern
-from typing import TYPE_CHECKING, Any
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Mapping
 
+import msgspec
+from msgspec import Struct
+
+from meadows.events.labelling import facts
 from meadows.events.records import (
     GroupCreated,
     GroupDeleted,
@@ -12,149 +17,180 @@ from meadows.events.records import (
     MessageRemoved,
     ReactionRemoved,
     Record,
+    decode,
     parent_id,
 )
-from meadows.events.stream import Stream
-from meadows.projections.addresses import facts
-from meadows.projections.dedup import Dedup
+from meadows.events.stream import LogChanged, Stream
+from meadows.index import Index
+from meadows.index.ids import SEQ_BITS, SEQ_MASK
+from meadows.projections.annotations import Annotations
+from meadows.projections.blocks import Blocks
 from meadows.projections.roster import Roster
-from meadows.projections.timeline import CHAT, HIDDEN, LABELS, ON_HIDDEN, OTHER, REACTION, REMOVAL, Timeline
+from meadows.projections.timeline import (
+    LABELLED,
+    LABELS,
+    MESSAGE,
+    OTHER,
+    QUOTING,
+    REACTION,
+    REMOVAL,
+    REMOVED,
+    UNLISTED,
+    Place,
+    Timeline,
+)
 from meadows.protocol import Message, MessageType
 from meadows.protocol.names import CHAT_TYPES
-
-if TYPE_CHECKING:
-    from meadows.projections.state import State
-
-GROUP_BITS = 24
-"""The id index maps to `seq << GROUP_BITS | group number`: one int in place of a tuple a message."""
-GROUP_MASK = (1 << GROUP_BITS) - 1
+from meadows.protocol.positions import Position
 
 _REACTION = MessageType.REACTION
-_ANNOTATIONS: dict[type, int] = {
-    LabelsAssigned: LABELS,
-    Message: REACTION,
-    MessageRemoved: REMOVAL,
-    ReactionRemoved: REMOVAL,
-}
+_ROSTER = msgspec.msgpack.Decoder(Roster)
+
+
+class Head(Struct, array_like=True):
+    """How far the index goes in one log, and what the file looked like then."""
+
+    group_id: str
+    first_seq: int
+    last_seq: int
+    outline: list[int]
+    size: int
+    checksum: int
+    modified_ns: int
 
 
 class Group:
-    created: GroupCreated
-    timeline: Timeline
-    dedup: Dedup
-
-    def __init__(self, state: "State", group_id: str, stream: Stream) -> None:
-        self.id = group_id
+    def __init__(
+        self, stream: Stream, created: GroupCreated, index: Index, seen: Counter[str], saved: tuple[int, Head] | None
+    ) -> None:
+        """Without `saved` it stands just before `created`, which is then the first record to fold."""
+        self.id = created.group_id
         self.stream = stream
+        self.created = created
         self.deleted = False
-        self.members = Roster()
-        self.first_seen: dict[str, int] = {}
-        """The seq at which each identity first joined or wrote."""
-        self.removed_at: dict[int, int] = {}
-        """The seq of the removal, by the seq of a message or reaction."""
-        self.reactions: dict[tuple[int, str, str], int] = {}
-        """The seq of each standing reaction, by its target, user and emoji."""
-        self._state = state
-        self._locations = state.locations
-        self._number = 0
+        self.last_timestamp = created.timestamp
+        self.number = saved[0] if saved else index.new_number()
+        blocks = Blocks(index.values, self.number)
+        self._first_key = self.number << SEQ_BITS
+        if saved:
+            self.timeline = Timeline(blocks, created.seq, saved[1].last_seq, saved[1].outline)
+            self._roster = index.values.get(self._first_key, _ROSTER)
+        else:
+            self.timeline = Timeline(blocks, created.seq, created.seq - 1, [])
+            self._roster = Roster()
+            index.values.put(self._first_key, self._roster)
+        self.annotations = Annotations(blocks)
+        self._index = index
+        self._ids = index.ids
+        self._own_number = (self.number,)
+        self._seen = seen
+        seen.update(self._roster.seen)
+        index.follow(self.number, self._head)
 
-    def seq_of(self, message_id: str | None) -> int:
-        """Where a message or reaction of this group is; 0 if there is none."""
-        location = self._locations.get(message_id or "")
-        return location >> GROUP_BITS if location and location & GROUP_MASK == self._number else 0
+    @property
+    def last_seq(self) -> int:
+        return self.timeline.last_seq
 
-    def message(self, seq: int) -> Message:
-        record = self.stream.record(seq)
-        if not isinstance(record, Message):
-            raise OSError(f"{self.stream.path.name} was changed under the running server")
+    @property
+    def members(self) -> Mapping[str, str]:
+        return self._roster.members
+
+    def place_of(self, message_id: str | None) -> Place | None:
+        """Where a message or reaction of this group is."""
+        location = message_id and self._ids.find(message_id, self._own_number)
+        return self.timeline.place(location & SEQ_MASK) if location else None
+
+    def record(self, place: Place) -> Record:
+        try:
+            record = decode(self.stream.lines((place,))[0])
+        except ValueError:
+            raise LogChanged(self.stream) from None
+        if record.seq != place.seq:
+            raise LogChanged(self.stream)
         return record
 
-    def is_removed(self, seq: int, as_of_seq: int) -> bool:
-        return 0 < self.removed_at.get(seq, 0) <= as_of_seq
+    def message(self, place: Place) -> Message:
+        if not isinstance(record := self.record(place), Message):
+            raise LogChanged(self.stream)
+        return record
 
-    def parent_of(self, record: Record) -> int:
-        """The seq of the message in this group that a record annotates, quotes or answers, or 0."""
-        seq = self.seq_of(parent_id(record))
-        return seq if 0 < seq < record.seq and self.timeline.is_message(seq) else 0
+    def resume(self, position: Position) -> int:
+        """The seq to go on after. It is below the position's own if the log has another history from there on."""
+        first_seq, seq = self.timeline.first_seq, min(position.seq, self.last_seq)
+        if not position.timestamp or (seq >= first_seq and self._time_of(seq) <= position.timestamp):
+            return seq
+        earlier = bisect_right(range(first_seq, seq), position.timestamp, key=self._time_of)
+        return first_seq + earlier - 1 if earlier else 0
 
-    def fold(self, record: Record) -> Any:
-        if type(record) is Message:
-            seq = record.seq
-            self._locations[record.id] = seq << GROUP_BITS | self._number
-            if record.user_id not in self.first_seen:
-                self._meet(record)
-            if record.type is not _REACTION:
-                self.timeline.kinds.append(CHAT if record.type in CHAT_TYPES else HIDDEN)
-                if record.labels:
-                    self.dedup.add(facts(record), seq)
-                if (record.quoted_message or record.reply_to) and (parent := self.parent_of(record)):
-                    self.timeline.followers.add(parent, seq)
-                return None
-        if parent := self.parent_of(record):
-            return self._annotate(record, parent)
-        return self._fold_other(record)
+    def fold(self, record: Record, end: int) -> int:
+        """`end` is where the record's line ends in the file. Returns the record's marks."""
+        self.last_timestamp = record.timestamp
+        if type(record) is not Message:
+            return self._fold_event(record, end)
+        if record.user_id not in self._roster.seen:
+            self._meet(record.user_id)
+        marks = 0
+        if record.type is _REACTION:
+            self._fold_event(record, end)
+        else:
+            if record.labels and facts(record):
+                marks = LABELLED
+            if record.quoted_message or record.reply_to:
+                marks |= QUOTING if record.quoted_message else 0
+                if (parent := self.place_of(parent_id(record))) and parent.is_message:
+                    self.annotations.add_follower(parent.seq, record.seq)
+            self.timeline.append(MESSAGE if record.type in CHAT_TYPES else MESSAGE | UNLISTED, marks, end)
+        self._ids.unsaved[record.id] = self._first_key | record.seq
+        return marks
 
-    def unfold(self, record: Record, memo: Any) -> None:
-        if parent := self.parent_of(record):
-            is_message = self.timeline.is_message(record.seq)
-            (self.timeline.followers if is_message else self.timeline.annotations).remove_last(parent)
-        self.timeline.kinds.pop()
-        if isinstance(record, (Message, MemberJoined)) and self.first_seen[record.user_id] == record.seq:
-            del self.first_seen[record.user_id]
-            self._state.seen[record.user_id] -= 1
-        match record:
-            case Message():
-                del self._locations[record.id]
-                self.dedup.remove(facts(record), record.seq)
-                self.reactions.pop((parent, record.user_id, record.emoji or ""), None)
-            case LabelsAssigned():
-                self.dedup.remove(record.labels, parent)
-                self.dedup.uncount(parent, record.applied_by, len(record.labels))
-            case MessageRemoved():
-                del self.removed_at[parent]
-            case ReactionRemoved():
-                self.reactions[parent, record.user_id, record.emoji] = memo
-                del self.removed_at[memo]
-            case MemberJoined() | MemberLeft():
-                self.members.unfold(record, memo)
-            case GroupCreated():
-                self._state.withdraw(self)
-            case GroupDeleted():
-                self.deleted = False
+    def forget(self) -> None:
+        """Take all that was folded out of the index."""
+        self._seen.subtract(self._roster.seen)
+        self._index.drop(self.number)
 
-    def _meet(self, record: Message | MemberJoined) -> None:
-        self.first_seen[record.user_id] = record.seq
-        self._state.seen[record.user_id] += 1
+    def _time_of(self, seq: int) -> str:
+        return self.last_timestamp if seq == self.last_seq else self.record(self.timeline.place(seq)).timestamp
 
-    def _annotate(self, record: Record, target: int) -> int | None:
-        timeline = self.timeline
-        kind = _ANNOTATIONS[type(record)]
-        timeline.kinds.append(kind if timeline.kind(target) == CHAT else kind + ON_HIDDEN)
-        timeline.annotations.add(target, record.seq)
-        if isinstance(record, LabelsAssigned):
-            self.dedup.add(record.labels, target)
-            self.dedup.count(target, record.applied_by, len(record.labels))
-        elif isinstance(record, Message):
-            self.reactions[target, intern(record.user_id), intern(record.emoji or "")] = record.seq
-        elif isinstance(record, MessageRemoved):
-            self.removed_at.setdefault(target, record.seq)
-        elif isinstance(record, ReactionRemoved):
-            reaction = self.seq_of(record.reaction_id)
-            self.removed_at[reaction] = record.seq
-            if self.reactions.get(key := (target, record.user_id, record.emoji)) == reaction:
-                del self.reactions[key]
-            return reaction
-        return None
-
-    def _fold_other(self, record: Record) -> str | None:
-        if isinstance(record, GroupCreated) and not self._number:
-            self.created = record
-            self.timeline = Timeline(record.seq)
-            self.dedup = Dedup(record.seq)
-            self._number = self._state.admit(self)
-        self.timeline.kinds.append(OTHER)
-        if isinstance(record, GroupDeleted):
+    def _fold_event(self, record: Record, end: int) -> int:
+        if (target := self.place_of(parent_id(record))) and target.is_message:
+            return self._annotate(record, target, end)
+        self.timeline.append(OTHER, 0, end)
+        if isinstance(record, (MemberJoined, MemberLeft)):
+            self._roster.fold(record)
+            self._meet(record.user_id)
+        elif isinstance(record, GroupDeleted):
             self.deleted = True
-        if isinstance(record, MemberJoined) and record.user_id not in self.first_seen:
-            self._meet(record)
-        return self.members.fold(record) if isinstance(record, (MemberJoined, MemberLeft)) else None
+        return 0
+
+    def _annotate(self, record: Record, target: Place, end: int) -> int:
+        timeline, annotations, seq = self.timeline, self.annotations, record.seq
+        kind, marks, subject = REMOVAL, 0, target.seq
+        if isinstance(record, LabelsAssigned):
+            kind, marks = LABELS, target.marks & REMOVED
+            annotations.add_labels(target.seq, seq)
+        elif isinstance(record, Message):
+            kind = REACTION
+            annotations.add_reaction(target.seq, record.user_id, record.emoji or "", seq)
+        elif isinstance(record, MessageRemoved):
+            annotations.add_removal(target.seq, seq)
+            for each in (target.seq, *annotations.labels(target.seq)):
+                timeline.mark(each, REMOVED)
+        elif isinstance(record, ReactionRemoved) and (reaction := self.place_of(record.reaction_id)):
+            subject = reaction.seq
+            annotations.take_back_reaction(target.seq, record.user_id, record.emoji, reaction.seq)
+            timeline.mark(reaction.seq, REMOVED)
+        timeline.append(kind | target.kind & UNLISTED, marks, end)
+        annotations.set_subject(seq, subject)
+        return marks
+
+    def _meet(self, user_id: str) -> None:
+        if user_id not in self._roster.seen:
+            self._roster.seen.add(user_id)
+            self._seen[user_id] += 1
+        self._index.values.put(self._first_key, self._roster)
+
+    def _head(self) -> Head:
+        timeline, stream = self.timeline, self.stream
+        timeline.note_saved()
+        file = (stream.synced_bytes, stream.checksum, stream.modified_ns)
+        return Head(self.id, timeline.first_seq, timeline.last_seq, timeline.outline, *file)

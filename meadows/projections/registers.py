@@ -1,64 +1,39 @@
-"""The private streams. Each folds to the latest value for a key."""
+"""A register is a private stream that folds to one value for each key. It is small, and read whole at each start."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Hashable
-from typing import Any, Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
-from meadows.events.records import (
-    FORMAT,
-    Event,
-    Invited,
-    NtfyPrefsSaved,
-    PositionsForgotten,
-    PositionsMoved,
-    Record,
-    StreamOpened,
-    TokensRevoked,
-)
+from meadows.events.records import EventRecord, Record
 from meadows.events.stream import Stream
 
+K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
 
-class Register(Generic[V]):
+class Register(ABC, Generic[K, V]):
+    name: ClassVar[str]
+    """The file is `private/NAME.jsonl`."""
+
     def __init__(self, stream: Stream) -> None:
         self.stream = stream
-        self.values: dict[Any, V] = {}
+        self.values: dict[K, V] = {}
 
-    def records_for(self, event: Event) -> list[Record]:
-        """The event, after the opening record if it is the stream's first."""
-        opening = [] if self.stream.last_seq else [StreamOpened(timestamp=event.timestamp, format=FORMAT)]
-        return [*opening, event]
+    @abstractmethod
+    def key_of(self, record: Record) -> K | None:
+        """None for a record that changes no value."""
 
-    def fold(self, record: Record) -> V | None:
-        key = _key(record)
-        before = self.values.get(key)
-        self._set(key, _evolve(before, record))
-        return before
+    @abstractmethod
+    def evolve(self, before: V | None, record: Record) -> V | None:
+        """Returns a new value and leaves `before` as it is. None removes the key."""
 
-    def unfold(self, record: Record, memo: V | None) -> None:
-        self._set(_key(record), memo)
+    def restate(self, key: K, value: V, timestamp: str) -> EventRecord | None:
+        """One record that folds to this value. A register that has them is written anew when it has grown."""
+        return None
 
-    def _set(self, key: Hashable, value: V | None) -> None:
-        if value is None:
-            self.values.pop(key, None)
-        else:
-            self.values[key] = value
-
-
-def _key(record: Record) -> Hashable:
-    if isinstance(record, (PositionsMoved, PositionsForgotten)):
-        return record.user_id, record.name
-    return getattr(record, "user_id", None)
-
-
-def _evolve(before: Any, record: Record) -> Any:
-    match record:
-        case PositionsMoved():
-            return {**(before or {}), **record.positions}
-        case Invited():
-            return before or record.invited_by
-        case TokensRevoked():
-            return max(before or 0.0, record.issued_until)
-        case NtfyPrefsSaved():
-            return record
-    return None
+    def fold(self, record: Record) -> None:
+        if (key := self.key_of(record)) is not None:
+            if (value := self.evolve(self.values.get(key), record)) is None:
+                self.values.pop(key, None)
+            else:
+                self.values[key] = value

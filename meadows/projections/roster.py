@@ -1,18 +1,17 @@
-"""Who belongs to a group."""
+"""Who belongs to a group, and who has ever been in it."""
+
+from msgspec import Struct
 
 from meadows.events.records import MemberJoined, MemberLeft
 
 
-class Roster(dict[str, str]):
+class Roster(Struct, array_like=True):
+    members: dict[str, str] = {}
     """Names by user id."""
+    seen: set[str] = set()
+    """Everyone who has joined or written."""
 
-    def fold(self, record: MemberJoined | MemberLeft) -> str | None:
-        before = self.pop(record.user_id, None)
+    def fold(self, record: MemberJoined | MemberLeft) -> None:
+        self.members.pop(record.user_id, None)
         if isinstance(record, MemberJoined):
-            self[record.user_id] = record.username
-        return before
-
-    def unfold(self, record: MemberJoined | MemberLeft, before: str | None) -> None:
-        self.pop(record.user_id, None)
-        if before is not None:
-            self[record.user_id] = before
+            self.members[record.user_id] = record.username

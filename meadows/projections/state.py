@@ -1,35 +1,56 @@
-"""Everything that the logs say, up to the last record appended."""
+"""Everything that the logs say, up to the last committed record."""
 
+import os
 from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from meadows.events.disk import Disk
 from meadows.events.layout import Layout
-from meadows.events.records import NtfyPrefsSaved
+from meadows.events.records import GroupCreated, Record
 from meadows.events.stream import Stream
-from meadows.projections.group import GROUP_BITS, GROUP_MASK, Group
+from meadows.index import Index
+from meadows.index.ids import SEQ_BITS, SEQ_MASK
+from meadows.projections.group import Group, Head
+from meadows.projections.invites import Invites
+from meadows.projections.notifications import Notifications
+from meadows.projections.positions import Positions
 from meadows.projections.registers import Register
+from meadows.projections.revocations import Revocations
+from meadows.projections.timeline import Place
 from meadows.protocol.refusal import Refusal, shown
 
 
+@dataclass
+class Outage:
+    """Why a log is out of service. It is looked at again when its file changes."""
+
+    reason: str
+    acknowledged_seq: int
+    """The file must reach this far to be taken up again. 0 if this run of the hub has never served it."""
+    file_version: tuple[int, int, int] | None
+
+
 class State:
-    def __init__(self, layout: Layout, disk: Disk) -> None:
+    def __init__(self, layout: Layout, disk: Disk, index: Index) -> None:
         self.layout = layout
         self.disk = disk
+        self.index = index
         self.groups: dict[str, Group] = {}
         """A deleted group stays here until its log is archived."""
-        self.locations: dict[str, int] = {}
+        self.by_stream: dict[Stream, Group] = {}
+        self.by_number: dict[int, Group] = {}
         self.seen: Counter[str] = Counter()
         """In how many groups each identity has joined or written."""
-        self.archived_seqs: dict[str, int] = {}
-        self.damaged: dict[str, str] = {}
-        """Why each group is out of service."""
-        self._numbered: list[Group | None] = [None]
+        self.archived_seqs = layout.archived_seqs()
+        self.outages: dict[Path, Outage] = {}
 
-        self.first_inviters: Register[str] = Register(self._private("invites"))
-        self.revoked_until: Register[float] = Register(self._private("revocations"))
-        self.ntfy_prefs: Register[NtfyPrefsSaved] = Register(self._private("notifications"))
-        self.positions: Register[dict[str, int]] = Register(self._private("positions"))
-        self.registers = (self.first_inviters, self.revoked_until, self.ntfy_prefs, self.positions)
+        self.invites = Invites(self.private_stream(Invites.name))
+        self.revocations = Revocations(self.private_stream(Revocations.name))
+        self.notifications = Notifications(self.private_stream(Notifications.name))
+        self.positions = Positions(self.private_stream(Positions.name))
+        self.registers: list[Register[Any, Any]] = [self.invites, self.revocations, self.notifications, self.positions]
 
     def group(self, group_id: str) -> Group:
         group = self.groups.get(group_id)
@@ -38,46 +59,68 @@ class State:
         return group
 
     def missing_group(self, group_id: str) -> Refusal:
-        if group_id in self.damaged:
-            return Refusal("group_damaged", self.damaged[group_id])
-        return Refusal(
-            "unknown_group", f"There is no group {shown(group_id)}. Create it, or pick one from list_groups."
-        )
+        if outage := self.outage_of(group_id):
+            return Refusal("group_damaged", outage.reason)
+        return unknown_group(group_id)
 
-    def locate(self, message_id: str) -> tuple[Group, int] | None:
-        """The group and seq of a message or reaction."""
-        location = self.locations.get(message_id, 0)
-        group = self._numbered[location & GROUP_MASK]
-        return None if group is None or group.deleted else (group, location >> GROUP_BITS)
+    def outage_of(self, group_id: str) -> Outage | None:
+        return self.outages.get(self.layout.group_log(group_id)) if self.outages and "/" not in group_id else None
 
-    def target(self, message_id: str) -> tuple[Group, int]:
-        """The group and seq of a message that can be labelled, quoted, reacted to or removed."""
-        found = self.locate(message_id)
-        if found is None or not found[0].timeline.is_message(found[1]):
-            raise unknown_message(message_id)
-        return found
+    def find(self, message_id: str) -> tuple[Group, Place] | None:
+        """Where a message or reaction is."""
+        location = self.index.ids.find(message_id, self.by_number)
+        group = self.by_number.get(location >> SEQ_BITS)
+        return None if group is None or group.deleted else (group, group.timeline.place(location & SEQ_MASK))
 
     def has_seen(self, user_id: str) -> bool:
         return self.seen[user_id] > 0
 
-    def unborn_group(self, group_id: str) -> Group:
-        """A group that is no part of the state until its first record is folded."""
-        first_seq = self.archived_seqs.get(group_id, 0) + 1
-        return Group(self, group_id, Stream(self.disk, self.layout.group_log(group_id), first_seq))
+    def register_of(self, stream: Stream) -> Register[Any, Any] | None:
+        return next((each for each in self.registers if each.stream is stream), None)
 
-    def admit(self, group: Group) -> int:
-        self.groups[group.id] = group
-        self._numbered.append(group)
-        return len(self._numbered) - 1
+    def fold_outside_groups(self, stream: Stream, record: Record) -> Group | None:
+        """For a record whose stream is no group's yet. Returns the group if the record opens one."""
+        if isinstance(record, GroupCreated):
+            return self.admit(self.new_group(stream, record))
+        if register := self.register_of(stream):
+            register.fold(record)
+        return None
+
+    def replace_index(self, index: Index) -> None:
+        """The groups stay known by name until each has been folded again, but none of their ids is."""
+        self.index = index
+        self.by_number.clear()
+
+    def new_group(self, stream: Stream, created: GroupCreated, saved: tuple[int, Head] | None = None) -> Group:
+        return Group(stream, created, self.index, self.seen, saved)
+
+    def admit(self, group: Group) -> Group:
+        self.groups[group.id] = self.by_stream[group.stream] = self.by_number[group.number] = group
+        return group
 
     def withdraw(self, group: Group) -> None:
-        """Its ids stay in `locations`, where they now lead nowhere."""
-        if self.groups.pop(group.id, None):
-            self._numbered[self._numbered.index(group)] = None
-            self.seen.subtract(group.first_seen.keys())
+        del self.groups[group.id], self.by_stream[group.stream]
+        if self.by_number.get(group.number) is group:
+            del self.by_number[group.number]
+        group.forget()
 
-    def _private(self, name: str) -> Stream:
+    def group_stream(self, group_id: str, first_seq: int = 1) -> Stream:
+        return Stream(self.disk, self.layout.group_log(group_id), first_seq)
+
+    def private_stream(self, name: str) -> Stream:
         return Stream(self.disk, self.layout.private_log(name), mode=0o600)
+
+
+def file_version(path: Path) -> tuple[int, int, int] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def unknown_group(group_id: str) -> Refusal:
+    return Refusal("unknown_group", f"There is no group {shown(group_id)}. Create it, or pick one from list_groups.")
 
 
 def unknown_message(message_id: str) -> Refusal:

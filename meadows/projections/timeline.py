@@ -1,78 +1,115 @@
-"""What kind of record each seq is, and which records hang on which message."""
+"""What kind of record each seq is, and where its line lies."""
 
-from array import array
 from collections.abc import Iterator
-from itertools import islice
+from typing import Final
 
-CHAT = ord("c")
-HIDDEN = ord("h")  # RPC messages and form submissions
-# Annotations are upper-case on a chat message and lower-case on a hidden one.
-LABELS, REACTION, REMOVAL = b"LRX"
-ON_HIDDEN = ord("l") - ord("L")
-OTHER = ord(".")
+from msgspec import Struct
 
-_NEWEST_ANNOTATIONS = 20_000  # more than a page can hold
+from meadows.projections.blocks import BLOCK_BITS, BLOCK_RECORDS, IN_BLOCK, Block, Blocks
+
+# The kinds. They are plain integers because each record of a log passes here, and an enum would double the cost.
+OTHER: Final = 0
+MESSAGE: Final = 1
+LABELS: Final = 2
+REACTION: Final = 3
+REMOVAL: Final = 4
+UNLISTED: Final = 8
+"""Added to the kind of an RPC message or a form's answer, and to that of each annotation on one."""
+
+# The marks, of which a record may have several.
+REMOVED: Final = 1
+"""A message that was removed, the labels on it, or a reaction that was taken back."""
+QUOTING: Final = 2
+LABELLED: Final = 4
+"""A message that was sent with labels of its own."""
 
 
-class Links:
-    """Each message's children, as linked lists in two arrays: a Python list a message would cost far more."""
+def kinds(*wanted: int, unlisted_too: bool = False) -> int:
+    """A set of kinds, as bits."""
+    bits = sum(1 << kind for kind in wanted)
+    return bits | bits << UNLISTED if unlisted_too else bits
 
-    def __init__(self, first_seq: int) -> None:
-        self._first_seq = first_seq
-        # Index 0 is the log's opening record, so 0 can mean none.
-        self._last_child = array("I")
-        self._earlier_sibling = array("I")
 
-    def add(self, parent_seq: int, seq: int) -> None:
-        parent, child, last_child = parent_seq - self._first_seq, seq - self._first_seq, self._last_child
-        if child >= len(last_child):
-            room = bytes(last_child.itemsize * (child - len(last_child) + 1 + child // 16))
-            last_child.frombytes(room)
-            self._earlier_sibling.frombytes(room)
-        self._earlier_sibling[child] = last_child[parent]
-        last_child[parent] = child
+class Place(Struct, gc=False):
+    seq: int
+    start: int
+    end: int
+    kind: int
+    marks: int
 
-    def remove_last(self, parent_seq: int) -> None:
-        parent = parent_seq - self._first_seq
-        self._last_child[parent] = self._earlier_sibling[self._last_child[parent]]
-
-    def of(self, parent_seq: int) -> Iterator[int]:
-        """Newest first."""
-        parent = parent_seq - self._first_seq
-        return self._chain(self._last_child[parent] if parent < len(self._last_child) else 0)
-
-    def before(self, seq: int) -> Iterator[int]:
-        """A child's earlier siblings, newest first."""
-        return self._chain(self._earlier_sibling[seq - self._first_seq])
-
-    def _chain(self, index: int) -> Iterator[int]:
-        while index:
-            yield index + self._first_seq
-            index = self._earlier_sibling[index]
+    @property
+    def is_message(self) -> bool:
+        return self.kind & ~UNLISTED == MESSAGE
 
 
 class Timeline:
-    def __init__(self, first_seq: int) -> None:
+    def __init__(self, blocks: Blocks, first_seq: int, last_seq: int, outline: list[int]) -> None:
         self.first_seq = first_seq
-        self.kinds = bytearray()
-        """A byte a record, so that paging searches it at C speed."""
-        self.annotations = Links(first_seq)
-        self.followers = Links(first_seq)
-        """The messages that quote or answer a message."""
+        self.last_seq = last_seq
+        self.outline = outline
+        """The kinds in each full block, so that a search passes over long stretches without loading them."""
+        self._blocks = blocks
+        self._last_block: Block | None = None
+        """Set only while the index knows that the block has changed."""
 
-    def kind(self, seq: int) -> int:
-        return self.kinds[seq - self.first_seq]
+    def append(self, kind: int, marks: int, end: int) -> None:
+        block = self._last_block or self._take_last_block()
+        self.last_seq = seq = self.last_seq + 1
+        block.ends.append(end)
+        block.kinds.append(kind)
+        if marks:
+            block.marks[seq & IN_BLOCK] = marks
+        if seq & IN_BLOCK == IN_BLOCK:
+            self.outline.append(kinds(*set(block.kinds)))
+            self._last_block = None
 
-    def family(self, seq: int, last_seq: int, kinds: bytes) -> list[int]:
-        """A message, then its annotations of these kinds, oldest first."""
-        newest = islice(self.annotations.of(seq), _NEWEST_ANNOTATIONS)
-        return [*(each for each in newest if each <= last_seq and self.kind(each) in kinds), seq][::-1]
+    def mark(self, seq: int, marks: int) -> None:
+        self._blocks.to_change(seq).marks[seq & IN_BLOCK] |= marks
 
-    def is_message(self, seq: int) -> bool:
-        return self.kinds[seq - self.first_seq] in b"ch"
+    def note_saved(self) -> None:
+        self._last_block = None
 
-    def is_labels(self, seq: int) -> bool:
-        return self.kinds[seq - self.first_seq] in b"Ll"
+    def marks(self, seq: int) -> int:
+        return self._blocks.of(seq).marks[seq & IN_BLOCK]
 
-    def is_envelope(self, seq: int) -> bool:
-        return self.kinds[seq - self.first_seq] in b"chRr"
+    def place(self, seq: int) -> Place:
+        block, at = self._blocks.of(seq), seq & IN_BLOCK
+        return Place(seq, block.ends[at], block.ends[at + 1], block.kinds[at], block.marks[at])
+
+    def after(self, seq: int, wanted: int) -> Iterator[Place]:
+        """The records of these kinds, oldest first."""
+        seq = max(seq + 1, self.first_seq)
+        while seq <= self.last_seq:
+            base = seq & ~IN_BLOCK
+            if block := self._block_with(base, wanted):
+                ends, marks = block.ends, block.marks
+                for at, kind in enumerate(block.kinds[seq - base :], seq - base):
+                    if wanted >> kind & 1:
+                        yield Place(base + at, ends[at], ends[at + 1], kind, marks[at])
+            seq = base + BLOCK_RECORDS
+
+    def before(self, seq: int, wanted: int) -> Iterator[Place]:
+        """The records of these kinds, newest first."""
+        seq = min(seq - 1, self.last_seq)
+        while seq >= self.first_seq:
+            base = seq & ~IN_BLOCK
+            if block := self._block_with(base, wanted):
+                ends, found, marks = block.ends, block.kinds, block.marks
+                for at in range(seq - base, -1, -1):
+                    if wanted >> found[at] & 1:
+                        yield Place(base + at, ends[at], ends[at + 1], found[at], marks[at])
+            seq = base - 1
+
+    def _block_with(self, seq: int, wanted: int) -> Block | None:
+        at = (seq >> BLOCK_BITS) - (self.first_seq >> BLOCK_BITS)
+        return self._blocks.of(seq) if at == len(self.outline) or self.outline[at] & wanted else None
+
+    def _take_last_block(self) -> Block:
+        seq = self.last_seq + 1
+        if seq == self.first_seq:  # A group that was made again goes on counting, and so begins within a block.
+            unused = seq & IN_BLOCK
+            self._blocks.add(seq, Block([0] * (unused + 1), bytearray(unused)))
+        elif not seq & IN_BLOCK:
+            self._blocks.add(seq, Block([self._blocks.of(seq - 1).ends[-1]], bytearray()))
+        self._last_block = self._blocks.to_change(seq)
+        return self._last_block

@@ -6,11 +6,12 @@ from msgspec import Meta, Struct, field
 
 from meadows.protocol import limits
 from meadows.protocol.labels import Label, LabelObject
+from meadows.protocol.positions import LATEST_SEQ
 
 Name = Annotated[str, Meta(min_length=1, max_length=limits.NAME_CHARS)]
 ShortText = Annotated[str, Meta(max_length=limits.NAME_CHARS)]
 Text = Annotated[str, Meta(max_length=2_000)]
-Seq = Annotated[int, Meta(ge=0, le=2**53)]
+Seq = Annotated[int, Meta(ge=0, le=LATEST_SEQ)]
 Scope = Literal["room", "global"]
 RequestId = ShortText | int | None
 SentLabel = Label | LabelObject
@@ -22,6 +23,8 @@ class Command(Struct, kw_only=True, gc=False):
 
 class Authenticate(Command, kw_only=True):
     token: str = ""
+    positions: dict[str, Seq] = {}
+    as_of: ShortText = ""
 
 
 class InGroup(Command, kw_only=True):
@@ -82,6 +85,7 @@ class NamedGroup(Command, kw_only=True):
 
 class JoinGroup(NamedGroup, kw_only=True):
     after: Seq | None = None
+    as_of: ShortText = ""
 
 
 class FetchMessages(InGroup, kw_only=True):
@@ -92,6 +96,7 @@ class FetchMessages(InGroup, kw_only=True):
 class FetchHistory(InGroup, kw_only=True):
     before: Seq | None = None
     after: Seq | None = None
+    as_of: ShortText = ""
     limit: Annotated[int, Meta(ge=1, le=limits.PAGE_MESSAGES)] = 100
     all: bool = False
     request_id: RequestId = None
@@ -131,6 +136,9 @@ class Subscribe(Named, kw_only=True):
     queue: Name | None = None
     window: Annotated[int, Meta(ge=1, le=100_000)] | None = None
     start: Literal["now", "start"] | dict[str, Seq] | None = field(default=None, name="from")
+    as_of: ShortText = ""
+    since: ShortText | None = None
+    """Groups that `from` does not name are read from this time on, not from now."""
 
 
 class AckSubscription(Named, kw_only=True):

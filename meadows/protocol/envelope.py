@@ -11,12 +11,15 @@ from meadows.protocol.names import MessageType
 
 
 class QuotedMessage(Struct, omit_defaults=True, gc=False):
+    """The log holds only the `id`. The hub fills in the rest each time that it serves the quoting message."""
+
     id: str
-    author: str
-    content: str
-    timestamp: str
+    author: str = ""
+    content: str = ""
+    timestamp: str = ""
     user_id: str | None = None
     bot_name: str | None = None
+    removed: bool = False
 
 
 class Message(Struct, kw_only=True, omit_defaults=True, gc=False):

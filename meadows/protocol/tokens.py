@@ -8,7 +8,7 @@ import msgspec
 from meadows.protocol.claims import JWTClaims
 from meadows.protocol.refusal import Refusal
 
-_CLOCK_SKEW_SECONDS = 60
+CLOCK_SKEW_SECONDS = 60
 _ASK_AGAIN = "Ask for a new one, or run `meadows token NAME` beside the server."
 
 
@@ -33,7 +33,7 @@ def check_times(claims: JWTClaims) -> None:
     now = time.time()
     if claims.exp <= now:
         raise expired()
-    if claims.iat > now + _CLOCK_SKEW_SECONDS:
+    if claims.iat > now + CLOCK_SKEW_SECONDS:
         raise Refusal("invalid_token", "The token was issued in the future. Check the issuer's clock.")
 
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import msgspec
 
-from meadows.projections import pages
 from meadows.protocol import EventName, Message
 from meadows.protocol.commands import RegisterBot
 from meadows.routing import frames
@@ -50,13 +49,13 @@ class Bots:
         if name == message.bot_name:
             return None
         connection, about = self._newest(name)
-        context = pages.thread_context(room.group, message.seq, about.context_limit)
+        context = connection.reader.thread(room.id, message.seq, about.context_limit)
         fields = {
             "command": command,
             "args": rest.split(),
             "raw_args": [rest] if rest else [],
             "message": msgspec.Raw(line),
-            "thread_context": frames.array(room.group.stream.lines(context)),
+            "thread_context": frames.array(context),
         }
         connection.emit(EventName.BOT_COMMAND, msgspec.Raw(frames.extended(line, fields)))
         return connection

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
-from meadows.events.records import decode
+from meadows.events.stale import Stale
 from meadows.protocol import EventName, Refusal
 from meadows.routing.connection import Connection
 from meadows.routing.delivery import Match, deliver, find_hits
@@ -19,17 +19,19 @@ from meadows.routing.subscriptions import Matcher, Subscription
 
 logger = logging.getLogger("meadows")
 
-_BLOCK_BYTES = 128 * 1024
 _BACKLOG_BYTES = 512 * 1024
 _SLICE_SECONDS = 0.002
 
 
 class CatchUps:
-    def __init__(self, rooms: Rooms, withdraw: Callable[[Subscription], None]) -> None:
+    def __init__(
+        self, rooms: Rooms, withdraw: Callable[[Subscription], None], on_stale: Callable[[Stale], None]
+    ) -> None:
         self._rooms = rooms
         self._withdraw = withdraw
-        # However many catch up, live traffic waits for two slices at most; connections take turns.
-        self._slots = asyncio.Semaphore(2)
+        self._on_stale = on_stale
+        # However many catch up, live traffic waits for two slices at most. Connections take turns.
+        self._slices = asyncio.Semaphore(2)
         self._turns: WeakKeyDictionary[Connection, asyncio.Lock] = WeakKeyDictionary()
 
     def start(self, subscription: Subscription, *, announce: bool) -> None:
@@ -45,54 +47,51 @@ class CatchUps:
             while behind:
                 group_id = next(iter(behind))
                 room = self._rooms.get(group_id)
-                if room is None or behind[group_id] >= room.last_seq:
+                if room is None or behind[group_id] >= room.group.last_seq:
                     seq = behind.pop(group_id)
                     if room:
                         passed[group_id] = seq
                 else:
-                    await self._replay_block(subscription, room, matcher.match)
-        except (OSError, ValueError) as failure:
+                    await self._replay_some(subscription, room, matcher.match)
+        except Stale as stale:
+            self._on_stale(stale)
+            return connection.end()  # It resumes from its positions once the log has been read again.
+        except OSError as failure:
             logger.error("A catch-up could not read the log: %s", failure)
             connection.report(Refusal("storage_failed", "The server could not read its log. Tell its operator."))
-            connection.postbox.flush()
-            connection.wire.end()
-            return
+            return connection.end()
         subscription.catch_up = None
         if announce:
-            connection.emit(EventName.SUBSCRIPTION_CAUGHT_UP, {"name": subscription.name, "positions": passed})
+            passed = {group_id: seq for group_id, seq in passed.items() if group_id in self._rooms}
+            payload = {"positions": passed, "timestamp": connection.reader.timestamp(passed)}
+            connection.emit(EventName.SUBSCRIPTION_CAUGHT_UP, {"name": subscription.name, **payload})
+        return None
 
-    async def _replay_block(self, subscription: Subscription, room: Room, match: Match) -> None:
-        connection, window, stream = subscription.connection, subscription.window, room.group.stream
+    async def _replay_some(self, subscription: Subscription, room: Room, match: Match) -> None:
+        connection, window = subscription.connection, subscription.window
         while window and window.room <= 0:
             window.opened.clear()
             await window.opened.wait()
         async with self._turns.setdefault(connection, asyncio.Lock()):
             await _reader_ready(connection)
-            async with self._slots:
-                seq = max(subscription.behind[room.id], stream.first_seq - 1)
-                try:
-                    lines = [] if room.deleted else await stream.block_after(seq, room.last_seq, _BLOCK_BYTES)
-                except FileNotFoundError:
-                    if not room.deleted:
-                        raise
-                if room.deleted:
+            async with self._slices:
+                if room.is_closed:
                     return
+                records, through = await connection.reader.replay(room.id, subscription.behind[room.id])
                 deadline = time.perf_counter() + _SLICE_SECONDS
-                for line in lines:
-                    record = decode(line)
-                    seq = record.seq
-                    if hits := find_hits(room, record, match):
-                        deliver(room, record, line, hits, match)
-                        if connection.outbox_bytes > _BACKLOG_BYTES or (window and window.room <= 0):
-                            break
-                    if time.perf_counter() > deadline:
+                for served in records:
+                    if hits := find_hits(room, served, match):
+                        deliver(room, served, hits, match)
+                    is_full = connection.outbox_bytes > _BACKLOG_BYTES or (window and window.room <= 0)
+                    if is_full or time.perf_counter() > deadline:
+                        through = served.record.seq
                         break
-                subscription.behind[room.id] = seq
-                connection.postbox.flush()
+                subscription.behind[room.id] = through
+                connection.outboxes.flush()
 
 
 async def _reader_ready(connection: Connection) -> None:
     pause = 0.001
-    while connection.wire.backlog_bytes() > _BACKLOG_BYTES:
+    while connection.slots or connection.wire.backlog_bytes() > _BACKLOG_BYTES:
         await asyncio.sleep(pause)
         pause = min(pause * 2, 0.1)

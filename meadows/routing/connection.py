@@ -1,14 +1,14 @@
 """One client, as routing sees it. All of its frames pass through one outbox, so their order holds."""
 
 import asyncio
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Protocol
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, Protocol
 
 from meadows.protocol import EventName, JWTClaims, Refusal, limits
+from meadows.reader import Reader
 from meadows.routing import frames
-
-if TYPE_CHECKING:
-    from meadows.routing.subscriptions import Subscription
 
 
 class Wire(Protocol):
@@ -21,7 +21,7 @@ class Wire(Protocol):
         """Close after what was written. Clients come back by themselves, unless it is for good."""
 
 
-class Postbox:
+class Outboxes:
     """Makes one write for each connection, however many frames a batch gave it."""
 
     def __init__(self) -> None:
@@ -46,13 +46,13 @@ class Postbox:
             self._schedule()
 
     def flush(self) -> None:
-        groups = (self._due, *self._audiences.values())
+        groups = (*self._audiences.values(), self._due)
         self._due, self._audiences = set(), {}
         for group in groups:
             for connection in tuple(group):
-                if outgoing := connection.outbox:
+                if outgoing := connection.outbox:  # This is `Connection.flush`, without the cost of a call.
                     connection.outbox, connection.outbox_bytes = [], 0
-                    connection.wire.write(outgoing)
+                    connection.write(outgoing)
 
     def _schedule(self) -> None:
         self._scheduled = True
@@ -63,18 +63,29 @@ class Postbox:
         self.flush()
 
 
+class Slot:
+    """A place in a connection's order for frames that are not ready yet. Later frames wait behind it."""
+
+    def __init__(self) -> None:
+        self.frames: list[bytes] | None = None
+        self.behind: list[bytes] = []
+
+
 class Connection:
     claims: JWTClaims
-    """Set on authenticating, before routing hears of the connection."""
+    reader: Reader
+    """These two are set on authenticating, before routing hears of the connection."""
 
-    def __init__(self, wire: Wire, postbox: Postbox) -> None:
+    def __init__(self, wire: Wire, outboxes: Outboxes) -> None:
         self.wire = wire
-        self.postbox = postbox
+        self.outboxes = outboxes
         self.outbox: list[bytes] = []
         self.outbox_bytes = 0
         """Leaves out broadcasts, which share their memory."""
+        self.write: Callable[[list[bytes]], None] = wire.write
+        """Goes to the wire, or behind the last open slot."""
+        self.slots: deque[Slot] | None = None
         self.closed = False
-        self.subscriptions: dict[str, Subscription] = {}
         self.answers_owed = 0
         """RPC requests handed to this connection; each buys one response free of the rate limit."""
         self.hops = 0
@@ -84,14 +95,51 @@ class Connection:
     def send(self, frame: bytes) -> None:
         self.outbox.append(frame)
         self.outbox_bytes += len(frame)
-        self.postbox.sent_bytes += len(frame)
-        self.postbox.note(self)
-        if self.outbox_bytes > limits.BACKLOG_BYTES:  # one label can match thousands of subscriptions
-            outgoing, self.outbox, self.outbox_bytes = self.outbox, [], 0
-            self.wire.write(outgoing)
+        self.outboxes.sent_bytes += len(frame)
+        self.outboxes.note(self)
+        if self.outbox_bytes > limits.BACKLOG_BYTES:  # One label can match thousands of subscriptions.
+            self.flush()
 
     def emit(self, name: str, payload: Any) -> None:
         self.send(frames.event(name, payload))
 
     def report(self, refusal: Refusal) -> None:
         self.emit(EventName.ERROR, refusal.payload())
+
+    def flush(self) -> None:
+        if outgoing := self.outbox:
+            self.outbox, self.outbox_bytes = [], 0
+            self.write(outgoing)
+
+    def reserve(self) -> Slot:
+        self.flush()
+        self.slots = self.slots or deque()
+        self.slots.append(slot := Slot())
+        self.write = slot.behind.extend
+        return slot
+
+    @contextmanager
+    def filling(self, slot: Slot) -> Iterator[None]:
+        """What is sent within the block goes out in the slot's place."""
+        self.flush()
+        filled: list[bytes] = []
+        behind_last, self.write = self.write, filled.extend
+        try:
+            yield
+        finally:
+            self.flush()
+            slot.frames, self.write = filled, behind_last
+            self._write_slots(all_of_them=False)
+
+    def end(self, *, for_good: bool = False) -> None:
+        """Reads that are still under way are not waited for."""
+        self.flush()
+        self._write_slots(all_of_them=True)
+        self.wire.end(for_good=for_good)
+
+    def _write_slots(self, *, all_of_them: bool) -> None:
+        while self.slots and (all_of_them or self.slots[0].frames is not None):
+            slot = self.slots.popleft()
+            self.wire.write([*(slot.frames or ()), *slot.behind])
+        if not self.slots:
+            self.slots, self.write = None, self.wire.write

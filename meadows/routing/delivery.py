@@ -1,15 +1,15 @@
 """Label routing: one record in, frames out. Live traffic and catch-up both come through here."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from operator import attrgetter
+from typing import Any
 
-from meadows.events.records import LabelsAssigned, Record, decode
-from meadows.projections import pages
-from meadows.projections.addresses import routed_labels
-from meadows.projections.timeline import CHAT
+from meadows.events.labelling import routed_labels
+from meadows.events.records import LabelsAssigned
 from meadows.protocol import EventName, Message, MessageType
 from meadows.protocol.labels import AnyLabel, as_object
-from meadows.protocol.names import CHAT_TYPES
+from meadows.protocol.room_events import caused_by
+from meadows.reader import Served
 from meadows.routing import frames
 from meadows.routing.connection import Connection
 from meadows.routing.rooms import Room
@@ -23,46 +23,31 @@ _REQUEST = MessageType.RPC_REQUEST
 _by_number = attrgetter("number")
 
 
-def find_hits(room: Room, record: Record, match: Match) -> Hits:
+def find_hits(room: Room, served: Served, match: Match) -> Hits:
     hits: Hits = {}
-    labels: Sequence[AnyLabel]
-    if type(record) is Message:
-        if record.type in CHAT_TYPES:
-            for subscription in match(room.label):
-                hits[subscription] = [room.label]
-        if not record.labels:
-            return hits
-        labels = routed_labels(record)
-    elif type(record) is LabelsAssigned:
-        labels = record.labels
-    else:
-        return hits
-    for label in labels:
+    for label in routed_labels(served.record, room.label):
         for subscription in match(label):
             hits.setdefault(subscription, []).append(label)
-    if hits and type(record) is LabelsAssigned and any(not each.wants_labels for each in hits):
-        # Dropped here, so that a queue's turn or a window's room is not spent on nothing.
-        for subscription in _already_served(room, record, [s for s in hits if not s.wants_labels], match):
+    if hits and type(served.record) is LabelsAssigned and any(not each.wants_labels for each in hits):
+        # These are dropped here, so that a queue's turn or a window's room is not spent on nothing.
+        for subscription in _already_served(room, served, [each for each in hits if not each.wants_labels], match):
             del hits[subscription]
     return hits
 
 
-def deliver(
-    room: Room, record: Record, line: bytes, hits: Hits, match: Match, audience: Collection[Connection] = ()
-) -> None:
-    """Each connection gets at most one `message`, first. `audience` gets it without having subscribed."""
+def deliver(room: Room, served: Served, hits: Hits, match: Match, listeners: Collection[Connection] = ()) -> None:
+    """Each connection gets at most one `message`, first. `listeners` get it without having subscribed."""
+    record, line = served.record, served.line
     subscriptions = sorted(hits, key=_by_number) if len(hits) > 1 else list(hits)
     readers = [each for each in subscriptions if each.wants_message]
-    extra: dict[str, object] = {}
+    cause: dict[str, Any] = {}
     if isinstance(record, LabelsAssigned):
         target_id, applied_by = record.target_msg_id, record.applied_by
-        served = _already_served(room, record, [each for each in readers if each.wants_labels], match)
-        if readers := [each for each in readers if each not in served]:
-            if not (target := room.group.parent_of(record)):
+        have_it = _already_served(room, served, [each for each in readers if each.wants_labels], match)
+        if readers := [each for each in readers if each not in have_it]:
+            if not (target := served.subject()):
                 return
-            line, extra = room.group.stream.line(target), {"cause_seq": record.seq}
-            if room.group.is_removed(target, record.seq):
-                line = pages.as_removed(line)
+            line, cause = target.line, caused_by(record.seq, record.timestamp)
     elif isinstance(record, Message):
         target_id, applied_by = record.id, record.user_id
         if record.type is _REQUEST:
@@ -75,9 +60,9 @@ def deliver(
     for subscription in readers:
         names.setdefault(subscription.connection, []).append(subscription.name)
     for connection, matched in names.items():
-        connection.send(frames.message(frames.extended(line, {"subscriptions": matched, **extra})))
-    if others := [connection for connection in audience if connection not in names]:
-        others[0].postbox.broadcast(others, frames.message(line))
+        connection.send(frames.message(frames.extended(line, {"subscriptions": matched, **cause})))
+    if others := [connection for connection in listeners if connection not in names]:
+        others[0].outboxes.broadcast(others, frames.message(line))
 
     for subscription in subscriptions:
         if subscription.window:
@@ -91,31 +76,20 @@ def deliver(
                 "subscription_name": subscription.name,
                 "group_id": room.id,
                 "seq": record.seq,
+                "timestamp": record.timestamp,
             }
+            if served.is_removed:
+                payload["removed"] = True
             subscription.connection.emit(EventName.LABEL_ASSIGNED, payload)
 
 
-def _already_served(room: Room, record: LabelsAssigned, readers: list[Subscription], match: Match) -> set[Subscription]:
-    """Those that an earlier label brought this message. Read from the log, so a replay agrees."""
+def _already_served(room: Room, served: Served, readers: list[Subscription], match: Match) -> set[Subscription]:
+    """Those that an earlier label brought this message. It is read from the log, so that a replay agrees."""
     if not readers:
         return set()
     unserved = set(readers)
-    for label, timestamp in _earlier_labels(room, record):
+    for label, timestamp in served.earlier_labels(room.label):
         unserved.difference_update(each for each in match(label) if timestamp is None or timestamp > each.since)
         if not unserved:
             break
     return set(readers) - unserved
-
-
-def _earlier_labels(room: Room, record: LabelsAssigned) -> Iterator[tuple[AnyLabel, str | None]]:
-    """Cheapest first. A message's own labels have no timestamp: they count for every subscription."""
-    group = room.group
-    if not (target := group.parent_of(record)):
-        return
-    if group.timeline.kind(target) == CHAT:
-        yield room.label, None
-    for seq in group.timeline.annotations.before(record.seq):
-        if group.timeline.is_labels(seq) and isinstance(earlier := group.stream.record(seq), LabelsAssigned):
-            yield from ((label, earlier.timestamp) for label in earlier.labels)
-    if b'"labels"' in (line := group.stream.line(target)) and isinstance(message := decode(line), Message):
-        yield from ((label, None) for label in routed_labels(message))

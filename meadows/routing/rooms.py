@@ -1,4 +1,4 @@
-"""Groups as clients know them: folded from committed records only, with who is listening."""
+"""Each group with who is listening to it, and the lists of groups and members that clients are sent."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -8,25 +8,22 @@ from itertools import accumulate, chain
 import msgspec
 
 from meadows.events.records import MemberJoined, MemberLeft
-from meadows.projections.group import Group
-from meadows.projections.roster import Roster
 from meadows.protocol import EventName, limits
 from meadows.protocol.labels import room_label
+from meadows.reader import GroupFacts
 from meadows.routing import frames
-from meadows.routing.bulletins import Bulletins
-from meadows.routing.connection import Connection, Postbox
+from meadows.routing.connection import Connection, Outboxes
+from meadows.routing.list_updates import ListUpdates
 
 
 class Room:
-    def __init__(self, group: Group, last_seq: int, members: Roster) -> None:
+    def __init__(self, group: GroupFacts) -> None:
         self.id = group.id
         self.group = group
         self.label = room_label(group.id)
-        self.last_seq = last_seq
-        """The last record released. The group's projections may be further on."""
-        self.members = members
+        self.members = group.members
         self.listeners: dict[Connection, None] = {}
-        self.deleted = False
+        self.is_closed = False
         self._announced = b""
 
     @cached_property
@@ -38,8 +35,7 @@ class Room:
     def bare_summary(self) -> bytes:
         return self._summary(name=self.id, description="")
 
-    def fold(self, record: MemberJoined | MemberLeft) -> None:
-        self.members.fold(record)
+    def forget_summaries(self) -> None:
         vars(self).pop("summary", None)
         vars(self).pop("bare_summary", None)
 
@@ -70,24 +66,25 @@ class Member(msgspec.Struct, gc=False):
 
 
 class Rooms(dict[str, Room]):
-    def __init__(self, postbox: Postbox, bulletins: Bulletins) -> None:
+    def __init__(self, outboxes: Outboxes, list_updates: ListUpdates) -> None:
         super().__init__()
         self.everyone: dict[Connection, None] = {}
         self.online: dict[str, list[Connection]] = {}
-        self._memberships: dict[str, list[Room]] = {}
-        self._postbox = postbox
-        self._bulletins = bulletins
+        self._memberships: dict[str, dict[Room, None]] = {}
+        self._outboxes = outboxes
+        self._list_updates = list_updates
 
     def open(self, room: Room) -> None:
         self[room.id] = room
         for user_id in room.members:
-            self._memberships.setdefault(user_id, []).append(room)
+            self._memberships.setdefault(user_id, {})[room] = None
+            room.listeners.update(dict.fromkeys(self.online.get(user_id, ())))
 
     def close(self, room: Room) -> None:
         del self[room.id]
-        room.deleted = True
+        room.is_closed = True
         for user_id in room.members:
-            self._memberships[user_id].remove(room)
+            self._memberships.get(user_id, {}).pop(room, None)
         for connection in list(room.listeners):
             self._stop_listening(room, connection)
 
@@ -102,7 +99,7 @@ class Rooms(dict[str, Room]):
         return frames.array(summaries[:detailed] + [room.bare_summary for room in rooms[detailed:]])
 
     def announce_listing(self) -> None:
-        self._bulletins.post(
+        self._list_updates.post(
             "groups", self.everyone, lambda: frames.event(EventName.GROUP_LIST, {"groups": self.listing()})
         )
 
@@ -125,26 +122,26 @@ class Rooms(dict[str, Room]):
 
     def listen(self, room: Room, connection: Connection) -> None:
         room.listeners[connection] = None
-        self._bulletins.post(room, room.listeners, room.members_frame)
+        self._list_updates.post(room, room.listeners, room.members_frame)
 
     def change_membership(self, room: Room, record: MemberJoined | MemberLeft) -> None:
         user_id, joined = record.user_id, isinstance(record, MemberJoined)
-        room.fold(record)
+        room.forget_summaries()
         own = self.online.get(user_id, [])
         for connection in own:
             self._stop_listening(room, connection)
         if len(room.members) <= limits.MEMBERS_ANNOUNCED:
             name = EventName.USER_JOINED if joined else EventName.USER_LEFT
-            self._postbox.broadcast(room.listeners, frames.event(name, {"user_id": user_id, "group_id": room.id}))
+            self._outboxes.broadcast(room.listeners, frames.event(name, {"user_id": user_id, "group_id": room.id}))
         if joined:
-            self._memberships.setdefault(user_id, []).append(room)
+            self._memberships.setdefault(user_id, {})[room] = None
             room.listeners.update(dict.fromkeys(own))
         else:
-            self._memberships[user_id].remove(room)
-        self._bulletins.post(room, room.listeners, room.members_frame)
+            self._memberships.get(user_id, {}).pop(room, None)
+        self._list_updates.post(room, room.listeners, room.members_frame)
 
     def _stop_listening(self, room: Room, connection: Connection) -> None:
         if connection in room.listeners:
             del room.listeners[connection]
-            self._postbox.note(connection)
-            self._bulletins.post(room, room.listeners, room.members_frame)
+            self._outboxes.note(connection)
+            self._list_updates.post(room, room.listeners, room.members_frame)

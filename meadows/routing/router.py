@@ -13,95 +13,106 @@ from meadows.events.records import (
     MemberLeft,
     MessageRemoved,
     ReactionRemoved,
-    Record,
 )
-from meadows.projections import pages
-from meadows.projections.group import Group
-from meadows.projections.roster import Roster
-from meadows.projections.state import State
+from meadows.events.stale import Stale
 from meadows.protocol import EventName, Message, MessageType
 from meadows.protocol.names import CHAT_TYPES, GENERAL
+from meadows.protocol.room_events import event_of_envelope, room_events
+from meadows.reader import Readers, Served
 from meadows.routing import frames, loops
 from meadows.routing.allowance import Allowance
 from meadows.routing.bots import Bots
-from meadows.routing.bulletins import Bulletins
 from meadows.routing.calls import Calls
-from meadows.routing.connection import Connection, Postbox
+from meadows.routing.connection import Connection, Outboxes
+from meadows.routing.list_updates import ListUpdates
 from meadows.routing.patterns import Patterns
 from meadows.routing.rooms import Room, Rooms
 from meadows.routing.subscribers import Subscribers
 
 
 class Router:
-    def __init__(self, state: State) -> None:
-        self.postbox = Postbox()
-        self.bulletins = Bulletins(self.postbox)
-        self.rooms = Rooms(self.postbox, self.bulletins)
-        self.subscribers = Subscribers(self.rooms)
+    def __init__(self, readers: Readers, on_stale: Callable[[Stale], None]) -> None:
+        self.outboxes = Outboxes()
+        self.list_updates = ListUpdates(self.outboxes)
+        self.rooms = Rooms(self.outboxes, self.list_updates)
+        self.subscribers = Subscribers(self.rooms, on_stale)
         self.patterns = Patterns()
-        self.bots = Bots(state.has_seen)
+        self.bots = Bots(readers.has_seen)
         self.calls = Calls()
         self.allowances: defaultdict[str, Allowance] = defaultdict(Allowance)
         """By identity, so that reconnecting does not refill one."""
         self.chat_watchers: list[Callable[[Room, Message], None]] = []
-        for group in state.groups.values():
-            if not group.deleted:
-                self.rooms.open(Room(group, group.stream.last_seq, Roster(group.members)))
+        self._readers = readers
 
-    def route(self, group: Group, record: Record, line: bytes, sender: Connection | None) -> int | None:
+    def route(self, served: Served, sender: Connection | None) -> int | None:
         """For an RPC request, returns how many other connections it reached."""
+        record = served.record
         if type(record) is GroupCreated:
-            self.rooms.open(Room(group, record.seq, Roster()))
-        room = self.rooms[group.id]
-        room.last_seq = record.seq
+            self.rooms.open(Room(served.group))
+        room = self.rooms[served.group.id]
         if type(record) is not Message:
-            self._route_event(room, record, line)
+            self._route_event(room, served)
         elif record.type in CHAT_TYPES:
-            self._route_chat(room, record, line, sender)
+            self._route_chat(room, served, record, sender)
         elif record.type is MessageType.RPC_REQUEST:
-            reached = (self.subscribers.route(room, record, line) or set()) - {sender}
+            reached = (self.subscribers.route(room, served) or set()) - {sender}
             if sender:
                 self.calls.begin(record, sender, heard=bool(reached))
             return len(reached)
-        elif record.type is MessageType.REACTION:
-            self.tell_room(room, EventName.REACTION_ADDED, msgspec.Raw(line))
+        elif event := event_of_envelope(record.type):
+            self.tell_room(room, event, msgspec.Raw(served.line))
         else:
             call = self.calls.finish(record.reply_to) if record.type is MessageType.RPC_RESPONSE else None
-            if self.subscribers.route(room, record, line, [call.caller] if call else ()) is None and call:
-                call.caller.send(frames.message(line))
+            if self.subscribers.route(room, served, [call.caller] if call else ()) is None and call:
+                call.caller.send(frames.message(served.line))
         return None
 
+    def take_up_groups(self) -> None:
+        """Give each group a room, at the start and after logs have been read again."""
+        groups = {group.id: group for group in self._readers.groups()}
+        routed_through = {room.id: room.group.last_seq for room in self.rooms.values()}
+        for room in [room for room in self.rooms.values() if groups.get(room.id) is not room.group]:
+            self.rooms.close(room)
+        for group in groups.values():
+            if group.id not in self.rooms:
+                self.rooms.open(Room(group))
+        if routed_through != {group.id: group.last_seq for group in groups.values()}:
+            self.rooms.announce_listing()
+            # Some records have never been routed. These subscribers get them by resuming from their positions.
+            for subscription in self.subscribers:
+                if subscription.is_over_history:
+                    subscription.connection.end()
+
     def tell_room(self, room: Room, name: str, payload: object) -> None:
-        self.postbox.broadcast(room.listeners, frames.event(name, payload))
+        self.outboxes.broadcast(room.listeners, frames.event(name, payload))
 
     def tell_everyone(self, name: str, payload: object) -> None:
-        self.postbox.broadcast(self.rooms.everyone, frames.event(name, payload))
+        self.outboxes.broadcast(self.rooms.everyone, frames.event(name, payload))
 
     def announce_bots(self) -> None:
-        self.bulletins.post(
+        self.list_updates.post(
             "bots",
             self.rooms.everyone,
             lambda: frames.event(EventName.BOT_LIST, {"bots": self.bots.listing()}),
         )
 
     def forget(self, connection: Connection) -> None:
-        # One whose joining could not be stored still listens to general.
+        # A connection listens to general even if its joining could not be stored.
         self.rooms.depart(connection, *filter(None, [self.rooms.get(GENERAL)]))
-        for name in list(connection.subscriptions):
-            self.subscribers.remove(connection, name)
+        self.subscribers.remove_all(connection)
         self.patterns.remove_all(connection)
         if self.bots.unregister(connection):
             self.tell_everyone(EventName.BOT_UNREGISTERED, {"bot_name": connection.claims.name})
             self.announce_bots()
 
-    def _route_chat(self, room: Room, message: Message, line: bytes, sender: Connection | None) -> None:
-        listeners = room.listeners
+    def _route_chat(self, room: Room, served: Served, message: Message, sender: Connection | None) -> None:
+        listeners, line = room.listeners, served.line
         # Posting needs no membership, and the sender gets its own message back all the same.
         outsider = sender is not None and sender not in listeners and sender in self.rooms.everyone
         audience = [*listeners, sender] if sender and outsider else listeners
-        reached = self.subscribers.route(room, message, line, audience) if self.subscribers.matchers else None
+        reached = self.subscribers.route(room, served, audience) if self.subscribers.matchers else None
         if reached is None:
-            self.postbox.broadcast(audience, frames.message(line))
+            self.outboxes.broadcast(audience, frames.message(line))
         if "@" in message.content and (bot := self.bots.route(room, message, line, sender)):
             reached = {bot, *(reached or ())}
         if self.patterns.by_bot:
@@ -111,25 +122,24 @@ class Router:
         for watch in self.chat_watchers:
             watch(room, message)
 
-    def _route_event(self, room: Room, record: Record, line: bytes) -> None:
-        match record:
+    def _route_event(self, room: Room, served: Served) -> None:
+        match record := served.record:
             case LabelsAssigned():
-                self.subscribers.route(room, record, line)
+                self.subscribers.route(room, served)
             case MemberJoined() | MemberLeft():
                 self.rooms.change_membership(room, record)
             case MessageRemoved():
-                payload = {"message_id": record.message_id, "group_id": room.id, "seq": record.seq}
-                self.tell_room(room, EventName.MESSAGE_REMOVED, payload)
-            case ReactionRemoved():
-                reaction = pages.as_removed(room.group.stream.line(room.group.seq_of(record.reaction_id)))
-                envelope = msgspec.Raw(frames.extended(reaction, {"cause_seq": record.seq}))
-                removed = (EventName.REACTION_REMOVED, EventName.REACTION_REMOVED_EVENT)
-                for name in (EventName.REACTION_TOGGLED,) if record.toggled else removed:
-                    self.tell_room(room, name, envelope)
+                # Not only the room: anyone may have the text on screen, from a page or in another group's quote.
+                for name, payload in room_events(msgspec.to_builtins(record), room.id):
+                    self.tell_everyone(name, payload)
+            case ReactionRemoved() if reaction := served.subject():
+                envelope = msgspec.json.decode(reaction.line)
+                for name, payload in room_events(msgspec.to_builtins(record), room.id, envelope):
+                    self.tell_room(room, name, payload)
             case GroupDeleted():
                 self.rooms.close(room)
                 for subscription in self.subscribers.windowed:
-                    if subscription.window:  # nobody can acknowledge these records any more
+                    if subscription.window:  # Nobody can acknowledge these records any more.
                         subscription.window.acknowledge(room.id, record.seq)
                 self.tell_everyone(EventName.GROUP_DELETED, {"group_id": room.id})
                 self.rooms.announce_listing()

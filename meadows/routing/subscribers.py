@@ -1,12 +1,13 @@
 """The live subscriptions, and which of them a record goes to."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from itertools import count
 
-from meadows.events.records import Record
+from meadows.events.stale import Stale
 from meadows.protocol import EventName, Refusal, limits
 from meadows.protocol.labels import AnyLabel
+from meadows.reader import Served
 from meadows.routing.allowance import withdrawn
 from meadows.routing.catchup import CatchUps
 from meadows.routing.connection import Connection
@@ -16,15 +17,22 @@ from meadows.routing.subscriptions import Matcher, Subscription
 
 
 class Subscribers:
-    def __init__(self, rooms: Rooms) -> None:
+    def __init__(self, rooms: Rooms, on_stale: Callable[[Stale], None]) -> None:
+        self.by_connection: dict[Connection, dict[str, Subscription]] = {}
         self.matchers: dict[str | None, Matcher] = {}
         """By the group watched; None for global scope."""
         self.windowed: set[Subscription] = set()
-        self._catch_ups = CatchUps(rooms, self._withdraw)
+        self._catch_ups = CatchUps(rooms, self._withdraw, on_stale)
         self._turns = count(1)
 
+    def __iter__(self) -> Iterator[Subscription]:
+        return iter([each for own in self.by_connection.values() for each in own.values()])
+
+    def named(self, connection: Connection, name: str) -> Subscription | None:
+        return self.by_connection.get(connection, {}).get(name)
+
     def add(self, subscription: Subscription, start_after: dict[str, int] | None) -> None:
-        own = subscription.connection.subscriptions
+        own = self.by_connection.setdefault(subscription.connection, {})
         self.remove(subscription.connection, subscription.name)
         if len(own) >= limits.SUBSCRIPTIONS_PER_CONNECTION:
             raise Refusal(
@@ -42,7 +50,7 @@ class Subscribers:
             self._catch_ups.start(subscription, announce=True)
 
     def remove(self, connection: Connection, name: str) -> None:
-        if subscription := connection.subscriptions.pop(name, None):
+        if subscription := self.by_connection.get(connection, {}).pop(name, None):
             matcher = self.matchers[subscription.group_id]
             matcher.remove(subscription)
             if not matcher.families:
@@ -52,14 +60,17 @@ class Subscribers:
                 subscription.catch_up.cancel()
                 subscription.catch_up = None
 
-    def route(
-        self, room: Room, record: Record, line: bytes, audience: Collection[Connection] = ()
-    ) -> set[Connection] | None:
-        """Returns the connections whose subscriptions matched. If None, `audience` has not been served."""
-        if not (match := self._match_in(room)) or not (hits := find_hits(room, record, match)):
+    def remove_all(self, connection: Connection) -> None:
+        for name in list(self.by_connection.get(connection, ())):
+            self.remove(connection, name)
+        self.by_connection.pop(connection, None)
+
+    def route(self, room: Room, served: Served, listeners: Collection[Connection] = ()) -> set[Connection] | None:
+        """Returns the connections whose subscriptions matched. If None, `listeners` have not been served."""
+        if not (match := self._match_in(room)) or not (hits := find_hits(room, served, match)):
             return None
-        due = self._due_now(room, record, hits)
-        deliver(room, record, line, due, match, audience)
+        due = self._due_now(room, served.record.seq, hits)
+        deliver(room, served, due, match, listeners)
         return {each.connection for each in hits if each in due or not each.queue}
 
     def _match_in(self, room: Room) -> Match | None:
@@ -69,7 +80,7 @@ class Subscribers:
         matcher = everywhere or here
         return matcher.match if matcher else None
 
-    def _due_now(self, room: Room, record: Record, hits: Hits) -> Hits:
+    def _due_now(self, room: Room, seq: int, hits: Hits) -> Hits:
         """Without those that a catch-up will serve, and with one member of each queue."""
         due: Hits = {}
         next_in_queue: dict[str, Subscription] = {}
@@ -77,7 +88,7 @@ class Subscribers:
             if room.id in subscription.behind:
                 continue
             if subscription.window and subscription.window.room <= 0:
-                subscription.behind[room.id] = record.seq - 1
+                subscription.behind[room.id] = seq - 1
                 self._catch_ups.start(subscription, announce=False)
             elif not subscription.queue:
                 due[subscription] = labels
@@ -90,7 +101,7 @@ class Subscribers:
 
     def _withdraw(self, subscription: Subscription) -> None:
         connection = subscription.connection
-        if connection.subscriptions.get(subscription.name) is subscription:
+        if self.named(connection, subscription.name) is subscription:
             self.remove(connection, subscription.name)
             connection.report(withdrawn("subscription", subscription.name))
             connection.emit(EventName.LABEL_SUBSCRIPTION_UNREGISTERED, {"name": subscription.name})

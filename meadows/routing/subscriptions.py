@@ -43,6 +43,7 @@ class Subscription:
         self.queue = command.queue
         self.last_turn = 0
         self.allowance = allowance
+        self.is_over_history = not since
         self.since = since
         """Label records older than this timestamp did not bring the subscription their message."""
         self.on_identity, on_metadata = separate(predicate.rule)
@@ -144,7 +145,7 @@ class Matcher:
             matched += family.settled
             if family.by_metadata.guards:
                 for each in family.by_metadata.candidates(data):
-                    if not chars:  # a turn of its own, with the time that this much metadata earns
+                    if not chars:  # Metadata gets a turn of its own, and more time the longer it is.
                         chars, turn = len(to_json(label.metadata)), next(_numbers)
                     if each.on_metadata and self._holds(each.on_metadata, {each: None}, data, turn, chars):
                         matched.append(each)

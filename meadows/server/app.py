@@ -13,7 +13,8 @@ from meadows.events.disk import Disk
 from meadows.events.layout import Layout
 from meadows.events.locking import exclusive
 from meadows.events.migrating import migrate
-from meadows.projections.opening import fold_directory
+from meadows.index import Index
+from meadows.projections.state import State
 from meadows.protocol.keys import load_key
 from meadows.server.engine import LARGEST_INPUT_BYTES, Engine
 from meadows.server.health import add_health_routes
@@ -62,16 +63,14 @@ async def serving(settings: Settings, disk: Disk | None = None) -> AsyncIterator
         stack.enter_context(exclusive(layout))
         stack.callback(disk.close)
         disk.make_directory(layout.private, 0o700)
-        with reporting("Migrating", layout) as progress:
+        with reporting("Migrating", layout.group_logs() + layout.private_logs()) as progress:
             migrate(layout, disk, progress)
-        with reporting("Reading", layout) as progress:
-            hub = Hub(settings, key, fold_directory(layout, disk, progress))
+        hub = Hub(settings, key, State(layout, disk, Index(layout.index)))
+        stack.push_async_callback(hub.upkeep.close)
         stack.callback(hub.log.close)
-        stack.callback(hub.router.bulletins.close)
+        stack.callback(hub.router.list_updates.close)
         await hub.start()
-        first_start = not any(
-            member.startswith("user-") for group in hub.state.groups.values() for member in group.members
-        )
+        first_start = not any(member.startswith("user-") for group in hub.readers.groups() for member in group.members)
 
         engine = Engine(hub)
         runner = web.AppRunner(_application(hub, engine), access_log=None, logger=_http_logger, shutdown_timeout=0.5)
@@ -98,7 +97,7 @@ async def _wind_down(hub: Hub, engine: Engine) -> None:
     with suppress(TimeoutError):
         await asyncio.wait_for(hub.log.drained(), _COMMIT_GRACE_SECONDS)
     for session in list(hub.sessions):
-        session.wire.end()
+        session.end()
     with suppress(TimeoutError):
         async with asyncio.timeout(_HANG_UP_GRACE_SECONDS):
             while engine.sockets:

@@ -10,6 +10,7 @@ import asyncio
 import logging
 import time
 from collections import deque
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -20,11 +21,11 @@ from engineio.exceptions import ContentTooLongError
 from engineio.packet import Packet
 
 from meadows.protocol import limits
-from meadows.routing import frames
 from meadows.server.congestion import STRUGGLING_BYTES
 from meadows.server.hub import Hub
 from meadows.server.packets import read_control, read_event
 from meadows.server.session import FULL_LOAD, Session
+from meadows.server.websocket import Framer
 
 LARGEST_INPUT_BYTES = 8_000_000
 """Up to here an oversized event gets a refusal. Beyond it, the connection is closed unread."""
@@ -36,8 +37,8 @@ _POLL_BYTES = 1_000_000
 _LINGER_SECONDS = 2.0
 _SLOW_EVENT_SECONDS = 0.01
 _CONTROL_PAUSE_SECONDS = 0.001  # such packets take no ticket, so nothing else would slow a flood of them
-_PING, _NOOP = frames.wrap(b"2"), b"6"
-_LEAVE_NAMESPACE = frames.wrap(b"41/chat,")
+_PING, _NOOP = b"2", b"6"
+_LEAVE_NAMESPACE = b"41/chat,"
 _CLOSE_FRAME = b"\x88\x02\x03\xe8"
 _DATA = (WSMsgType.TEXT, WSMsgType.BINARY)
 
@@ -59,6 +60,7 @@ class Engine(engineio.AsyncServer):  # type: ignore[misc]
             logger=silent,
         )
         self.hub = hub
+        self._wrap = Framer().wrap
         self.on("connect", self._adopt)
 
     def create_queue(self) -> "_Greeting":
@@ -67,7 +69,7 @@ class Engine(engineio.AsyncServer):  # type: ignore[misc]
     def _adopt(self, sid: str, environ: dict[str, Any]) -> None:
         link = self.sockets[sid]
         link.__class__ = Link  # the library has no setting for its socket class
-        link.begin(self.hub, environ.get("HTTP_USER_AGENT", ""))
+        link.begin(self.hub, self._wrap, environ.get("HTTP_USER_AGENT", ""))
 
 
 class _Greeting(list[Packet]):
@@ -84,9 +86,10 @@ class Link(AsyncSocket):  # type: ignore[misc]
     connected: bool
     closing: bool
 
-    def begin(self, hub: Hub, user_agent: str) -> None:
+    def begin(self, hub: Hub, wrap: Callable[[list[bytes]], bytes], user_agent: str) -> None:
         self._hub = hub
-        self._session = Session(self, hub.router.postbox)
+        self._wrap = wrap
+        self._session = Session(self, hub.router.outboxes)
         self._transport: asyncio.Transport | None = None
         self._held: deque[bytes] | None = deque()
         """Frames that wait for a poll. None once the link is a WebSocket."""
@@ -96,7 +99,7 @@ class Link(AsyncSocket):  # type: ignore[misc]
         """The next ping or, once the link is ending, its drop."""
         # python-engineio's client drops a response of more packets.
         self._packets_per_poll = 16 if "python" in user_agent.lower() else 10_000
-        self.write([frames.wrap(packet.encode().encode()) for packet in self.queue])
+        self.write([packet.encode().encode() for packet in self.queue])
         self.queue.clear()
         hub.connect(self._session)
 
@@ -106,7 +109,7 @@ class Link(AsyncSocket):  # type: ignore[misc]
         if transport := self._transport:
             if transport.is_closing():
                 return
-            transport.write(b"".join(outgoing))
+            transport.write(self._wrap(outgoing))
             if (backlog := transport.get_write_buffer_size()) < STRUGGLING_BYTES:
                 return
         else:
@@ -198,7 +201,7 @@ class Link(AsyncSocket):  # type: ignore[misc]
             frame = self._held.popleft()
             self._held_bytes -= len(frame)
             room -= len(frame)
-            packets.append(frames.unwrap(frame))
+            packets.append(frame)
         if self.closing and not packets:
             self.drop()
         return [_Payload(b"\x1e".join(packets) or _NOOP)]

@@ -2,21 +2,37 @@
 
 import asyncio
 import time
+from collections.abc import Callable, Collection
 from functools import lru_cache, partial
 
-from meadows.projections.state import State
+from msgspec.structs import replace
+
+from meadows.events.records import TokensRevoked
+from meadows.projections.revocations import Revocations
 from meadows.protocol import JWTClaims, Refusal, tokens
 from meadows.server.session import Session
 
 _TOKEN_CHARS = 8_192
-_RECHECK_SECONDS = 3_600.0  # timers and the wall clock drift apart
+_RECHECK_SECONDS = 3_600.0
+"""Timers and the wall clock drift apart, so a long-lived token is looked at again this often."""
 
 
 class Gate:
-    def __init__(self, key: bytes, state: State) -> None:
+    def __init__(
+        self,
+        key: bytes,
+        revocations: Revocations,
+        sessions: Collection[Session],
+        store: Callable[[TokensRevoked], None],
+    ) -> None:
         self.sign = partial(tokens.sign, key=key)
-        self._verify = lru_cache(256)(partial(tokens.verify, key=key))  # webhooks repeat one token
-        self._revoked_until = state.revoked_until.values
+        self._verify = lru_cache(256)(partial(tokens.verify, key=key))  # Webhooks repeat one token.
+        self._revocations = revocations
+        self._sessions = sessions
+        self._store = store
+        self._started_at = time.monotonic()
+        self._revoked_at: dict[str, float] = {}
+        """By the steady clock, for the revocations of this run."""
 
     def claims_of(self, token: str) -> JWTClaims:
         if not 0 < len(token) <= _TOKEN_CHARS:
@@ -27,7 +43,8 @@ class Gate:
 
     def check(self, claims: JWTClaims) -> None:
         tokens.check_times(claims)
-        if claims.sub in self._revoked_until and claims.iat <= self._revoked_until[claims.sub]:
+        revocation = self._revocations.values.get(claims.sub)
+        if revocation and claims.iat <= revocation.issued_until and not self._came_after(revocation, claims):
             raise Refusal("token_revoked", "A moderator has revoked this token. Ask one for a new token.")
 
     def await_token(self, session: Session, seconds: float) -> None:
@@ -47,3 +64,25 @@ class Gate:
         else:
             wait = min(session.claims.exp - time.time(), _RECHECK_SECONDS)
             session.deadline = asyncio.get_running_loop().call_later(wait, self.watch, session)
+
+    def turn_out_revoked(self, user_id: str) -> int:
+        """For a revocation that has just been stored. Returns how many connections it ended."""
+        self._revoked_at[user_id] = time.monotonic()
+        affected = [each for each in self._sessions if each.context and each.claims.sub == user_id]
+        for each in affected:
+            self.watch(each)
+        return sum(each.closed for each in affected)
+
+    def _came_after(self, revocation: TokensRevoked, claims: JWTClaims) -> bool:
+        """A revocation that lies in the future was dated by a wrong clock, and must not end the tokens made since.
+
+        It was really made no later than the steady clock says, or than this run began. That date is stored only
+        when a newer token shows the present clock to be right, since a clock that is behind looks just the same.
+        """
+        now = time.time()
+        if revocation.issued_until <= now + tokens.CLOCK_SKEW_SECONDS:
+            return False
+        made_by = now - (time.monotonic() - self._revoked_at.get(claims.sub, self._started_at))
+        if claims.iat > made_by:
+            self._store(replace(revocation, issued_until=made_by, corrects=True))
+        return claims.iat > made_by

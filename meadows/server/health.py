@@ -15,20 +15,20 @@ def add_health_routes(app: web.Application, hub: Hub) -> None:
         "Bytes that wait for readers",
         lambda: sum(s.wire.backlog_bytes() for s in hub.sessions),
     )
-    gauge("subscriptions", "Live label subscriptions", lambda: sum(len(s.subscriptions) for s in hub.sessions))
+    gauge("subscriptions", "Live label subscriptions", lambda: sum(1 for _ in router.subscribers))
     gauge("open_requests", "Unanswered RPC requests", lambda: len(router.calls.open))
     gauge("groups", "Groups in service", lambda: len(router.rooms))
-    gauge("damaged_groups", "Groups out of service", lambda: len(hub.state.damaged))
+    gauge("damaged_groups", "Logs out of service", lambda: len(hub.state.outages))
     gauge("failing_logs", "Logs whose last write failed", lambda: len(hub.log.failing))
     gauge(
         "log_bytes",
         "Size of the groups' logs",
-        lambda: sum(r.group.stream.synced_bytes for r in router.rooms.values()),
+        lambda: sum(stream.synced_bytes for stream in hub.state.by_stream),
     )
 
     async def healthz(request: web.Request) -> web.Response:
         # Always 200: a restart mends neither trouble, and the other groups and all reads still work.
-        trouble = {"damaged_groups": len(hub.state.damaged), "failing_logs": len(hub.log.failing)}
+        trouble = {"damaged_groups": len(hub.state.outages), "failing_logs": len(hub.log.failing)}
         return web.json_response({"status": "degraded" if any(trouble.values()) else "ok", **trouble})
 
     async def metrics(request: web.Request) -> web.Response:

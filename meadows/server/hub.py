@@ -1,53 +1,46 @@
-"""The way through: a command is decided, logged, and once on disk routed and answered.
-
-Every event takes a ticket in the log's order, refusals and reads too. That is why a connection's events
-take effect in the order sent and a read sees its earlier writes.
-"""
+"""The way through: a command is decided and logged, and once it is on disk it is folded, routed and answered."""
 
 import asyncio
 import logging
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from meadows.events.clock import Clock
-from meadows.events.log import Entry, Log
-from meadows.events.records import FORMAT, GroupCreated, PositionsMoved
-from meadows.handlers import Context, Decision
-from meadows.projections.group import Group
-from meadows.projections.opening import archive
+from meadows.events.log import Log
+from meadows.events.records import FORMAT, GroupCreated, Record, TokensRevoked
+from meadows.events.stale import Stale
+from meadows.events.stream import Stream
+from meadows.handlers import NOTHING, Context, Decision
+from meadows.projections.ahead import Ahead
+from meadows.projections.pending import Pending
 from meadows.projections.state import State
-from meadows.protocol import EventName, JWTClaims, Message, MessageType, Refusal
-from meadows.protocol.commands import Post
+from meadows.protocol import JWTClaims, Message, Refusal
+from meadows.protocol.commands import Authenticate, Command, Post
 from meadows.protocol.names import GENERAL
+from meadows.reader import Readers
+from meadows.routing.connection import Slot
 from meadows.routing.router import Router
 from meadows.server.congestion import Congestion
-from meadows.server.events import EVENTS, Event
 from meadows.server.gate import Gate
 from meadows.server.metrics import Metrics
-from meadows.server.rates import Rates
+from meadows.server.operations import Operation, Operations
+from meadows.server.rates import OverLimit, Rates
+from meadows.server.replies.accounts import AccountReplies
+from meadows.server.replies.groups import GroupReplies
+from meadows.server.replies.interests import InterestReplies
+from meadows.server.replies.outcome import Later
 from meadows.server.session import Session
 from meadows.server.settings import Settings
+from meadows.server.ticket import NO_COMMAND, Ticket
+from meadows.server.upkeep import Upkeep
 
 logger = logging.getLogger("meadows")
 
-_NOTHING = Decision()
-_SIGN_IN = EVENTS[EventName.AUTHENTICATE]
 _BYTES_PER_LOAD = 4_096
-_MENTION_LOAD = 20  # its thread context may be a megabyte
+_MENTION_LOAD = 20
+"""A command's thread context may be a megabyte."""
 _OPERATORS_SHOULD_KNOW = ("rate_limited", "runaway_labels", "runaway_replies")
-
-
-class Ticket(Entry):
-    __slots__ = ("ack_id", "command", "decision", "event", "load", "refusal", "session")
-
-    session: Session | None
-    event: Event | None
-    command: Any
-    decision: Decision
-    refusal: Refusal | None
-    ack_id: bytes
-    load: int
 
 
 class Hub:
@@ -55,14 +48,26 @@ class Hub:
         self.settings = settings
         self.state = state
         self.clock = Clock()
-        self.gate = Gate(key, state)
-        self.router = Router(state)
+        self.sessions: set[Session] = set()
+        self.stopping = False
         self.metrics = Metrics()
         self.congestion = Congestion()
         self.log: Log[Ticket] = Log(self._release, self.metrics.commits.observe)
-        self.sessions: set[Session] = set()
-        self.stopping = False
+        self.gate = Gate(key, state.revocations, self.sessions, self._store_revocation)
+        self.readers = Readers(state, self.clock)
+        self.router = Router(self.readers, lambda stale: self.upkeep.mend(stale))
+        self.upkeep: Upkeep = Upkeep(state, self.log, self.router, self.readers, self._enter_held)
+        self.operations = Operations(
+            AccountReplies(self.router, self.gate, settings.ntfy_servers),
+            GroupReplies(self.router),
+            InterestReplies(self.router),
+        )
+        self._pending = Pending()
+        self._history = Ahead(state, self._pending)
         self._rates = Rates(settings)
+        self._held: list[Ticket] = []
+        """Events that wait, undecided, while a log is read again."""
+        self._reads: set[asyncio.Task[None]] = set()
         self._bots: dict[Session, None] = {}
         self._warned_at: dict[tuple[str, str], float] = {}
 
@@ -73,26 +78,18 @@ class Hub:
     def connected_bots(self) -> Iterable[JWTClaims]:
         return (bot.claims for bot in self._bots)
 
-    def open_request(self, request_id: str, group_id: str) -> str | None:
-        return self.router.calls.answered_by(request_id, group_id)
+    def request_answered_by(self, response: Message, is_answered: Callable[[str], bool]) -> str | None:
+        return self.router.calls.answered_by(response, is_answered)
 
     async def start(self) -> None:
-        """Finish what a crash or a restored backup left undone, and make `general` on first use."""
-        state = self.state
-        for group in [group for group in state.groups.values() if group.deleted]:
-            self._archive(group)
-        if GENERAL not in state.groups and GENERAL not in state.damaged:
+        """Read the logs, and make `general` on first use."""
+        await self.upkeep.start()
+        if GENERAL not in self.state.groups and not self.state.outage_of(GENERAL):
             created = GroupCreated(timestamp=self.clock.now(), format=FORMAT, group_id=GENERAL, name=GENERAL)
-            self._enter(None, None, None, Decision(state.unborn_group(GENERAL), [created]))
-        heads = {group.id: group.stream.last_seq for group in state.groups.values()}
-        for (user_id, name), positions in list(state.positions.values.items()):
-            # A backup can hold a position past its copy of the log, which would skip new records.
-            if past := {key: heads[key] for key, seq in positions.items() if seq > heads.get(key, seq)}:
-                moved = PositionsMoved(timestamp=self.clock.now(), user_id=user_id, name=name, positions=past)
-                self._enter(None, None, None, Decision(state.positions, [moved]))
-        await self.log.drained()
-        if GENERAL not in state.groups and GENERAL not in state.damaged:
-            raise OSError(f"Cannot write to {state.layout.root}")
+            self._append(self._history.new_stream(GENERAL), [created])
+            await self.log.drained()
+            if GENERAL not in self.state.groups:
+                raise OSError(f"Cannot write to {self.state.layout.root}")
 
     def connect(self, session: Session) -> None:
         self.sessions.add(session)
@@ -111,19 +108,25 @@ class Hub:
         claims = self.gate.claims_of(token)
         if session.context and claims.sub != session.claims.sub:
             raise Refusal("already_authenticated", "A connection keeps its identity. Open another for this token.")
-        session.claims = claims
-        session.context = Context(claims, self.state, self.clock, self)
+        session.claims, session.reader = claims, self.readers.of(claims.sub)
+        session.context = Context(claims, self._history, self.clock, self)
 
-    def submit(self, session: Session, event: Event, command: Any, ack_id: bytes, size_bytes: int = 0) -> None:
-        try:
-            decision = self._decide(session, event, command)
-        except Exception as problem:
-            self.refuse(session, _as_refusal(problem), ack_id, event)
-        else:
-            load = event.load + size_bytes // _BYTES_PER_LOAD
-            if type(command) is Post and command.content.startswith("@"):
-                load += _MENTION_LOAD
-            self._enter(session, event, command, decision, ack_id, load)
+    def submit(
+        self, session: Session, operation: Operation[Any, Any], command: Command, ack_id: bytes, size_bytes: int = 0
+    ) -> None:
+        load = operation.load + size_bytes // _BYTES_PER_LOAD
+        if type(command) is Post and command.content.startswith("@"):
+            load += _MENTION_LOAD
+        session.load += load
+        self._enter(Ticket(session, operation, command, ack_id, load))
+
+    def refuse(
+        self, session: Session, refusal: Refusal, ack_id: bytes, operation: Operation[Any, Any] | None = None
+    ) -> None:
+        ticket = Ticket(session, operation, NO_COMMAND, ack_id, load=4)
+        ticket.refusal = refusal.with_traceback(None)
+        session.load += ticket.load
+        self._enter(ticket)
 
     def pause_owed(self, session: Session) -> float:
         """Seconds for which this sender should not be read from."""
@@ -132,125 +135,191 @@ class Hub:
         session.caused_bytes = 0
         return seconds
 
-    def refuse(self, session: Session, refusal: Refusal, ack_id: bytes, event: Event | None = None) -> None:
-        self._enter(session, event, None, _NOTHING, ack_id, 4).refusal = refusal.with_traceback(None)
+    def _append(self, stream: Stream, records: Sequence[Record]) -> None:
+        """Records of the hub's own. They are not tried again, so each must be one that can be done without."""
+        ticket = Ticket(None, None)
+        ticket.decision = Decision(None, stream, records)
+        if not self.upkeep.is_mending:
+            self._enter(ticket)
 
-    def _decide(self, session: Session, event: Event, command: Any) -> Decision:
-        if event is _SIGN_IN:
-            self.identify(session, command.token)
-            self.gate.watch(session)
+    def _store_revocation(self, record: TokensRevoked) -> None:
+        record.timestamp = self.clock.now()
+        self._append(self.state.revocations.stream, [record])
+
+    def _enter(self, ticket: Ticket) -> None:
+        if self.upkeep.is_mending:
+            self._held.append(ticket)
+            return
+        session, operation = ticket.session, ticket.operation
+        try:
+            if session and operation and not ticket.refusal:
+                self._decide(ticket, session, operation)
+            decision = NOTHING if ticket.refusal else ticket.decision
+            self.log.submit(ticket, decision.stream, decision.records)
+        except Stale as stale:
+            self.upkeep.mend(stale)
+            if session:
+                self._held.append(ticket)
+        except Exception as problem:
+            ticket.refusal, ticket.charge = _as_refusal(problem).with_traceback(None), None
+            self.log.submit(ticket)
+        else:
+            if decision.stream:
+                for record in decision.records:
+                    self._pending.add(decision.stream, record)
+            if ticket.charge and session:
+                ticket.charge.reserved[session.claims.sub] += 1
+
+    def _enter_held(self) -> None:
+        held, self._held = self._held, []
+        for ticket in held:
+            self._enter(ticket)
+
+    def _decide(self, ticket: Ticket, session: Session, operation: Operation[Any, Any]) -> None:
+        if type(ticket.command) is Authenticate:
+            # This is not left until the commit, since the events behind it are decided as this identity's.
+            self.identify(session, ticket.command.token)
+            if not session.closed:
+                self.gate.watch(session)
             if session.claims.is_bot and not session.closed:
                 self._bots[session] = None
         if (context := session.context) is None:
             raise Refusal("not_authenticated", "Send `authenticate` with a token first.")
         is_bot = context.sender.is_bot
-        if event.bots_only and not is_bot:
+        if operation.bots_only and not is_bot:
             raise Refusal("bots_only", "Only bots may send this event. Use a bot's token.")
-        if event.decide is None:
-            return _NOTHING
-        decision = event.decide(command, context)
-        if decision.records and type(message := decision.records[0]) is Message:
-            answers = message.reply_to is not None and message.type is MessageType.RPC_RESPONSE
-            answers = answers and self.router.calls.claim(message.reply_to)
-            if is_bot:
-                self._rates.admit(session, message, answers_open_request=answers)
-        return decision
-
-    def _enter(
-        self,
-        session: Session | None,
-        event: Event | None,
-        command: Any,
-        decision: Decision,
-        ack_id: bytes = b"",
-        load: int = 0,
-    ) -> Ticket:
-        ticket = Ticket()
-        ticket.session = session
-        ticket.event = event
-        ticket.command = command
-        ticket.decision = decision
-        ticket.refusal = None
-        ticket.ack_id = ack_id
-        ticket.load = load
-        self.log.submit(ticket, decision.book, decision.records)
-        if ticket.written and (stored := len(ticket.written[0][1]) // _BYTES_PER_LOAD) > load:
-            ticket.load = stored  # a quote can make a record far larger than its event
-        if session:
-            session.load += ticket.load
-        return ticket
+        ticket.charge = None
+        ticket.decision = decision = operation.decide(ticket.command, context)
+        if is_bot and decision.records and type(message := decision.records[0]) is Message:
+            request = message.reply_to or ""
+            answers = request in self.router.calls.open and not self._history.has_pending_response(request)
+            ticket.charge = self._rates.charge_for(session, message, answers_open_request=answers)
 
     def _release(self, tickets: list[Ticket]) -> None:
+        self._pending.begin_commit()
+        has_failed = False
         for ticket in tickets:
             session = ticket.session
+            if ticket.failure:
+                has_failed = True
+            if ticket.charge and session:
+                ticket.charge.reserved[session.claims.sub] -= 1
+                if ticket.written:
+                    ticket.charge.spend(session)
             try:
-                self._take_effect(ticket, session)
+                if self._take_effect(ticket, session):
+                    continue
             except Exception as problem:
-                self._turn_down(ticket, _as_refusal(problem))
+                self._turn_down(ticket, problem)
             if session:
-                session.load -= ticket.load
-                if session.relieved:
-                    session.relieved.set_result(None)
-                    session.relieved = None
-        self.router.postbox.flush()
+                session.relieve(ticket.load)
+        if has_failed:
+            left = [(each.stream, record) for each in self.log.being_written for record, _, _ in each.written]
+            self._pending.start_over((stream, record) for stream, record in left if stream)
+        if tickets:
+            self.router.outboxes.flush()
+            if register := self.upkeep.after_release():
+                self._append(register.stream, self._history.restated(register, self.clock.now()))
 
-    def _take_effect(self, ticket: Ticket, session: Session | None) -> None:
+    def _take_effect(self, ticket: Ticket, session: Session | None) -> bool:
+        """True if the answer will come later."""
+        if self.upkeep.has_lost_track:
+            raise _interrupted()
         if ticket.refusal:
             raise ticket.refusal
-        if ticket.failure and ticket.event is not _SIGN_IN:  # reading must work on a full disk
-            raise Refusal(
-                "storage_failed",
-                f"The server could not store this ({ticket.failure.strerror or 'a write failed'}), and nothing "
-                "was kept. Send it again later, and tell the server's operator.",
-            )
+        # Signing in must work on a full disk, so that people can still read.
+        if ticket.failure and (ticket.operation is not self.operations.sign_in or isinstance(ticket.failure, Stale)):
+            raise ticket.failure
         result: dict[str, Any] = {"ok": True}
-        if ticket.written and type(group := ticket.book) is Group:
-            postbox = self.router.postbox
-            sent_before = postbox.sent_bytes
-            for record, line, _ in ticket.written:
-                if (reached := self.router.route(group, record, line, session)) is not None:
+        if ticket.written and ticket.stream:
+            try:
+                self._publish(ticket, ticket.stream, result)
+            except Stale as stale:
+                self.upkeep.lose_track(stale, list(self.sessions))
+                raise _interrupted() from None
+        if session is None or ticket.operation is None:
+            return False
+        if ticket.decision.ack:
+            result.update(ticket.decision.ack)
+        if reply := ticket.operation.reply:
+            outcome = reply(session, ticket.command, ticket.decision.value)
+            if session.closed:
+                self.router.forget(session)  # The reply may just have registered something.
+            if isinstance(outcome, Later):
+                task = asyncio.create_task(self._answer_later(ticket, session, session.reserve(), outcome, result))
+                self._reads.add(task)
+                task.add_done_callback(self._reads.discard)
+                return True
+            if outcome:
+                result.update(outcome)
+        if ticket.ack_id:
+            session.succeed(ticket.ack_id, result)
+        return False
+
+    def _publish(self, ticket: Ticket, stream: Stream, result: dict[str, Any]) -> None:
+        """Fold each record and route it before the next, so that routing sees the log as of that record."""
+        group, outboxes, session = self.state.by_stream.get(stream), self.router.outboxes, ticket.session
+        sent_before = outboxes.sent_bytes
+        for record, line, end in ticket.written:
+            if group := group or self.state.fold_outside_groups(stream, record):
+                served = self.readers.serve(group, record, line, group.fold(record, end))
+                if (reached := self.router.route(served, session)) is not None:
                     result["subscribers"] = reached
+        if group:
             if session and self.congestion.struggling:
-                session.caused_bytes += len(line) + postbox.sent_bytes - sent_before
+                session.caused_bytes += len(served.line) + outboxes.sent_bytes - sent_before
             if type(record) is Message:
                 result["id"] = record.id
             result["seq"] = record.seq
-            if group.deleted and group.id not in self.router.rooms:
-                self._archive(group)
-        if session is None or ticket.event is None:
-            return
-        if ticket.decision.ack:
-            result.update(ticket.decision.ack)
-        if reply := ticket.event.reply:
-            result.update(reply(self, session, ticket.command, ticket.decision) or ())
-            if session.closed:
-                self.router.forget(session)  # whatever the reply has just registered
-        if ticket.ack_id:
-            session.succeed(ticket.ack_id, result)
+            if group.deleted:
+                self.upkeep.archive(group)
 
-    def _turn_down(self, ticket: Ticket, refusal: Refusal) -> None:
+    async def _answer_later(
+        self, ticket: Ticket, session: Session, slot: Slot, later: Later, result: dict[str, Any]
+    ) -> None:
+        await asyncio.wait([reading := asyncio.ensure_future(later.page)])
+        with session.filling(slot):
+            try:
+                result.update(later.answer(reading.result()) or ())
+                if ticket.ack_id:
+                    session.succeed(ticket.ack_id, result)
+            except Exception as problem:
+                self._turn_down(ticket, problem)
+        session.relieve(ticket.load)
+
+    def _turn_down(self, ticket: Ticket, problem: Exception) -> None:
+        if isinstance(problem, Stale):
+            self.upkeep.mend(problem)
+        refusal = _as_refusal(problem)
         self.metrics.refusals.labels(refusal.code).inc()
         if (session := ticket.session) is None:
             return
-        session.refuse(ticket.ack_id, refusal, signing_in=ticket.event is _SIGN_IN)
+        if isinstance(refusal, OverLimit):
+            refusal.take_effect(session)
+        signing_in = ticket.operation is self.operations.sign_in
+        if signing_in and isinstance(problem, OSError):
+            session.end()  # An `auth_error` would tell the client to give up, and the next try will work.
+        session.refuse(ticket.ack_id, refusal, signing_in=signing_in)
         if refusal.code in _OPERATORS_SHOULD_KNOW:
             culprit, now = (session.claims.sub, refusal.code), time.monotonic()
             if culprit not in self._warned_at or now > self._warned_at[culprit] + 60:
                 self._warned_at[culprit] = now
                 logger.warning("Refused %r: %s", session.claims.sub, refusal.error)
 
-    def _archive(self, group: Group, *, first_try: bool = True) -> None:
-        try:
-            archive(self.state, group)
-        except OSError as failure:
-            if first_try:
-                logger.error("Cannot archive %s: %s. Its name is taken until that works.", group.id, failure)
-            if not self.stopping:
-                asyncio.get_running_loop().call_later(1, lambda: self._archive(group, first_try=False))
-
 
 def _as_refusal(problem: Exception) -> Refusal:
     if isinstance(problem, Refusal):
         return problem
+    if isinstance(problem, OSError):
+        cause = str(problem) if isinstance(problem, Stale) else problem.strerror or "a write failed"
+        return Refusal(
+            "storage_failed",
+            f"The server could not use its log ({cause}), and nothing was kept. Send it again later, and tell the "
+            "server's operator.",
+        )
     logger.error("An event could not be handled.", exc_info=problem)
     return Refusal("internal_error", "The server failed on this event. Tell its operator; its log has the cause.")
+
+
+def _interrupted() -> Refusal:
+    return Refusal("interrupted", "The server must read its logs again. Send this again under the same id.")

@@ -34,12 +34,15 @@ async def notifying(hub: Hub, page_url: str) -> AsyncIterator[None]:
 
 class _Notifier:
     def __init__(self, hub: Hub, page_url: str) -> None:
-        self.pusher = Pusher(self._destination, hub.metrics.registry)
+        self.pusher = Pusher(self._destination, self._stands, hub.metrics.registry)
         self._hub = hub
         self._page_url = page_url
-        self._prefs: dict[str, NtfyPrefsSaved] = hub.state.ntfy_prefs.values
         self._by_name: dict[str, list[str]] = {}
         self._indexed: tuple[int, str] | None = None
+
+    @property
+    def _prefs(self) -> dict[str, NtfyPrefsSaved]:
+        return self._hub.state.notifications.values
 
     def watch(self, room: Room, message: Message) -> None:
         if not self._prefs or not (message.quoted_message or "@" in message.content):
@@ -52,7 +55,7 @@ class _Notifier:
         link = f"{self._page_url}/#{urlencode({'group': room.id, 'message': message.id})}"
         for user_id in away:
             title = f"{author} {reasons[user_id]} in {room.id}"
-            self.pusher.add(user_id, Notice(title, excerpt, link, room, message.seq))
+            self.pusher.add(user_id, Notice(title, excerpt, link, message.id))
 
     def _reasons(self, room: Room, message: Message) -> dict[str, str]:
         """By user id; the most personal wins. Groups are open, so only @everyone depends on membership."""
@@ -66,6 +69,12 @@ class _Notifier:
                 reasons[user_id] = "mentioned you"
         return reasons
 
+    def _stands(self, user_id: str, notice: Notice) -> bool:
+        try:
+            return self._hub.readers.of(user_id).standing(notice.message_id) is not None
+        except OSError:
+            return False
+
     def _named(self, name: str) -> list[str]:
         if (exact := f"user-{name}") in self._prefs:
             return [exact]
@@ -74,7 +83,7 @@ class _Notifier:
             for user_id in self._prefs:
                 self._by_name.setdefault(name_in(user_id).casefold(), []).append(user_id)
         alike = self._by_name.get(name.casefold(), [])
-        return [] if alike and self._hub.state.has_seen(exact) else alike
+        return [] if alike and self._hub.readers.has_seen(exact) else alike
 
     def _destination(self, user_id: str) -> NtfyPrefsSaved | None:
         """Asked again at the moment of sending. Preferences may be migrated, or older than the list of servers."""
@@ -83,8 +92,8 @@ class _Notifier:
             return None
         if user_id in hub.router.rooms.online or prefs.server_url not in hub.settings.ntfy_servers:
             return None
-        revoked_until = hub.state.revoked_until.values.get(user_id)
-        return None if revoked_until and not _saved_after(prefs, revoked_until) else prefs
+        revocation = hub.state.revocations.values.get(user_id)
+        return None if revocation and not _saved_after(prefs, revocation.issued_until) else prefs
 
 
 def _saved_after(prefs: NtfyPrefsSaved, seconds: float) -> bool:

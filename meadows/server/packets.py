@@ -2,22 +2,20 @@
 
 import re
 import secrets
+from typing import Any
 
 import msgspec
 
-from meadows.handlers import WEBHOOK
 from meadows.protocol import Refusal
 from meadows.protocol.decoding import check_bounds, decode
 from meadows.protocol.refusal import shown
-from meadows.routing import frames
-from meadows.server.events import EVENTS, Call, Event
 from meadows.server.hub import Hub
+from meadows.server.operations import Operation, SocketEvent
 from meadows.server.session import Session
 
 _EVENT = re.compile(rb'42/chat,([0-9]{0,16})(?:\["([a-z_]{1,40})")?').match
 _BINARY_EVENT = re.compile(rb"45[0-9]+-/chat,([0-9]{0,16})").match
-_SOCKET_EVENTS = {name.encode(): event for name, event in EVENTS.items() if name != WEBHOOK}
-_NAME = msgspec.json.Decoder(Call)
+_NAME = msgspec.json.Decoder(SocketEvent)
 
 
 def read_event(hub: Hub, session: Session, packet: bytes) -> bool:
@@ -26,33 +24,33 @@ def read_event(hub: Hub, session: Session, packet: bytes) -> bool:
         return False
     ack_id, name = head.groups()
     body = packet[head.end(1) :]
-    event = _SOCKET_EVENTS.get(name)
+    operation = hub.operations.by_name.get(name)
     try:
         check_bounds(body, wrapping=1)
-        if event is None:  # unknown, or spelled with spaces or escapes
-            event = _event_named(decode(_NAME, body).name)
-        command = decode(event.call_decoder, body).payload or decode(event.decoder, b"{}")
+        if operation is None:  # The name is unknown, or spelled with spaces or escapes.
+            operation = _operation_named(hub, decode(_NAME, body).name)
+        command = decode(operation.event_decoder, body).payload or decode(operation.decoder, b"{}")
     except Refusal as refusal:
-        hub.refuse(session, refusal, ack_id, event)
+        hub.refuse(session, refusal, ack_id, operation)
     else:
-        hub.submit(session, event, command, ack_id, len(packet))
+        hub.submit(session, operation, command, ack_id, len(packet))
     return True
 
 
-def _event_named(name: str) -> Event:
-    if (event := _SOCKET_EVENTS.get(name.encode())) is None:
+def _operation_named(hub: Hub, name: str) -> Operation[Any, Any]:
+    if (operation := hub.operations.by_name.get(name.encode())) is None:
         raise Refusal("unknown_event", f"There is no event {shown(name)}. See the protocol's list.")
-    return event
+    return operation
 
 
 def read_control(hub: Hub, session: Session, packet: bytes) -> None:
     """Any other Socket.IO packet."""
     namespace = packet[2:].partition(b",")[0] if packet[2:3] == b"/" else b"/"
     if packet[1:2] == b"0" and namespace == b"/chat":
-        session.send(frames.wrap(b'40/chat,{"sid":"%b"}' % secrets.token_hex(10).encode()))
+        session.send(b'40/chat,{"sid":"%b"}' % secrets.token_hex(10).encode())
     elif packet[1:2] == b"0":
         prefix = namespace + b"," if re.fullmatch(rb"/[\w/-]{1,64}", namespace) else b""
-        session.send(frames.wrap(b'44%b{"message":"Connect to the namespace /chat."}' % prefix))
+        session.send(b'44%b{"message":"Connect to the namespace /chat."}' % prefix)
     elif packet[1:2] == b"1":
         if namespace == b"/chat":
             session.wire.end()

@@ -2,10 +2,10 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
-from meadows.events.layout import Layout
 from meadows.events.loading import Progress
 
 logger = logging.getLogger("meadows")
@@ -14,8 +14,8 @@ _QUIET_SECONDS = 1.0
 
 
 @contextmanager
-def reporting(doing: str, layout: Layout) -> Iterator[Progress]:
-    total = max(1, sum(path.stat().st_size for path in layout.group_logs() + layout.private_logs()))
+def reporting(doing: str, paths: Iterable[Path]) -> Iterator[Progress]:
+    total = max(1, sum(path.stat().st_size for path in paths if path.exists()))
     started = reported = time.monotonic()
     done = 0
 

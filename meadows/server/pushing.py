@@ -16,7 +16,6 @@ import aiohttp
 from prometheus_client import CollectorRegistry, Counter
 
 from meadows.events.records import NtfyPrefsSaved
-from meadows.routing.rooms import Room
 
 logger = logging.getLogger("meadows")
 
@@ -32,12 +31,7 @@ class Notice(NamedTuple):
     title: str
     excerpt: str
     link: str
-    room: Room
-    seq: int
-
-    @property
-    def stands(self) -> bool:
-        return not self.room.deleted and self.seq not in self.room.group.removed_at
+    message_id: str
 
 
 @dataclass(slots=True)
@@ -47,7 +41,13 @@ class _Waiting:
 
 
 class Pusher:
-    def __init__(self, destination: Callable[[str], NtfyPrefsSaved | None], registry: CollectorRegistry) -> None:
+    def __init__(
+        self,
+        destination: Callable[[str], NtfyPrefsSaved | None],
+        stands: Callable[[str, Notice], bool],
+        registry: CollectorRegistry,
+    ) -> None:
+        self._stands = stands
         self._destination = destination
         self._waiting: defaultdict[str, _Waiting] = defaultdict(_Waiting)
         self._tasks: dict[str, asyncio.Task[None]] = {}
@@ -89,7 +89,7 @@ class Pusher:
             return True
         async with self._lanes[prefs.server_url]:
             # Meanwhile the user may have come back or been revoked, and a message may have been removed.
-            standing = [notice for notice in waiting.newest if notice.stands]
+            standing = [notice for notice in waiting.newest if self._stands(user_id, notice)]
             if not standing or not (prefs := self._destination(user_id)):
                 return True
             try:

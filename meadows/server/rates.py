@@ -1,8 +1,11 @@
-"""Rate limits on what bots append. They follow the identity, so reconnecting lifts nothing."""
+"""Rate limits on what bots append. They follow the identity, so reconnecting lifts nothing.
+
+Deciding only asks whether there is room. The room is reserved while the write is under way, and spent if it commits.
+"""
 
 import math
 import time
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 
 from meadows.protocol import Message, MessageType, Refusal
 from meadows.protocol.names import CHAT_TYPES
@@ -13,39 +16,70 @@ from meadows.server.settings import Settings
 _WINDOW_SECONDS = 60.0
 
 
+class Charge:
+    """What a write is counted against. This plain kind is a response that the bot owes."""
+
+    def __init__(self) -> None:
+        self.reserved: Counter[str] = Counter()
+
+    def spend(self, bot: Connection) -> None:
+        bot.answers_owed = max(0, bot.answers_owed - 1)
+
+
 class Rates:
     def __init__(self, settings: Settings) -> None:
         self._visible = _Limit(settings.bot_rate_limit, "messages", "MEADOWS_BOT_RATE_LIMIT", _WINDOW_SECONDS)
         self._quiet = _Limit(settings.rpc_rate_limit, "RPC requests", "MEADOWS_RPC_RATE_LIMIT", 0.0)
+        self._owed = Charge()
 
-    def admit(self, bot: Connection, message: Message, *, answers_open_request: bool) -> None:
+    def charge_for(self, bot: Connection, message: Message, *, answers_open_request: bool) -> Charge:
+        """Raises Refusal if there is no room."""
         if message.type in CHAT_TYPES:
             loops.check(bot)
-            self._visible.admit(bot)
-        elif message.type is MessageType.RPC_RESPONSE and (bot.answers_owed or answers_open_request):
-            bot.answers_owed = max(0, bot.answers_owed - 1)  # free, or any caller could silence a service
-        else:
-            self._quiet.admit(bot)
+            return self._visible.checked(bot)
+        is_owed = answers_open_request or bot.answers_owed > self._owed.reserved[bot.claims.sub]
+        # An owed response is free, or any caller could silence a service.
+        return self._owed if is_owed and message.type is MessageType.RPC_RESPONSE else self._quiet.checked(bot)
 
 
-class _Limit:
-    def __init__(self, per_minute: int, things: str, setting: str, cooldown_seconds: float) -> None:
+class OverLimit(Refusal):
+    def __init__(self, limit: "_Limit", error: str, bot_name: str, wait: int) -> None:
+        super().__init__("rate_limited", f"{error} Wait {wait} s.", retry_after=wait, bot_name=bot_name)
+        self._limit = limit
+
+    def take_effect(self, bot: Connection) -> None:
+        self._limit.begin_pause(bot.claims.sub)
+        loops.hold_over(bot, self.details["retry_after"])
+
+
+class _Limit(Charge):
+    def __init__(self, per_minute: int, things: str, setting: str, pause_seconds: float) -> None:
+        super().__init__()
         self._per_minute = per_minute
         self._error = f"A bot may send {per_minute:,} {things} a minute ({setting})."
-        self._cooldown_seconds = cooldown_seconds
+        self._pause_seconds = pause_seconds
         self._sent: defaultdict[str, deque[float]] = defaultdict(lambda: deque(maxlen=per_minute))
-        self._barred_until: dict[str, float] = {}
+        self._paused_until: dict[str, float] = {}
 
-    def admit(self, bot: Connection) -> None:
-        if not self._per_minute:
-            return
-        now, identity = time.monotonic(), bot.claims.sub
-        sent = self._sent[identity]
-        until = self._barred_until.get(identity, 0.0)
-        if until <= now and len(sent) == self._per_minute and sent[0] + _WINDOW_SECONDS > now:
-            until = self._barred_until[identity] = max(sent[0] + _WINDOW_SECONDS, now + self._cooldown_seconds)
-        if until > now:
-            wait = math.ceil(until - now)
-            loops.hold_over(bot, wait)
-            raise Refusal("rate_limited", f"{self._error} Wait {wait} s.", retry_after=wait, bot_name=bot.claims.name)
-        sent.append(now)
+    def checked(self, bot: Connection) -> Charge:
+        if self._per_minute:
+            now, identity = time.monotonic(), bot.claims.sub
+            if (until := self._closed_until(identity, now, self.reserved[identity])) > now:
+                raise OverLimit(self, self._error, bot.claims.name, math.ceil(until - now))
+        return self
+
+    def spend(self, bot: Connection) -> None:
+        self._sent[bot.claims.sub].append(time.monotonic())
+
+    def begin_pause(self, identity: str) -> None:
+        """No pause begins if the writes that had filled the window have failed since."""
+        self._paused_until[identity] = self._closed_until(identity, time.monotonic(), 0)
+
+    def _closed_until(self, identity: str, now: float, reserved: int) -> float:
+        if (paused_until := self._paused_until.get(identity, 0.0)) > now:
+            return paused_until
+        sent, room = self._sent.get(identity, ()), self._per_minute - reserved
+        if len(sent) < room:
+            return 0.0
+        opens_at = (sent[-room] if room > 0 else now) + _WINDOW_SECONDS
+        return max(opens_at, now + self._pause_seconds) if opens_at > now else 0.0

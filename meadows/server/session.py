@@ -6,15 +6,15 @@ from typing import Any
 from meadows.handlers import Context
 from meadows.protocol import EventName, Refusal
 from meadows.routing import frames
-from meadows.routing.connection import Connection, Postbox, Wire
+from meadows.routing.connection import Connection, Outboxes, Wire
 
 FULL_LOAD = 256
 """A session with this much in flight is not read from. That is what slows a flooder, and only it."""
 
 
 class Session(Connection):
-    def __init__(self, wire: Wire, postbox: Postbox) -> None:
-        super().__init__(wire, postbox)
+    def __init__(self, wire: Wire, outboxes: Outboxes) -> None:
+        super().__init__(wire, outboxes)
         self.context: Context | None = None
         self.load = 0
         self.caused_bytes = 0
@@ -27,6 +27,12 @@ class Session(Connection):
         while self.load >= FULL_LOAD:
             self.relieved = self.relieved or asyncio.get_running_loop().create_future()
             await asyncio.shield(self.relieved)
+
+    def relieve(self, load: int) -> None:
+        self.load -= load
+        if self.relieved:
+            self.relieved.set_result(None)
+            self.relieved = None
 
     def succeed(self, ack_id: bytes, result: dict[str, Any]) -> None:
         self.send(frames.ack(ack_id, result))
@@ -43,5 +49,4 @@ class Session(Connection):
 
     def turn_out(self, refusal: Refusal, *, for_good: bool = True) -> None:
         self.emit(EventName.AUTH_ERROR, refusal.payload())
-        self.postbox.flush()
-        self.wire.end(for_good=for_good)
+        self.end(for_good=for_good)

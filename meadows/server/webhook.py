@@ -7,17 +7,14 @@ from typing import Any
 import msgspec
 from aiohttp import web
 
-from meadows.handlers import WEBHOOK
 from meadows.protocol import MessageType, Refusal, limits
 from meadows.protocol.commands import Post
 from meadows.protocol.decoding import check_bounds, decode, event_too_large
 from meadows.protocol.labels import request_id_of
 from meadows.routing import frames
-from meadows.server.events import EVENTS
 from meadows.server.hub import Hub
 from meadows.server.session import Session
 
-_EVENT = EVENTS[WEBHOOK]
 _FAILURES = {
     "missing_token": (401, "missing bearer token"),
     "invalid_token": (401, "invalid token"),
@@ -32,6 +29,7 @@ _FAILURES = {
     "internal_error": (500, "internal error"),
     "group_damaged": (503, "group damaged"),
     "storage_failed": (503, "storage failed"),
+    "interrupted": (503, "interrupted"),
     "stopping": (503, "server stopping"),
     "no_subscriber": (503, "no subscriber"),
     "timeout": (504, "timed out"),
@@ -42,7 +40,7 @@ class _Caller(Session):
     """A session of one event. It is its own wire, on which only an RPC response matters."""
 
     def __init__(self, hub: Hub) -> None:
-        super().__init__(self, hub.router.postbox)
+        super().__init__(self, hub.router.outboxes)
         loop = asyncio.get_running_loop()
         self.outcome: asyncio.Future[dict[str, Any] | Refusal] = loop.create_future()
         self.response: asyncio.Future[bytes | None] = loop.create_future()
@@ -56,7 +54,7 @@ class _Caller(Session):
             self.outcome.set_result(refusal)
 
     def write(self, outgoing: list[bytes]) -> None:
-        for packet in map(frames.unwrap, outgoing):
+        for packet in outgoing:
             if packet.startswith(frames.MESSAGE_PREFIX) and not self.response.done():
                 self.response.set_result(packet[len(frames.MESSAGE_PREFIX) : -1])
 
@@ -91,7 +89,7 @@ class Webhook:
         except Refusal as refusal:
             hub.refuse(caller, refusal, b"0")
         else:
-            hub.submit(caller, _EVENT, command, b"0")
+            hub.submit(caller, hub.operations.webhook, command, b"0")
         if isinstance(outcome := await caller.outcome, Refusal):
             raise outcome
         if pause := hub.pause_owed(caller):
@@ -110,7 +108,7 @@ class Webhook:
         if scheme.lower() != "bearer" or not token.strip():
             raise Refusal("missing_token", "Send the header `Authorization: Bearer TOKEN`.")
         self._hub.identify(caller, token)
-        group_id = self._hub.state.group(request.match_info["group_id"]).id
+        group_id = caller.reader.group(request.match_info["group_id"]).id
         try:
             if (request.content_length or 0) > limits.EVENT_BYTES:
                 raise _body_too_large()
@@ -122,7 +120,7 @@ class Webhook:
         check_bounds(body)
         if not body.lstrip().startswith(b"{"):
             raise Refusal("invalid_json", 'Send a JSON object like {"content": "hello"}.')
-        command: Post = decode(_EVENT.decoder, body)
+        command: Post = decode(self._hub.operations.webhook.decoder, body)
         command.group_id = group_id
         self._hub.gate.check(caller.claims)  # the body may have been held back past expiry or revocation
         if self._hub.stopping:

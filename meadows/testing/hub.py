@@ -1,8 +1,8 @@
 """`Hub`: a real hub for tests, driven by plain calls that return once the bots have finished."""
 
 import asyncio
-import shutil
 import threading
+from codecs import BOM_UTF8
 from collections.abc import Awaitable, Coroutine
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -61,7 +61,8 @@ class Hub:
         if not GROUP_ID.fullmatch(group):
             raise ValueError(f"{group!r} cannot be a group id. Use 1 to 32 of a-z, 0-9, _ and -.")
         self.directory.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(log, self.directory / f"{group}.jsonl")
+        lines = Path(log).read_bytes().removeprefix(BOM_UTF8).splitlines()
+        (self.directory / f"{group}.jsonl").write_bytes(b"".join(_moved(line, group) + b"\n" for line in lines))
 
     def add(self, bot: B | type[B]) -> B:
         """Connects a bot, or a new one of a class, and lets it work through any history that it asks for."""
@@ -168,3 +169,12 @@ class Hub:
             f"The bots were still at work after {self.timeout:g} s. Look for a handler that never returns or bots "
             "that answer each other, or raise hub.timeout."
         )
+
+
+def _moved(line: bytes, group_id: str) -> bytes:
+    """A hub does not serve one group's records as another's. A line that is no record is left for it to report."""
+    try:
+        record = msgspec.json.decode(line, type=dict)
+    except msgspec.DecodeError:
+        return line
+    return msgspec.json.encode(record | {"group_id": group_id}) if "group_id" in record else line

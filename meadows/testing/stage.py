@@ -77,8 +77,8 @@ class Stage:
         await self._stack.aclose()
 
     def _busy(self, clients: list[MeadowClient]) -> bool:
-        sessions = self.running.hub.sessions if self.running else ()
-        return any(each.catch_up for session in sessions for each in session.subscriptions.values()) or any(
+        subscriptions = self.running.hub.router.subscribers if self.running else ()
+        return any(each.catch_up for each in subscriptions) or any(
             client.core.runner.unfinished or client.core.outbox.events or client.core.bridge.waiting
             for client in clients
         )

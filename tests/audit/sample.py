@@ -19,7 +19,7 @@ def event(kind, at=0, **fields):
 
 
 def opening(group_id, at=0):
-    return event("group_created", at, format=1, group_id=group_id, name=group_id)
+    return event("group_created", at, format=2, group_id=group_id, name=group_id)
 
 
 def message(number, at, user_id, content, kind="user", group_id="general", **fields):

@@ -10,7 +10,7 @@ import pytest
 
 from meadows.audit.history import History
 from meadows.audit.logs import LogFile
-from meadows.audit.reading import Reader
+from meadows.audit.reading import Scanner
 from meadows.events.layout import Layout
 from tests.audit.sample import id_of, labelled, lines_of, message, opening, rpc, write_log
 
@@ -108,7 +108,7 @@ def test_these_read_like_clean_files(directory, log, command, resave):
     [
         ("old.jsonl", b'{"user_id": "user-ada", "content": "hi"}\n', "has log format 0"),
         ("old.jsonl.deleted", b'{"user_id": "user-ada", "content": "hi"}\n', "has log format 0"),
-        ("new.jsonl", b'{"event": "group_created", "seq": 1, "format": 2}\n', "has log format 2"),
+        ("new.jsonl", b'{"event": "group_created", "seq": 1, "format": 3}\n', "has log format 3"),
         ("wide.jsonl", lines_of([opening("wide")])[0].decode().encode("utf-16"), "UTF-16"),
     ],
 )
@@ -182,7 +182,7 @@ def test_follow_survives_half_a_line_and_a_write_that_was_taken_back(directory):
 
 
 def test_a_group_that_is_deleted_while_it_is_read_is_read_to_its_end(directory):
-    entries = Reader(LogFile(directory / "general.jsonl", "general"), block_bytes=1).entries(pytest.fail)
+    entries = Scanner(LogFile(directory / "general.jsonl", "general"), block_bytes=1).entries(pytest.fail)
     next(entries)
     (directory / "general.jsonl").rename(directory / "archive" / "general.10.jsonl")
     assert [entry.record.seq for entry in entries] == list(range(2, 11))

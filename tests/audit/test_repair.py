@@ -11,8 +11,8 @@ from meadows.audit.logs import LogFile
 from meadows.audit.repairing import repair
 from meadows.events.disk import Disk
 from meadows.events.layout import Layout
-from meadows.projections.opening import fold_directory
 from tests.audit.sample import event, id_of, labelled, lines_of, message, opening, write_log
+from tests.support.folds import fresh_fold
 from tests.support.wire import token_for
 
 RECORDS = [opening("general"), *(message(n, n, "user-ada", f"café {n}") for n in range(2, 11))]
@@ -102,7 +102,7 @@ async def test_damage_is_named_and_mended(case, path, log, site):
 
 
 @pytest.mark.parametrize("seed", range(150))
-def test_random_damage_costs_only_the_records_that_it_touched(seed, path, log):
+async def test_random_damage_costs_only_the_records_that_it_touched(seed, path, log):
     rng = random.Random(seed)
     lines = lines_of([opening("general"), *(message(n, n, "user-ada", "é" * rng.randrange(40)) for n in range(2, 40))])
     data = b"".join(lines)
@@ -112,12 +112,11 @@ def test_random_damage_costs_only_the_records_that_it_touched(seed, path, log):
         data = data[:start] + filling + data[start + rng.choice([0, size]) :]
     path.write_bytes(data)
     assert log("repair").code == 0
-    disk = Disk()
-    assert fold_directory(Layout(path.parent), disk).damaged == {}
-    disk.close()
+    async with fresh_fold(path.parent) as state:
+        assert state.outages == {}
     assert {line for line in lines if line in data} <= set(path.read_bytes().splitlines(keepends=True))
     # With no checksums, the start of one line and the end of another can pass for a record.
-    assert {row["kind"] for row in log("verify", "--json").rows} <= {"lost", "unfinished", "repeated_id"}
+    assert {row["kind"] for row in log("verify", "--json").rows} <= {"lost", "unfinished", "repeated_id", "unknown"}
 
 
 def test_references_dangle_unless_a_repair_accounts_for_them(path, log):

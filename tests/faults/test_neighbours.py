@@ -130,7 +130,7 @@ async def test_connections_leave_no_state_behind(local):
     assert not (router.patterns.by_bot or router.bots.registered)
     gc.collect()
     # The heartbeat watch holds on to the round of sockets that it is going through.
-    assert sum(type(each) is Session and each.postbox is router.postbox for each in gc.get_objects()) <= 21
+    assert sum(type(each) is Session and each.outboxes is router.outboxes for each in gc.get_objects()) <= 21
 
 
 @pytest.mark.timeout(1800)
@@ -191,7 +191,7 @@ async def test_one_label_cannot_be_multiplied_into_memory(local):
     greedy, user = await local.connect("user-greedy"), await local.connect("user-a")
     await asyncio.gather(*[await greedy.send("register_label_subscription", {"name": str(n)}) for n in range(5_000)])
     await user.do("message", {"content": "x", "labels": [["o", "l", "1.0.0", {"a": "x" * 99_000}]]})
-    assert local.hub.router.postbox.sent_bytes < 3 * limits.BACKLOG_BYTES
+    assert local.hub.router.outboxes.sent_bytes < 3 * limits.BACKLOG_BYTES
     await greedy.closed.wait()
 
 

@@ -8,8 +8,6 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
-from meadows.handlers import WEBHOOK
-from meadows.server.events import EVENTS
 from tests.support.disks import SwitchedDisk
 from tests.support.folds import assert_live_equals_fresh_fold
 from tests.support.hubs import LocalHub
@@ -78,8 +76,8 @@ commands = st.sampled_from([*WRITES, *PAYLOADS]).flatmap(
 )
 
 
-def test_the_machine_knows_every_event():
-    assert {*PAYLOADS, WEBHOOK} == set(EVENTS)
+async def test_the_machine_knows_every_event(local):
+    assert set(PAYLOADS) == {name.decode() for name in local.hub.operations.by_name}
 
 
 class HubMachine(RuleBasedStateMachine):

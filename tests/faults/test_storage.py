@@ -48,7 +48,8 @@ async def test_only_the_logs_are_needed_after_kill_9(process):
     await process.start()
     user, bot = await process.connect("user-a"), await process.connect("bot-x")
     assert user.welcome["authenticated"]["memberships"] == ["general", "ops"]
-    assert await user.ask("join_group", {"group_id": "ops"}, "joined_group") == before
+    after = await user.ask("join_group", {"group_id": "ops"}, "joined_group")
+    assert after == {**before, "timestamp": after["timestamp"]}
     assert [record.get("removed") for record in before["messages"]] == [False, True, None, False]
     assert (await bot.do("label_assigned", label))["applied"] == 0
 
@@ -128,8 +129,8 @@ async def test_a_damaged_private_stream_stops_the_start(local):
 
 
 async def test_a_newer_format_stops_the_start(site, ops_log):
-    ops_log.write_bytes(ops_log.read_bytes().replace(b'"format":1', b'"format":2'))
-    with pytest.raises(NewerFormat, match=r"ops\.jsonl has log format 2"):
+    ops_log.write_bytes(ops_log.read_bytes().replace(b'"format":2', b'"format":3'))
+    with pytest.raises(NewerFormat, match=r"ops\.jsonl has log format 3"):
         await site.start()
 
 

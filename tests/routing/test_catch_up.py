@@ -52,8 +52,10 @@ def random_subscription(rng):
     }
 
 
-def routed_by_group(frames):
+def routed_by_group(frames, removed):
+    """Without what was removed, which a replay serves as removed however it was first delivered."""
     routed = [frame for frame in frames if frame[0] == "label_assigned" or "subscriptions" in frame[1]]
+    routed = [frame for frame in routed if frame[1].get("target_msg_id", frame[1].get("id")) not in removed]
     return {group_id: [frame for frame in routed if frame[1]["group_id"] == group_id] for group_id in GROUPS}
 
 
@@ -69,7 +71,9 @@ async def test_a_subscriber_from_start_gets_what_one_present_all_along_got(local
         await early.do(SUBSCRIBE, subscription := random_subscription(rng))
         pairs.append((early, late, subscription))
 
-    acks = [await writer.send(*step) for step in random_history(rng, 1_500)]
+    history = list(random_history(rng, 1_500))
+    removed = {payload["message_id"] for event, payload in history if event == "remove_message"}
+    acks = [await writer.send(*step) for step in history]
     for (_, late, subscription), moment in zip(pairs, [0, 200, 500, 800, 1_100, 1_499], strict=True):
         await acks[moment]
         await late.send(SUBSCRIBE, {**subscription, "from": "start"})
@@ -77,8 +81,8 @@ async def test_a_subscriber_from_start_gets_what_one_present_all_along_got(local
     compared = 0
     for early, late, _ in pairs:
         await late.next("subscription_caught_up")
-        expected = routed_by_group(await early.take())
-        assert routed_by_group(await late.take()) == expected
+        expected = routed_by_group(await early.take(), removed)
+        assert routed_by_group(await late.take(), removed) == expected
         compared += sum(map(len, expected.values()))
     assert compared > 500
 

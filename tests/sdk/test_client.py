@@ -92,7 +92,9 @@ async def test_after_a_restart_it_registers_again_and_hears_what_it_missed(local
     ada.on_disconnect(lambda: states.append("down"))
     ada.on_label_assigned("rooms")(labels.append)
     await ada.register_label_subscription("rooms")
-    await ada.send_message("before")
+    before = await ada.send_message("before")
+    await (await local.connect("user-bob")).do("add_reaction", {"emoji": "?", "target_message_id": before.id})
+    await ada.flush()
 
     port = local.port
     await local.stop()
@@ -100,9 +102,10 @@ async def test_after_a_restart_it_registers_again_and_hears_what_it_missed(local
     await local.start()
     bob = await local.connect("user-bob")
     missed = (await bob.do("message", {"content": "missed"}))["id"]
-    for _ in range(2):
-        await bob.do("add_reaction", {"emoji": "+", "target_message_id": missed})
-    await bob.do("remove_message", {"message_id": missed})
+    for emoji, target in [("+", missed), ("-", missed), ("-", missed)]:
+        await bob.do("add_reaction", {"emoji": emoji, "target_message_id": target})
+    await bob.do("add_reaction", {"emoji": "?", "target_message_id": before.id})
+    await bob.do("remove_message", {"message_id": (await bob.do("message", {"content": "regretted"}))["id"]})
     ada.send("queued")
     local.port = port
     await local.restart()
@@ -111,9 +114,11 @@ async def test_after_a_restart_it_registers_again_and_hears_what_it_missed(local
     assert states == ["down", "up"]
     assert heard == [
         ("message", "before"),
+        ("reaction_added", ""),
         ("message", "missed"),
         ("reaction_added", ""),
         ("reaction_toggled", None),
+        ("message", ""),
         ("message_removed", None),
         ("message", "queued"),
     ]

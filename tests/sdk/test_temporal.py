@@ -141,6 +141,6 @@ async def test_rewinding_rereads_chat_but_answers_no_old_call_or_form(local, joi
     bot.register_label_subscription("raw", {}, deliver="message_only")
     bot.client.on("message", lambda data: "raw" in data["subscriptions"] and raw.append(data["content"]), inline=True)
     await bot.start(local.url, token_for("bot-length"), rewind=True)
-    await until(lambda: all(trail.caught_up for trail in bot.client.core.registry.trails.values()))
+    await until(lambda: all(cursor.caught_up for cursor in bot.client.core.registry.cursors.values()))
     await bot.stop()
     assert bot.handled == raw == ["old"]

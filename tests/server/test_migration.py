@@ -8,6 +8,8 @@ import pytest
 from meadows.events.disk import Disk
 from meadows.events.layout import Layout
 from meadows.events.migrating import migrate
+from meadows.events.records import FORMAT
+from tests.audit.sample import event, id_of, message, opening, write_log
 from tests.support.folds import assert_live_equals_fresh_fold
 
 LOGS = Path(__file__).parents[2] / "fixtures" / "logs"
@@ -31,10 +33,16 @@ async def test_the_published_sample_loses_no_record(site, samples):
     for group_id in ("general", "ops"):
         original = (source / "messages" / f"{group_id}.jsonl").read_bytes()
         old, new = [json.loads(line) for line in original.splitlines()], await everything(site, group_id)
-        shown = [[(r["uuid"], r["content"], r["removed"]) for r in each if "uuid" in r] for each in (old, new)]
-        assert shown[0] == shown[1]
+        stored = [(r["uuid"], r["content"]) for r in site.records(group_id) if "uuid" in r]
+        assert stored == [(r["uuid"], r["content"]) for r in old if "uuid" in r]
+        standing = [r for r in old if "uuid" in r and not (r["removed"] and r["type"] == "reaction")]
+        shown = [(r["uuid"], r["content"], r["removed"]) for r in new if "uuid" in r]
+        assert shown == [(r["uuid"], "" if r["removed"] else r["content"], r["removed"]) for r in standing]
         aside = [json.loads(r["original"]) for r in site.records(group_id) if r.get("event") == "set_aside"]
-        labels = [[r["labels"] for r in each if "event" in r] for each in (old, new + aside)]
+        labels = [
+            [r["labels"] for r in each if r.get("event") == "label_assigned"]
+            for each in (old, site.records(group_id) + aside)
+        ]
         assert sorted(map(str, labels[0])) == sorted(map(str, labels[1]))
         assert (site.directory / "originals" / f"{group_id}.jsonl.format-0").read_bytes() == original
     owner = await site.connect("user-alice")
@@ -49,12 +57,12 @@ async def test_oddities_and_hand_written_lines(site):
     messages = [record for record in records if "uuid" in record]
     assert [(message["content"], message["removed"]) for message in messages] == [
         ("café", False),
-        ("again", True),
         ("", True),
         ("half \ufffd", False),
         ("by hand", False),
     ]
-    assert messages[1]["references"] == {"original_id": messages[0]["id"]}
+    (again,) = [record for record in site.records() if record.get("content") == "again"]
+    assert (again["id"], again["references"]) == (messages[1]["id"], {"original_id": messages[0]["id"]})
     assert [r["original"][:9] for r in site.records() if r.get("event") == "set_aside"] == ['{"event":', '{"id":"17']
     assert "example.org" not in str(site.records())
     label = {"target_msg_id": messages[0]["id"], "labels": [["bot-x", "l", "1.0.0"]]}
@@ -97,11 +105,48 @@ def test_a_migration_killed_at_any_point_ends_the_same(tmp_path):
     assert steps > 10
 
 
-@pytest.mark.parametrize("name", ["general", "ops", "private/positions", "private/revocations", "private/invites"])
-async def test_format_1_opens_whole_and_unchanged(site, name):
-    lay_out(LOGS / "format-1", site)
-    await site.start()
-    assert not site.hub.state.damaged
-    assert (site.directory / f"{name}.jsonl").read_bytes() == (LOGS / f"format-1/messages/{name}.jsonl").read_bytes()
-    streams = [book.stream for book in (*site.hub.state.groups.values(), *site.hub.state.registers)]
-    assert next(each.last_seq for each in streams if each.path.stem == Path(name).name) == site.records(name)[-1]["seq"]
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+async def test_each_format_opens_whole_and_changes_only_its_number(site, version):
+    lay_out(source := LOGS / f"format-{version}", site)
+    state = (await site.start()).hub.state
+    assert not state.outages
+    streams = [*state.by_stream, *(register.stream for register in state.registers)]
+    assert {each.path for each in streams} == {*state.layout.group_logs(), *state.layout.private_logs()}
+    for stream in streams:
+        original = (source / "messages" / stream.path.relative_to(site.directory)).read_bytes()
+        assert stream.path.read_bytes() == original.replace(b'"format":%d' % version, b'"format":%d' % FORMAT, 1)
+        assert stream.last_seq == json.loads(original.splitlines()[-1])["seq"]
+
+
+async def test_a_quote_stored_by_format_1_does_not_bring_removed_text_back(site):
+    quote = {"id": id_of(2), "author": "ada", "content": "regretted", "timestamp": ""}
+    records = [
+        {**opening("general"), "format": 1},
+        message(2, 2, "user-ada", "regretted"),
+        message(3, 3, "user-bob", "why?", quoted_message=quote),
+        event("message_removed", 4, message_id=id_of(2)),
+    ]
+    write_log(site.directory / "general.jsonl", records)
+    assert "regretted" not in str(await everything(await site.start()))
+
+
+async def test_a_hand_written_line_may_quote_by_id(site):
+    site.directory.mkdir()
+    lines = [
+        {"id": "q1", "user_id": "user-ada", "username": "Ada", "content": "Is it done?"},
+        {"user_id": "user-bob", "content": "Yes.", "quoted_message": {"id": "q1"}},
+    ]
+    (site.directory / "general.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    quote = (await everything(await site.start()))[1]["quoted_message"]
+    assert (quote["author"], quote["content"]) == ("Ada", "Is it done?")
+
+
+async def test_an_empty_log_is_a_new_group_only_where_this_hub_has_never_run(site):
+    site.directory.mkdir()
+    (site.directory / "ops.jsonl").touch()
+    user = await (await site.start()).connect("user-a")
+    await user.do("message", {"group_id": "ops", "content": "x"})
+    await site.stop()
+    (site.directory / "ops.jsonl").write_bytes(b"")
+    user = await (await site.start()).connect("user-a")
+    assert (await user.call("join_group", {"group_id": "ops"}))["code"] == "group_damaged"

@@ -23,7 +23,7 @@ def read(path):
 def write_logs(directory, given):
     directory.mkdir()
     for group_id, records in given.items():
-        opening = {"event": "group_created", "format": 1, "group_id": group_id, "name": group_id}
+        opening = {"event": "group_created", "format": 2, "group_id": group_id, "name": group_id}
         envelope = {"uuid": "", "type": "user", "group_id": group_id, "is_everyone": False, "removed": False}
         lines = [
             json.dumps({**({} if "event" in record else envelope), "timestamp": TIME, **record, "seq": seq}) + "\n"

@@ -1,45 +1,68 @@
-"""The check that the live projections equal a fresh fold of the files."""
+"""The check that the live projections, index and all, equal a fresh fold of the files."""
+
+import tempfile
+from contextlib import asynccontextmanager
+from pathlib import Path
 
 from meadows.events.disk import Disk
-from meadows.projections.opening import fold_directory
+from meadows.events.layout import Layout
+from meadows.index import Index
+from meadows.projections.opening import Opener
+from meadows.projections.state import State
+from meadows.protocol import Message
+from tests.support.wire import until
+
+
+@asynccontextmanager
+async def fresh_fold(directory):
+    with tempfile.TemporaryDirectory() as scratch:
+        state = State(Layout(directory), Disk(), Index(Path(scratch) / "index"))
+        try:
+            await Opener(state).open_all()
+            yield state
+        finally:
+            await state.index.close(save=False)
+            state.disk.close()
 
 
 def snapshot(state):
-    places = {message_id: state.locate(message_id) for message_id in state.locations}
     return {
-        "groups": {group.id: _group(group) for group in state.groups.values()},
-        "ids": {message_id: (found[0].id, found[1]) for message_id, found in places.items() if found},
+        "groups": {group.id: _group(state, group) for group in state.groups.values()},
         "seen": +state.seen,
         "archived": state.archived_seqs,
         "registers": [(register.values, register.stream.last_seq) for register in state.registers],
     }
 
 
-def _group(group):
-    stream, timeline = group.stream, group.timeline
-    seqs = range(stream.first_seq, stream.last_seq + 1)
+def _group(state, group):
+    stream, timeline, notes = group.stream, group.timeline, group.annotations
+    places = [timeline.place(seq) for seq in range(timeline.first_seq, group.last_seq + 1)]
+    ids = [record.id for record in map(group.record, places) if isinstance(record, Message)]
     return {
         "created": group.created,
-        "seqs": seqs,
-        "offsets": list(stream.offsets),
-        "kinds": bytes(timeline.kinds),
-        "children": {seq: (list(timeline.annotations.of(seq)), list(timeline.followers.of(seq))) for seq in seqs},
+        "file": (stream.last_seq, stream.synced_bytes, stream.checksum, group.last_timestamp),
+        "places": places,
+        "outline": timeline.outline,
+        "ids": {each: (found := state.find(each)) and (found[0].id, found[1]) for each in ids},
+        "annotations": [
+            (
+                notes.labels(seq),
+                list(notes.reactions(seq)),
+                notes.removal(seq),
+                notes.followers(seq),
+                notes.subject(seq),
+            )
+            for seq in (place.seq for place in places)
+        ],
         "members": dict(group.members),
-        "first_seen": group.first_seen,
-        "removed_at": group.removed_at,
-        "reactions": group.reactions,
-        "labelled": group.dedup.labelled,
-        "piled_on": +group.dedup.piled_on,
     }
 
 
 async def assert_live_equals_fresh_fold(hub):
+    await until(lambda: not hub.upkeep.is_mending)
     await hub.log.drained()
-    disk = Disk()
-    try:
-        fresh = fold_directory(hub.state.layout, disk)
-    finally:
-        disk.close()
-    assert snapshot(hub.state) == snapshot(fresh)
-    rooms = {room.id: (room.last_seq, dict(room.members)) for room in hub.router.rooms.values()}
-    assert rooms == {group.id: (group.stream.last_seq, dict(group.members)) for group in fresh.groups.values()}
+    live = snapshot(hub.state)
+    rooms = {room.id: (room.group.last_seq, dict(room.members)) for room in hub.router.rooms.values()}
+    async with fresh_fold(hub.state.layout.root) as fresh:
+        assert live == snapshot(fresh)
+        assert rooms == {group.id: (group.last_seq, dict(group.members)) for group in fresh.groups.values()}

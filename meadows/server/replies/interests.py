@@ -1,105 +1,84 @@
 """What a connection asks to be told of: commands, patterns, labels, and answers to its calls."""
 
-from __future__ import annotations
-
-from itertools import islice
-from typing import TYPE_CHECKING, Any
-
-from meadows.handlers import Decision
 from meadows.handlers.subscriptions import Accepted
 from meadows.jsonlogic.regexes import compile_regex
-from meadows.protocol import EventName, MessageType, Refusal
-from meadows.protocol.commands import (
-    AckSubscription,
-    Command,
-    Named,
-    Post,
-    RegisterBot,
-    RegisterPattern,
-    Subscribe,
-)
+from meadows.protocol import EventName, Message, MessageType, Refusal
+from meadows.protocol.commands import AckSubscription, Command, Named, Post, RegisterBot, RegisterPattern, Subscribe
+from meadows.protocol.positions import Position
 from meadows.protocol.refusal import shown
 from meadows.routing import frames
 from meadows.routing.patterns import Pattern
-from meadows.routing.rooms import Room
+from meadows.routing.router import Router
 from meadows.routing.subscriptions import Subscription
+from meadows.server.replies.outcome import Ack
 from meadows.server.session import Session
 
-if TYPE_CHECKING:
-    from meadows.server.hub import Hub
 
+class InterestReplies:
+    def __init__(self, router: Router) -> None:
+        self._router = router
 
-def register_bot(hub: Hub, session: Session, command: RegisterBot, decision: Decision) -> None:
-    hub.router.bots.register(session, command)
-    session.emit(EventName.BOT_REGISTERED, {"bot_name": session.claims.name})
-    hub.router.announce_bots()
+    def register_bot(self, session: Session, command: RegisterBot, _: None) -> None:
+        self._router.bots.register(session, command)
+        session.emit(EventName.BOT_REGISTERED, {"bot_name": session.claims.name})
+        self._router.announce_bots()
 
+    def list_bots(self, session: Session, command: Command, _: None) -> None:
+        session.emit(EventName.BOT_LIST, {"bots": self._router.bots.listing()})
 
-def list_bots(hub: Hub, session: Session, command: Command, decision: Decision) -> None:
-    session.emit(EventName.BOT_LIST, {"bots": hub.router.bots.listing()})
+    def register_pattern(self, session: Session, command: RegisterPattern, _: None) -> None:
+        group_id = None if command.scope == "global" else command.group_id or None
+        regex, allowance = compile_regex(command.pattern), self._router.allowances[session.claims.sub]
+        self._router.patterns.add(Pattern(session, command.name, regex, command.scope, group_id, allowance))
+        session.emit(EventName.PATTERN_REGISTERED, {"name": command.name})
 
+    def unregister_pattern(self, session: Session, command: Named, _: None) -> None:
+        self._router.patterns.remove(session, command.name)
+        session.emit(EventName.PATTERN_UNREGISTERED, {"name": command.name})
 
-def register_pattern(hub: Hub, session: Session, command: RegisterPattern, decision: Decision) -> None:
-    group_id = None if command.scope == "global" else command.group_id or None
-    regex, allowance = compile_regex(command.pattern), hub.router.allowances[session.claims.sub]
-    hub.router.patterns.add(Pattern(session, command.name, regex, command.scope, group_id, allowance))
-    session.emit(EventName.PATTERN_REGISTERED, {"name": command.name})
+    def subscribed(self, session: Session, command: Subscribe, accepted: Accepted) -> Ack:
+        allowance, start, reader = self._router.allowances[session.claims.sub], accepted.start, session.reader
+        subscription = Subscription(
+            session, command, accepted.predicate, allowance, "" if start else accepted.timestamp
+        )
+        positions = ack = None
+        if start:
+            groups = [room.group for room in self._router.rooms.values() if subscription.group_id in (None, room.id)]
+            positions = {
+                each.id: max(reader.resume(each.id, start.of(each.id)), each.created.seq - 1) for each in groups
+            }
+            # A durable subscription starts from what is stored, but its client may remember more than that.
+            sent = command.start if isinstance(command.start, dict) else {}
+            believed = {
+                each: Position(sent[each], command.as_of) if each in sent else start.of(each) for each in positions
+            }
+            ack = {
+                "positions": dict(positions),
+                "last_seqs": {each.id: each.last_seq for each in groups},
+                "timestamp": reader.timestamp(positions),
+                "since": start.since,
+                "rewound_to": reader.rewound(believed),
+            }
+        self._router.subscribers.add(subscription, positions)
+        session.emit(EventName.LABEL_SUBSCRIPTION_REGISTERED, {"name": command.name})
+        return ack
 
+    def unsubscribed(self, session: Session, command: Named, _: None) -> None:
+        self._router.subscribers.remove(session, command.name)
+        session.emit(EventName.LABEL_SUBSCRIPTION_UNREGISTERED, {"name": command.name})
 
-def unregister_pattern(hub: Hub, session: Session, command: Named, decision: Decision) -> None:
-    hub.router.patterns.remove(session, command.name)
-    session.emit(EventName.PATTERN_UNREGISTERED, {"name": command.name})
+    def acknowledged(self, session: Session, command: AckSubscription, is_durable: bool) -> None:
+        subscription = self._router.subscribers.named(session, command.name)
+        if subscription and subscription.window:
+            subscription.window.acknowledge(command.group_id, command.seq)
+        elif not subscription and not is_durable:
+            raise Refusal("unknown_subscription", f"You have no subscription {shown(command.name)}. Register it first.")
 
-
-def subscribed(hub: Hub, session: Session, command: Subscribe, decision: Decision) -> dict[str, Any] | None:
-    accepted: Accepted = decision.value
-    over_history = command.durable or command.start not in (None, "now")
-    allowance = hub.router.allowances[session.claims.sub]
-    since = "" if over_history else accepted.timestamp
-    subscription = Subscription(session, command, accepted.predicate, allowance, since)
-    positions = ends = None
-    if over_history:
-        rooms = [room for room in hub.router.rooms.values() if subscription.group_id in (None, room.id)]
-        positions = {room.id: _start_in(room, command, accepted) for room in rooms}
-        ends = {room.id: room.last_seq for room in rooms}
-    hub.router.subscribers.add(subscription, None if positions is None else dict(positions))
-    session.emit(EventName.LABEL_SUBSCRIPTION_REGISTERED, {"name": command.name})
-    return {"positions": positions, "last_seqs": ends} if over_history else None
-
-
-def unsubscribed(hub: Hub, session: Session, command: Named, decision: Decision) -> None:
-    hub.router.subscribers.remove(session, command.name)
-    session.emit(EventName.LABEL_SUBSCRIPTION_UNREGISTERED, {"name": command.name})
-
-
-def acknowledged(hub: Hub, session: Session, command: AckSubscription, decision: Decision) -> None:
-    subscription = session.subscriptions.get(command.name)
-    if subscription and subscription.window:
-        subscription.window.acknowledge(command.group_id, command.seq)
-    elif not subscription and not decision.value:
-        raise Refusal("unknown_subscription", f"You have no subscription {shown(command.name)}. Register it first.")
-
-
-def resume_call(hub: Hub, session: Session, command: Post, decision: Decision) -> None:
-    """A request sent again, as after a lost connection, gets the stored response or waits for one."""
-    request = decision.value
-    if request is None or request.type is not MessageType.RPC_REQUEST:
-        return
-    room = hub.router.rooms[request.group_id]
-    for seq in sorted(islice(room.group.timeline.followers.of(request.seq), 100)):
-        if seq <= room.last_seq:
-            follower = room.group.message(seq)
-            if follower.type is MessageType.RPC_RESPONSE and follower.reply_to == request.id:
-                session.send(frames.message(room.group.stream.line(seq)))
-                return
-    hub.router.calls.begin(request, session, heard=True)
-
-
-def _start_in(room: Room, command: Subscribe, accepted: Accepted) -> int:
-    if accepted.resume_after is not None:
-        wanted = accepted.resume_after.get(room.id, 0)
-    elif isinstance(command.start, dict):
-        wanted = command.start.get(room.id, room.last_seq)
-    else:
-        wanted = 0 if command.start == "start" else room.last_seq
-    return max(room.group.stream.first_seq - 1, min(wanted, room.last_seq))
+    def resume_call(self, session: Session, command: Post, stored: Message | None) -> None:
+        """A request sent again, as after a lost connection, gets the stored response or waits for one."""
+        if stored is None or stored.type is not MessageType.RPC_REQUEST:
+            return
+        if response := session.reader.response_to(stored.id):
+            session.send(frames.message(response))
+        else:
+            self._router.calls.begin(stored, session, heard=True)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from meadows.client.outbox import Outgoing
@@ -11,10 +11,10 @@ from meadows.protocol import EventName
 
 WINDOW = 1_000
 _ACK_RECORDS = WINDOW // 4
-_ACK_SECONDS = 0.2  # each ack of a durable subscription is a record on the hub's disk
+_ACK_SECONDS = 0.2  # Each ack of a durable subscription is a record on the hub's disk.
 
 
-class Trail:
+class Cursor:
     """Acks are cumulative and handlers finish in any order, so a position moves only over an unbroken run."""
 
     def __init__(self, request: dict[str, Any], send: Callable[[Outgoing], None]) -> None:
@@ -28,6 +28,7 @@ class Trail:
         self._send = send
         self._retry = bool(request.get("durable") or request.get("from"))
         self._arrived: dict[str, int] = {}
+        self._as_of = self._since = ""
         self._open: dict[str, deque[tuple[int, Delivery | None]]] = {}
         self._untold: set[str] = set()
         self._untold_records = 0
@@ -45,35 +46,45 @@ class Trail:
             entries and entries[0][0] <= self.ends.get(group_id, 0) for group_id, entries in self._open.items()
         )
 
-    def resume_from(self, group_ids: Iterable[str]) -> dict[str, int]:
-        """A group that has no position is younger than the subscription."""
-        return {group_id: self._arrived.get(group_id, 0) for group_id in group_ids}
+    @property
+    def resumption(self) -> dict[str, Any]:
+        """What to register with on the next connection."""
+        return {"from": self._arrived, "as_of": self._as_of, "since": self._since}
 
     def registered(self, ack: dict[str, Any], *, again: bool) -> None:
         if not again:
-            self.starts, self.ends = ack["positions"], ack["last_seqs"]
+            self.starts, self.ends, self._since = ack["positions"], ack["last_seqs"], ack["since"]
             self.done, self._arrived = dict(self.starts), dict(self.starts)
-        for group_id, last_seq in ack["last_seqs"].items():
-            if self._arrived.get(group_id, 0) > last_seq:  # the hub was restored from a backup
-                self._arrived[group_id] = self.done[group_id] = ack["positions"][group_id]
-                self._open.pop(group_id, None)
+        self._as_of = ack["timestamp"]
         if again:
-            self._untold.update(self.done)
+            for group_id, seq in ack["rewound_to"].items():
+                self.rewind(group_id, seq)
+            self._untold.update(self.done.keys() & ack["positions"].keys())
             self._tell_soon()
 
-    def admit(self, group_id: str, seq: int, *, more_follows: bool) -> Delivery | None:
+    def rewind(self, group_id: str, seq: int) -> None:
+        """The group has another history after this seq."""
+        for positions in (self._arrived, self.done):
+            if positions.get(group_id, 0) > seq:
+                positions[group_id] = seq
+        while (entries := self._open.get(group_id)) and entries[-1][0] > seq:
+            entries.pop()
+
+    def admit(self, group_id: str, seq: int, timestamp: str, *, more_follows: bool) -> Delivery | None:
         """None for a record that has been here before, as a durable subscription's may after a reconnect."""
         if seq <= self._arrived.get(group_id, 0):
-            self._untold.add(group_id)  # it takes up room in the window all the same
+            self._untold.add(group_id)  # It takes up room in the window all the same.
             self._tell_soon()
             return None
+        if timestamp > self._as_of:
+            self._as_of = timestamp
         delivery = Delivery((group_id, seq), self._advance, retry=self._retry)
         self._note(group_id, seq - more_follows, delivery)
         return delivery
 
-    def replayed(self, positions: dict[str, int]) -> None:
+    def replayed(self, positions: dict[str, int], timestamp: str) -> None:
         """Also moves over the stretches in which nothing matched."""
-        self._replayed = True
+        self._replayed, self._as_of = True, max(self._as_of, timestamp)
         for group_id, seq in positions.items():
             if seq > self._arrived.get(group_id, 0):
                 self._note(group_id, seq, None)

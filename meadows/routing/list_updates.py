@@ -7,15 +7,15 @@ few rounds, not one for each arrival.
 import asyncio
 from collections.abc import Callable, Collection, Hashable
 
-from meadows.routing.connection import Connection, Postbox
+from meadows.routing.connection import Connection, Outboxes
 
 _SHORTEST_PAUSE_SECONDS = 0.05
 _BYTES_PER_SECOND = 5_000_000
 
 
-class Bulletins:
-    def __init__(self, postbox: Postbox) -> None:
-        self._postbox = postbox
+class ListUpdates:
+    def __init__(self, outboxes: Outboxes) -> None:
+        self._outboxes = outboxes
         self._due: dict[Hashable, tuple[Collection[Connection], Callable[[], bytes | None]]] = {}
         self._timer: asyncio.TimerHandle | None = None
 
@@ -35,7 +35,7 @@ class Bulletins:
         due, self._due, self._timer, sent_bytes = self._due, {}, None, 0
         for audience, write in due.values():
             if audience and (frame := write()):
-                self._postbox.broadcast(audience, frame)
+                self._outboxes.broadcast(audience, frame)
                 sent_bytes += len(frame) * len(audience)
         if due:
             self._wait(max(_SHORTEST_PAUSE_SECONDS, sent_bytes / _BYTES_PER_SECOND))

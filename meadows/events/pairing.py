@@ -1,0 +1,51 @@
+"""Pairing RPC responses with their requests, for the live hub and for `meadows log` alike."""
+
+from collections import OrderedDict
+from collections.abc import Callable
+from itertools import chain, islice
+from typing import Generic, TypeVar
+
+from meadows.protocol import Message
+from meadows.protocol.labels import request_id_of
+
+T = TypeVar("T")
+
+_RIVALS_WEIGHED = 16
+
+
+class OpenRequests(Generic[T]):
+    """The requests that have no response yet, each with whatever its user keeps about it."""
+
+    def __init__(self) -> None:
+        self.by_message_id: OrderedDict[str, T] = OrderedDict()
+        self._request_ids: dict[str, str] = {}
+        self._by_request_id: dict[str, dict[str, T]] = {}
+        """Callers choose request ids, so several requests can share one."""
+
+    def begin(self, request: Message, about: T) -> None:
+        self.finish(request.id)
+        self.by_message_id[request.id] = about
+        if request_id := request_id_of(request.labels):
+            self._request_ids[request.id] = request_id
+            self._by_request_id.setdefault(request_id, {})[request.id] = about
+
+    def answered_by(
+        self, response: Message, rank: Callable[[T], tuple[object, ...]], is_open: Callable[[T], bool] = bool
+    ) -> str | None:
+        """The message id of the request that a response names, or else of the best with its request id."""
+        if response.reply_to:
+            return response.reply_to
+        rivals = self._by_request_id.get(request_id_of(response.labels) or "", {})
+        oldest = (each for each in rivals if is_open(rivals[each]))
+        if len(rivals) == 1:
+            return next(oldest, None)
+        newest = (each for each in reversed(rivals) if is_open(rivals[each]))
+        weighed = chain(islice(oldest, _RIVALS_WEIGHED), islice(newest, _RIVALS_WEIGHED))
+        return max(weighed, key=lambda each: rank(rivals[each]), default=None)
+
+    def finish(self, message_id: str) -> T | None:
+        if request_id := self._request_ids.pop(message_id, None):
+            del self._by_request_id[request_id][message_id]
+            if not self._by_request_id[request_id]:
+                del self._by_request_id[request_id]
+        return self.by_message_id.pop(message_id, None)

@@ -1,0 +1,67 @@
+"""The folds' values by key. A changed one stays in memory until it is saved, and a bounded number stay after that."""
+
+from typing import Any, TypeVar
+
+import msgspec
+
+from meadows.index.database import Database
+
+T = TypeVar("T")
+
+_CACHED_BYTES = 3_000_000
+"""As encoded. In memory they take about eight times as much."""
+
+encode = msgspec.msgpack.Encoder().encode
+
+
+class Values:
+    def __init__(self, database: Database) -> None:
+        self.unsaved: dict[int, object] = {}
+        self._database = database
+        self._held: dict[int, Any] = {}
+        self._saving: dict[int, int] = {}
+        self._evictable: dict[int, int] = {}
+        """The encoded size of each held value that the database has too, oldest first."""
+        self._evictable_bytes = 0
+
+    def get(self, key: int, decoder: "msgspec.msgpack.Decoder[T]") -> T:
+        """For reading. Whoever changes the value must `put` it back before asking for another."""
+        value: T | None = self._held.get(key)
+        if value is None:
+            encoded = self._database.value(key)
+            value = self._held[key] = decoder.decode(encoded)
+            self._let_go(key, len(encoded))
+        return value
+
+    def put(self, key: int, value: object) -> None:
+        if key not in self.unsaved:
+            self._evictable_bytes -= self._evictable.pop(key, 0)
+        self._held[key] = self.unsaved[key] = value
+
+    def drop(self, first: int, last: int) -> None:
+        for key in [key for key in self._held if first <= key <= last]:
+            del self._held[key]
+            self.unsaved.pop(key, None)
+            self._saving.pop(key, None)
+            self._evictable_bytes -= self._evictable.pop(key, 0)
+
+    def begin_save(self) -> list[tuple[int, bytes]]:
+        rows = [(key, encode(value)) for key, value in self.unsaved.items()]
+        self._saving, self.unsaved = {key: len(encoded) for key, encoded in rows}, {}
+        return rows
+
+    def end_save(self, *, succeeded: bool) -> None:
+        saving, self._saving = self._saving, {}
+        for key, size in saving.items():
+            if not succeeded:
+                self.unsaved[key] = self._held[key]
+            elif key not in self.unsaved:
+                self._let_go(key, size)
+
+    def _let_go(self, key: int, size: int) -> None:
+        while self._evictable and self._evictable_bytes + size > _CACHED_BYTES:
+            oldest = next(iter(self._evictable))
+            self._evictable_bytes -= self._evictable.pop(oldest)
+            del self._held[oldest]
+        self._evictable[key] = size
+        self._evictable_bytes += size

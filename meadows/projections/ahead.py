@@ -1,0 +1,157 @@
+"""What handlers decide on: the projections, with the pending records laid over them.
+
+So a command sees all that was decided before it, whether or not that is on disk yet. Only handlers look this far.
+"""
+
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from typing import TypeVar
+
+from msgspec import Struct
+
+from meadows.events.records import FORMAT, EventRecord, GroupCreated, MemberJoined, Record, StreamOpened
+from meadows.events.stream import Stream
+from meadows.projections.dedup import Dedup, Labelling
+from meadows.projections.group import Group
+from meadows.projections.pending import Pending
+from meadows.projections.registers import Register
+from meadows.projections.state import State, unknown_message
+from meadows.projections.timeline import REMOVED, Place
+from meadows.protocol import Message, MessageType, Refusal
+from meadows.protocol.positions import Position
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
+
+
+class Found(Struct, gc=False):
+    """A message or reaction: either committed, with a place in its group, or pending."""
+
+    id: str
+    stream: Stream
+    group_id: str
+    seq: int
+    is_message: bool
+    committed: tuple[Group, Place] | None = None
+    envelope: Message | None = None
+
+    def read(self) -> Message:
+        if self.envelope is None:
+            assert self.committed
+            self.envelope = self.committed[0].message(self.committed[1])
+        return self.envelope
+
+
+class Ahead:
+    def __init__(self, state: State, pending: Pending) -> None:
+        self.state = state
+        self._pending = pending
+        self._dedup = Dedup()
+
+    def stream_of(self, group_id: str) -> Stream:
+        """Raises Refusal if there is no such group."""
+        if group := self.state.groups.get(group_id):
+            stream = group.stream
+            if not group.deleted and not self._pending.latest(("deleted", stream)):
+                return stream
+        elif (created := self._pending.latest(("created", group_id))) and not self._is_deleted(created[0]):
+            return created[0]
+        raise self.state.missing_group(group_id)
+
+    def opening_of(self, group_id: str) -> GroupCreated | None:
+        """Also for a deleted group, until its log has been archived and its id is free."""
+        if group := self.state.groups.get(group_id):
+            return group.created
+        return created[1] if (created := self._pending.latest(("created", group_id))) else None
+
+    def group_ids(self) -> list[str]:
+        """Of all that `opening_of` knows."""
+        return [*self.state.groups, *self._pending.created_groups()]
+
+    def streams(self) -> Iterator[tuple[str, Stream]]:
+        for group_id in self.group_ids():
+            with suppress(Refusal):
+                yield group_id, self.stream_of(group_id)
+
+    def resume(self, group_id: str, position: Position) -> int:
+        return group.resume(position) if (group := self.state.groups.get(group_id)) else 0
+
+    def time_of_end(self, group_id: str, now: str) -> str:
+        """A time by which the group's last record existed. That is later than now after a clock was set back."""
+        return max(now, group.last_timestamp) if (group := self.state.groups.get(group_id)) else now
+
+    def new_stream(self, group_id: str) -> Stream:
+        return self.state.group_stream(group_id, self.state.archived_seqs.get(group_id, 0) + 1)
+
+    def is_member(self, group_id: str, user_id: str) -> bool:
+        if change := self._pending.latest(("member", self.stream_of(group_id), user_id)):
+            return isinstance(change[1], MemberJoined)
+        return (group := self.state.groups.get(group_id)) is not None and user_id in group.members
+
+    def find(self, message_id: str) -> Found | None:
+        if pending := self._pending.latest(message_id):
+            stream, message = pending
+            is_message = message.type is not MessageType.REACTION
+            found = Found(message_id, stream, message.group_id, message.seq, is_message, envelope=message)
+        elif committed := self.state.find(message_id):
+            group, place = committed
+            found = Found(message_id, group.stream, group.id, place.seq, place.is_message, committed)
+        else:
+            return None
+        return None if self._is_deleted(found.stream) else found
+
+    def target(self, message_id: str) -> Found:
+        """A message that can be labelled, quoted, reacted to or removed. Raises Refusal."""
+        if (found := self.find(message_id)) is None or not found.is_message:
+            raise unknown_message(message_id)
+        return found
+
+    def is_removed(self, message: Found) -> bool:
+        marks = message.committed[1].marks if message.committed else 0
+        return bool(marks & REMOVED or self._pending.latest(("removal", message.id)))
+
+    def has_pending_response(self, request_id: str) -> bool:
+        """By the request's message id."""
+        return self._pending.latest(("response", request_id)) is not None
+
+    def labelling(self, message: Found) -> Labelling:
+        known = self._dedup.of(*message.committed) if message.committed else Labelling(message.envelope)
+        for record in self._pending.all(("labels", message.id)):
+            known.fold(record)
+        return known
+
+    def standing_reaction(self, message: Found, user_id: str, emoji: str) -> str | None:
+        """Its id."""
+        if change := self._pending.latest(("reaction", message.id, user_id, emoji)):
+            return change[1].id if isinstance(change[1], Message) else None
+        if message.committed:
+            group = message.committed[0]
+            if seq := group.annotations.reaction(message.seq, user_id, emoji):
+                return group.message(group.timeline.place(seq)).id
+        return None
+
+    def value(self, register: Register[K, V], key: K) -> V | None:
+        value = register.values.get(key)
+        for record in self._pending.all(("other", register.stream)):
+            if register.key_of(record) == key:
+                value = register.evolve(value, record)
+        return value
+
+    def records_for(self, register: Register[K, V], *events: EventRecord) -> list[Record]:
+        """The events, after the opening record if they are the stream's first. Raises Refusal."""
+        if outage := self.state.outages.get(register.stream.path):
+            raise Refusal("log_damaged", f"The server cannot store this. Tell its operator: {outage.reason}")
+        opening = [] if register.stream.last_seq else [StreamOpened(timestamp=events[0].timestamp, format=FORMAT)]
+        return [*opening, *events]
+
+    def restated(self, register: Register[K, V], timestamp: str) -> list[Record]:
+        """The records of a new file for the register that holds only what stands."""
+        copy = type(register)(register.stream)
+        copy.values = dict(register.values)
+        for record in self._pending.all(("other", register.stream)):
+            copy.fold(record)
+        standing = (register.restate(key, value, timestamp) for key, value in copy.values.items())
+        return [StreamOpened(timestamp=timestamp, format=FORMAT), *filter(None, standing)]
+
+    def _is_deleted(self, stream: Stream) -> bool:
+        return self._pending.latest(("deleted", stream)) is not None

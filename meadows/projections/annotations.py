@@ -1,0 +1,58 @@
+"""What hangs on each message: its labels, the reactions that stand, its removal, and the messages that follow it."""
+
+from collections.abc import Collection, Sequence
+from hashlib import blake2b
+
+from meadows.projections.blocks import Blocks
+
+
+class Annotations:
+    def __init__(self, blocks: Blocks) -> None:
+        self._blocks = blocks
+
+    def add_labels(self, message: int, seq: int) -> None:
+        self._blocks.to_change(message).labels.setdefault(message, []).append(seq)
+
+    def add_reaction(self, message: int, user_id: str, emoji: str, seq: int) -> None:
+        self._blocks.to_change(message).reactions.setdefault(message, {})[_digest(user_id, emoji)] = seq
+
+    def take_back_reaction(self, message: int, user_id: str, emoji: str, seq: int) -> None:
+        if self.reaction(message, user_id, emoji) == seq:
+            del self._blocks.to_change(message).reactions[message][_digest(user_id, emoji)]
+
+    def add_removal(self, message: int, seq: int) -> None:
+        self._blocks.to_change(message).removals.setdefault(message, seq)
+
+    def add_follower(self, message: int, seq: int) -> None:
+        self._blocks.to_change(message).followers.setdefault(message, []).append(seq)
+
+    def set_subject(self, seq: int, subject: int) -> None:
+        self._blocks.to_change(seq).subjects[seq] = subject
+
+    def labels(self, message: int) -> Sequence[int]:
+        """The label records, oldest first."""
+        return self._blocks.of(message).labels.get(message, ())
+
+    def reactions(self, message: int) -> Collection[int]:
+        standing = self._blocks.of(message).reactions.get(message)
+        return standing.values() if standing else ()
+
+    def reaction(self, message: int, user_id: str, emoji: str) -> int:
+        """The seq of that reaction if it stands, or else 0."""
+        standing = self._blocks.of(message).reactions.get(message)
+        return standing.get(_digest(user_id, emoji), 0) if standing else 0
+
+    def removal(self, message: int) -> int:
+        return self._blocks.of(message).removals.get(message, 0)
+
+    def followers(self, message: int) -> Sequence[int]:
+        """Oldest first."""
+        return self._blocks.of(message).followers.get(message, ())
+
+    def subject(self, seq: int) -> int:
+        return self._blocks.of(seq).subjects.get(seq, 0)
+
+
+def _digest(user_id: str, emoji: str) -> int:
+    """An emoji can be any short text, and the index holds none of that."""
+    return int.from_bytes(blake2b(f"{user_id}\n{emoji}".encode(), digest_size=7).digest())

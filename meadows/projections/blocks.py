@@ -1,0 +1,54 @@
+"""What the index holds for each stretch of 256 records of a group's log."""
+
+import msgspec
+from msgspec import Struct, field
+
+from meadows.index.ids import SEQ_BITS
+from meadows.index.values import Values
+
+BLOCK_BITS = 8
+BLOCK_RECORDS = 1 << BLOCK_BITS
+IN_BLOCK = BLOCK_RECORDS - 1
+"""`seq >> BLOCK_BITS` numbers a record's block, and `seq & IN_BLOCK` is its place in the block's lists."""
+
+_RESERVED_KEYS = 16
+"""A log's first keys are for the values that are not blocks, such as its roster."""
+
+
+class Block(Struct, array_like=True, gc=False):
+    ends: list[int]
+    """Where the block's first line starts in the file, and then where each line ends."""
+    kinds: bytearray
+    marks: bytearray = field(default_factory=lambda: bytearray(BLOCK_RECORDS))
+
+    # These go from the seq of a record in this block to seqs anywhere in the log.
+    subjects: dict[int, int] = {}
+    """The message that an annotation is on, or the reaction that a record takes back."""
+    labels: dict[int, list[int]] = {}
+    reactions: dict[int, dict[int, int]] = {}
+    """The reactions that stand, by a digest of who reacted and how."""
+    removals: dict[int, int] = {}
+    followers: dict[int, list[int]] = {}
+    """The messages that quote or answer a message."""
+
+
+_DECODER = msgspec.msgpack.Decoder(Block)
+
+
+class Blocks:
+    """One log's."""
+
+    def __init__(self, values: Values, log_number: int) -> None:
+        self._values = values
+        self._first_key = (log_number << SEQ_BITS) + _RESERVED_KEYS
+
+    def of(self, seq: int) -> Block:
+        return self._values.get(self._first_key + (seq >> BLOCK_BITS), _DECODER)
+
+    def to_change(self, seq: int) -> Block:
+        key = self._first_key + (seq >> BLOCK_BITS)
+        self._values.put(key, block := self._values.get(key, _DECODER))
+        return block
+
+    def add(self, seq: int, block: Block) -> None:
+        self._values.put(self._first_key + (seq >> BLOCK_BITS), block)

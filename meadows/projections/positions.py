@@ -1,0 +1,49 @@
+"""How far each durable subscription has been acknowledged."""
+
+from typing import NamedTuple
+
+from meadows.events.records import PositionsForgotten, PositionsMoved, Record
+from meadows.projections.registers import Register
+from meadows.protocol.positions import LATEST_SEQ, Position
+
+
+class Start(NamedTuple):
+    """Where a subscription begins in every group, those that do not exist yet included."""
+
+    positions: dict[str, Position]
+    since: str
+    """Any other group is read from this time on. Empty means from its beginning."""
+
+    def of(self, group_id: str) -> Position:
+        return self.positions.get(group_id) or Position(LATEST_SEQ if self.since else 0, self.since)
+
+    def as_record(self, user_id: str, name: str, timestamp: str) -> PositionsMoved:
+        return PositionsMoved(
+            timestamp=timestamp,
+            user_id=user_id,
+            name=name,
+            positions={group_id: each.seq for group_id, each in self.positions.items()},
+            timestamps={key: each.timestamp for key, each in self.positions.items() if each.timestamp != timestamp},
+            since=self.since,
+        )
+
+
+class Positions(Register[tuple[str, str], Start]):
+    """By identity and name."""
+
+    name = "positions"
+
+    def key_of(self, record: Record) -> tuple[str, str] | None:
+        return (record.user_id, record.name) if isinstance(record, (PositionsMoved, PositionsForgotten)) else None
+
+    def evolve(self, before: Start | None, record: Record) -> Start | None:
+        if not isinstance(record, PositionsMoved):
+            return None
+        moved = {
+            group_id: Position(seq, record.timestamps.get(group_id, record.timestamp))
+            for group_id, seq in record.positions.items()
+        }
+        return Start(before.positions | moved, before.since) if before else Start(moved, record.since)
+
+    def restate(self, key: tuple[str, str], value: Start, timestamp: str) -> PositionsMoved:
+        return value.as_record(*key, timestamp)

@@ -1,0 +1,78 @@
+"""The result of a read: records chosen at one position, and their lines as served."""
+
+from collections.abc import Awaitable
+from itertools import chain
+from operator import attrgetter
+
+from meadows.projections.group import Group
+from meadows.projections.timeline import MESSAGE, REACTION, UNLISTED
+from meadows.reader.presenting import REWRITTEN, Presenter
+from meadows.reader.selecting import Selection
+
+_SMALL_BYTES = 256_000
+_SMALL_RECORDS = 400
+"""Up to these sizes a read takes less time than a hop to another thread."""
+_by_seq = attrgetter("seq")
+
+
+class Page:
+    """It has its lines once `read` or `read_in_thread` has returned it."""
+
+    lines: list[bytes]
+    """In the order of their seq."""
+
+    def __init__(self, group: Group, selection: Selection, presenter: Presenter, timestamp: str) -> None:
+        self.group_id = group.id
+        self.last_seq = group.last_seq
+        self.timestamp = timestamp
+        self.has_more = selection.has_more
+        self.rewound_to: int | None = None
+        """Where the page begins, if the position that was asked for is not in this log's history."""
+        self._group = group
+        self._selection = selection
+        self._presenter = presenter
+        self._places = sorted(chain.from_iterable(selection.families), key=_by_seq)
+
+    @property
+    def is_small(self) -> bool:
+        places = self._places
+        if len(places) > _SMALL_RECORDS:
+            return False
+        close_together = not places or places[-1].end - places[0].start <= _SMALL_BYTES
+        return close_together or sum(each.end - each.start for each in places) <= _SMALL_BYTES
+
+    @property
+    def envelopes(self) -> list[bytes]:
+        """The lines of messages and reactions alone."""
+        pairs = zip(self._places, self.lines, strict=True)
+        return [line for place, line in pairs if place.kind & ~UNLISTED in (MESSAGE, REACTION)]
+
+    def read(self) -> "Page":
+        return self._present(self._group.stream.lines(self._places))
+
+    def read_in_thread(self) -> Awaitable["Page"]:
+        coming = self._group.stream.lines_in_thread(self._places)
+
+        async def presented() -> Page:
+            return self._present(await coming)
+
+        return presented()
+
+    def _present(self, stored: list[bytes]) -> "Page":
+        self.lines = stored
+        if not any([place.marks & REWRITTEN for place in self._places]):  # noqa: C419 - A list is quicker here.
+            return self
+        # Quotes make lines longer, so the least wanted families may no longer fit.
+        stored_by_seq = dict(zip(map(_by_seq, self._places), stored, strict=True))
+        served: dict[int, bytes] = {}
+        room = self._selection.room
+        for family in self._selection.families:
+            lines = {each.seq: self._presenter.line(self._group, each, stored_by_seq[each.seq]) for each in family}
+            room -= sum(map(len, lines.values()))
+            if room < 0 and served:
+                self.has_more = True
+                break
+            served |= lines
+        self._places = [place for place in self._places if place.seq in served]
+        self.lines = [served[place.seq] for place in self._places]
+        return self

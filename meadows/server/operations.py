@@ -1,0 +1,112 @@
+"""Every event that a client may send: its payload, the handler that decides it, and the reply that follows."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+from meadows.handlers import NOTHING, Context, Decision, access, annotations, groups, messages, notifications, reads
+from meadows.handlers import subscriptions as positions
+from meadows.protocol import EventName as Name
+from meadows.protocol import commands
+from meadows.server.replies import history
+from meadows.server.replies.accounts import AccountReplies
+from meadows.server.replies.groups import GroupReplies
+from meadows.server.replies.interests import InterestReplies
+from meadows.server.replies.outcome import Ack, Later
+from meadows.server.session import FULL_LOAD, Session
+
+C = TypeVar("C", bound=commands.Command)
+V = TypeVar("V")
+
+Handler = Callable[[C, Context], Decision[V]]
+Reply = Callable[[Session, C, V], Ack | Later]
+"""Given the decision's value, once the event and all before it are on disk."""
+
+_READ = FULL_LOAD // 4
+
+
+class SocketEvent(msgspec.Struct, array_like=True, gc=False):
+    """A Socket.IO event is an array of its name and its payload."""
+
+    name: str
+
+
+class Operation(Generic[C, V]):
+    __slots__ = ("bots_only", "decide", "decoder", "event_decoder", "load", "reply")
+
+    def __init__(
+        self,
+        payload: type[C],
+        decide: Handler[C, V],
+        reply: Reply[C, V] | None = None,
+        *,
+        bots_only: bool = False,
+        load: int = 1,
+    ) -> None:
+        self.decoder, self.event_decoder = _decoders_of(payload)
+        self.decide = decide
+        self.reply = reply
+        self.bots_only = bots_only
+        self.load = load
+        """How much of its sender's share of events in flight it takes."""
+
+
+@cache
+def _decoders_of(payload: type[commands.Command]) -> tuple["msgspec.json.Decoder[Any]", "msgspec.json.Decoder[Any]"]:
+    """For the payload alone, and for the whole event so that a large payload is gone over once."""
+    event = msgspec.defstruct("SocketEvent", [("payload", payload | None, None)], bases=(SocketEvent,))
+    return msgspec.json.Decoder(payload), msgspec.json.Decoder(event)
+
+
+def _no_history(command: commands.Command, context: Context) -> Decision[None]:
+    return NOTHING
+
+
+class Operations:
+    def __init__(self, accounts: AccountReplies, rooms: GroupReplies, interests: InterestReplies) -> None:
+        on, c = Operation, commands
+        self.sign_in = on(c.Authenticate, groups.enter_general, accounts.welcome, load=_READ)
+        self.webhook = on(c.Post, messages.post_by_webhook, interests.resume_call)
+        table: dict[Name, Operation[Any, Any]] = {
+            Name.AUTHENTICATE: self.sign_in,
+            Name.FLUSH: on(c.Command, _no_history),
+            # Messages
+            Name.MESSAGE: on(c.Post, messages.post, interests.resume_call),
+            Name.BOT_RESPONSE: on(c.Post, messages.post, interests.resume_call, bots_only=True),
+            Name.FORM_SUBMISSION: on(c.SubmitForm, messages.submit_form),
+            Name.LABEL_ASSIGNED: on(c.AssignLabels, annotations.assign_labels, bots_only=True),
+            Name.REMOVE_MESSAGE: on(c.AboutMessage, annotations.remove_message),
+            Name.ADD_REACTION: on(c.React, annotations.toggle_reaction),
+            Name.REMOVE_REACTION: on(c.React, annotations.remove_reaction),
+            Name.LINK_CLICK: on(c.ClickLink, annotations.click_link),
+            Name.TYPING: on(c.InGroup, _no_history, rooms.typing),
+            # History
+            Name.FETCH_MESSAGES: on(c.FetchMessages, reads.look_at_group, history.fetch_messages, load=_READ),
+            Name.FETCH_HISTORY: on(c.FetchHistory, reads.look_at_group, history.fetch_history, load=_READ),
+            Name.FETCH_TRACE: on(c.FetchTrace, reads.look_at_message, history.fetch_trace, load=_READ),
+            # Groups. After a deletion the sender's next event waits for the archiving, so it can be create_group.
+            Name.CREATE_GROUP: on(c.CreateGroup, groups.create_group, rooms.created, load=16),
+            Name.LIST_GROUPS: on(c.Command, _no_history, rooms.list_groups, load=_READ),
+            Name.JOIN_GROUP: on(c.JoinGroup, groups.join_group, rooms.joined, load=_READ),
+            Name.LEAVE_GROUP: on(c.NamedGroup, groups.leave_group, rooms.left, load=4),
+            Name.DELETE_GROUP: on(c.NamedGroup, groups.delete_group, load=FULL_LOAD),
+            # Bots
+            Name.REGISTER_BOT: on(c.RegisterBot, _no_history, interests.register_bot, bots_only=True, load=4),
+            Name.BOT_LIST_BOTS: on(c.Command, _no_history, interests.list_bots, load=_READ),
+            Name.REGISTER_PATTERN: on(
+                c.RegisterPattern, _no_history, interests.register_pattern, bots_only=True, load=_READ
+            ),
+            Name.UNREGISTER_PATTERN: on(c.Named, _no_history, interests.unregister_pattern, bots_only=True),
+            Name.REGISTER_LABEL_SUBSCRIPTION: on(c.Subscribe, positions.subscribe, interests.subscribed, load=8),
+            Name.UNREGISTER_LABEL_SUBSCRIPTION: on(c.Named, positions.unsubscribe, interests.unsubscribed),
+            Name.ACK_SUBSCRIPTION: on(c.AckSubscription, positions.move_position, interests.acknowledged),
+            # Accounts
+            Name.REQUEST_USER_JWT: on(c.InviteUser, access.invite, accounts.invited, load=16),
+            Name.REQUEST_BOT_JWT: on(c.InviteBot, access.invite, accounts.invited, load=16),
+            Name.REVOKE_TOKENS: on(c.RevokeTokens, access.revoke_tokens, accounts.revoked),
+            Name.GET_NTFY_PREFS: on(c.Command, _no_history, accounts.ntfy_prefs),
+            Name.SAVE_NTFY_PREFS: on(c.NtfyPrefs, notifications.save_prefs, accounts.ntfy_prefs_saved),
+        }
+        self.by_name = {name.encode(): operation for name, operation in table.items()}
