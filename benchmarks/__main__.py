@@ -32,7 +32,9 @@ def main() -> int:
     sides = tuple(side for side in options.servers if any(side in workload.sides for workload in workloads))
     raise_open_file_limit()
     with tempfile.TemporaryDirectory(prefix="meadows-bench-", dir=options.folder) as folder:
-        settings = {name: getattr(options, name) for name in ("runs", "seconds", "timeout", "scale", "pid_file")}
+        settings = {
+            name: getattr(options, name) for name in ("runs", "seconds", "timeout", "scale", "pid_file", "earlier")
+        }
         bench = Bench(Path(folder).absolute(), sides=sides, **settings)
         try:
             if "published" in sides:
@@ -71,6 +73,9 @@ def _parser() -> argparse.ArgumentParser:
     option("--scale", type=float, default=Bench.scale, help="shrinks logs, rooms, rules and connections, for a trial")
     option("--folder", type=Path, help="where the logs go, and so which disk is synced; default: the temporary folder")
     option("--pid-file", type=Path, help="kept up to date with our server's process id")
+    option(
+        "--earlier", type=lambda text: Path(text).absolute(), help="a checkout of another commit, to run beside ours"
+    )
     add_python_option(parser)
     return parser
 

@@ -11,7 +11,8 @@ _AS_FAST = 0.9
 """What "as fast as" and "flat" allow for noise."""
 
 _PLUS_TWO_SYNCS = Target("published + 2 syncs", lambda median: median(side="published") + 2 * median(key="sync_ms"))
-_JSON_PASS = Target("a `json.loads` pass", lambda median: median(key="json_loads_seconds"))
+_JSON_PASSES = Target("two `json.loads` passes", lambda median: 2 * median(key="json_loads_seconds"))
+_NEARLY_EMPTY = Target("`first-start` + 1 s", lambda median: median(workload="first-start", key="seconds") + 1)
 _FETCH = Target("500x published", lambda median: median(side="published") / 500)
 
 
@@ -116,12 +117,31 @@ WORKLOADS = [
         records=100_000,
     ),
     Workload(
+        "old-page",
+        history.old_page,
+        _one("ms to fetch a page of 100 messages anywhere in {records} records", limit(1), key="median_ms"),
+        _OURS,
+        records=1_000_000,
+    ),
+    Workload(
         "restart",
         history.restart,
         (
-            Row("s from launch to the first join, on {records} records", "seconds", (_JSON_PASS,)),
-            Row("MB resident at most, until then", "resident_mb", (limit(250),)),
+            Row("s from launch to the first join, on {records} records", "clean_seconds", (_NEARLY_EMPTY,)),
+            Row("the same after `kill -9` under load", "killed_seconds", (_NEARLY_EMPTY,)),
+            Row("MB resident at most, until then", "peak_mb", (limit(150),)),
         ),
+        records=1_000_000,
+        patience=3,
+    ),
+    Workload(
+        "reindex",
+        history.reindex,
+        (
+            Row("s from launch to the first join, on {records} records with no index", "seconds", (_JSON_PASSES,)),
+            Row("MB resident at most, until then", "resident_mb", (limit(150),)),
+        ),
+        _OURS,
         records=1_000_000,
     ),
     Workload(
@@ -203,12 +223,12 @@ def ten_times(workload: Workload) -> Workload:
     """At ten times the size, a pass over the log may take ten times as long, and nothing else may cost more."""
 
     def scaled(row: Row) -> Row:
-        factor = 10 if row.key in ("seconds", "resident_mb") else 1
+        factor = 10 if row.key == "seconds" else 1
         factor_with_noise = factor * _AS_FAST if row.more_is_better else factor / _AS_FAST
         text = f"{'linear' if factor > 1 else 'flat'} from `{workload.name}`"
         relative = Target(text, lambda median: factor_with_noise * median(workload=workload.name))
-        # A tail latency or a few megabytes vary too much to compare, so they keep their limits.
-        return row if row.key in ("p99_ms", "added_mb") else replace(row, targets=(relative,))
+        # Tail latencies, memory and restarts have limits that hold at any size.
+        return replace(row, targets=(relative,)) if row.key in ("rate", "median_ms", "seconds") else row
 
     return replace(
         workload,

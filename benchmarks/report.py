@@ -8,13 +8,14 @@ from collections.abc import Iterator
 import psutil
 
 from benchmarks.running import SLOW_PEER_SECONDS, Bench
-from benchmarks.workload import SIDES, Outcome, Results, Row, Target, Workload
+from benchmarks.workload import EARLIER, SIDES, Outcome, Results, Row, Target, Workload
 
 _HEADINGS = ("Workload", "Figure", "Ours", "Published", "Node", "vs published", "vs Node", "CPU", "Target")
 
 
 def report(bench: Bench, workloads: list[Workload], results: Results) -> str:
-    lines = [_line(*_HEADINGS), "|---" * len(_HEADINGS) + "|"]
+    headings = (*_HEADINGS, "Earlier", "vs earlier") if bench.earlier else _HEADINGS
+    lines = [_line(*headings), "|---" * len(headings) + "|"]
     for workload in workloads:
         lines += (_line(*_cells(bench, workload, row, results)) for row in workload.rows)
     notes = [f"- `{workload.name}`: {workload.note}" for workload in workloads if workload.note]
@@ -45,11 +46,16 @@ def _cells(bench: Bench, workload: Workload, row: Row, results: Results) -> Iter
     yield f"`{workload.name}`"
     yield row.title.format(records=f"{bench.records_in(workload):,}", count=f"{bench.count_in(workload):,}")
     yield from (_figure(outcome, row.key, bench.runs) for outcome in outcomes)
-    for peer in peers:
-        our, their = ours.median(row.key), peer.median(row.key)
-        yield f"{_number(our / their if row.more_is_better else their / our)}x" if our > 0 and their > 0 else ""
+    yield from (_ratio(ours, peer, row) for peer in peers)
     yield " / ".join(f"{ours.median(key):.0%}" for key in ("server_cpu", "generator_cpu") if ours.values(key))
     yield "; ".join(_verdict(target, workload.name, row, results) for target in row.targets)
+    if earlier := results[workload.name].get(EARLIER):
+        yield from (_figure(earlier, row.key, bench.runs), _ratio(ours, earlier, row))
+
+
+def _ratio(ours: Outcome, other: Outcome, row: Row) -> str:
+    our, their = ours.median(row.key), other.median(row.key)
+    return f"{_number(our / their if row.more_is_better else their / our)}x" if our > 0 and their > 0 else ""
 
 
 def _has_failed(outcome: Outcome) -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.inputs.logs import Logs
 from benchmarks.load.checks import Fault
 from benchmarks.trial import Figures, Trial
-from benchmarks.workload import SIDES, Outcome, Workload
+from benchmarks.workload import EARLIER, SIDES, Outcome, Workload
 from interop.rig.node import node_program, npm_modules
 from interop.rig.servers import Server
 
@@ -31,6 +31,7 @@ class Bench:
     timeout: float = 60
     scale: float = 1
     pid_file: Path | None = None
+    earlier: Path | None = None
 
     def records_in(self, workload: Workload) -> int:
         return workload.records and max(_SMALLEST_LOG, round(workload.records * self.scale))
@@ -40,10 +41,12 @@ class Bench:
 
     async def measure(self, workload: Workload) -> dict[str, Outcome]:
         outcomes = {side: Outcome() for side in workload.sides if side in self.sides}
+        if self.earlier:
+            outcomes[EARLIER] = Outcome()
         overtime = dict.fromkeys(outcomes, 0.0)
         for _ in range(self.runs):
             for side, outcome in outcomes.items():
-                if outcome.problem or (side != "ours" and overtime[side] > SLOW_PEER_SECONDS):
+                if outcome.problem or (side not in ("ours", EARLIER) and overtime[side] > SLOW_PEER_SECONDS):
                     continue
                 started = time.monotonic()
                 try:
@@ -59,7 +62,10 @@ class Bench:
         return outcomes
 
     async def run_once(self, workload: Workload, side: str) -> Figures:
-        server_side, records = "ours" if workload.compares_clients else side, self.records_in(workload)
+        server_side, records = (
+            "ours" if workload.compares_clients and side != EARLIER else side,
+            self.records_in(workload),
+        )
         python = self.peer_python if side == "published" else Path(sys.executable)
         with tempfile.TemporaryDirectory(dir=self.folder) as folder, self._server(server_side, Path(folder)) as server:
             if records:
@@ -80,4 +86,6 @@ class Bench:
         if side == "node":
             relay, modules = Path(__file__).parent / "programs" / "relay.cjs", npm_modules("relay", "socket.io@4.8.4")
             return Server(side, folder, node_program(), relay, NODE_PATH=str(modules))
-        return Server.ours(folder) if side == "ours" else Server.published(folder, self.peer_python)
+        if side == "published":
+            return Server.published(folder, self.peer_python)
+        return Server.ours(folder, **{"PYTHONPATH": str(self.earlier)} if side == EARLIER else {})

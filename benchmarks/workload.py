@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from benchmarks.trial import Figures, Trial
 
 SIDES = ("ours", "published", "node")
+EARLIER = "earlier"
+"""Another checkout of this project, which can run whatever ours can."""
 
 
 @dataclass

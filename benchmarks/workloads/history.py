@@ -3,6 +3,7 @@
 import json
 import random
 import time
+from collections.abc import Callable
 
 import msgspec
 
@@ -10,8 +11,10 @@ from benchmarks.inputs.logs import GROUP, message_numbers, record_id
 from benchmarks.inputs.texts import numbered_text
 from benchmarks.load.checks import listen, require
 from benchmarks.load.flow import Flow
+from benchmarks.load.talk import hang_up, poster
 from benchmarks.trial import Figures, Trial
 from interop.rig.link import event_packet
+from interop.rig.servers import chat_message
 
 _EMOJI = "👍🎉👀🚀😀🙏✅"
 
@@ -99,11 +102,53 @@ async def start(trial: Trial) -> Figures:
 
 
 async def restart(trial: Trial) -> Figures:
+    """On a log that the server has read before: once after a clean stop, and once after a kill under load."""
+    server = trial.server
+    await start(trial)
+    await _stop(trial, server.program.process.terminate)
     figures = await start(trial)
-    if trial.side == "ours":
-        started = time.perf_counter()
-        with (trial.server.messages / f"{GROUP}.jsonl").open(encoding="utf-8") as log:
-            for line in log:
-                json.loads(line)
-        figures["json_loads_seconds"] = time.perf_counter() - started
-    return figures
+
+    def make(number: int) -> tuple[bytes, object]:
+        return event_packet("message", chat_message("user-poster", GROUP, latest[number % len(latest)])), None
+
+    latest, flow = _latest_texts(trial), await poster(server, make, 100)
+    await server.links[-1].join(GROUP)
+    listen(server.links[-1], _Record, lambda echoes: flow.finish(len(echoes)), "message")
+    await trial.drive([flow])
+    flow.send(-flow.sent % len(latest) + len(latest))  # The log then ends in the texts that `start` looks for.
+    await trial.until(lambda: flow.done == flow.sent)
+    await _stop(trial, server.program.process.kill)
+    killed = await start(trial)
+    resident_mb = max(figures["resident_mb"], killed["resident_mb"])
+    return {"clean_seconds": figures["seconds"], "killed_seconds": killed["seconds"], "peak_mb": resident_mb}
+
+
+async def _stop(trial: Trial, signal: Callable[[], None]) -> None:
+    for link in list(trial.server.links):
+        hang_up(trial.server, link)
+    signal()
+    await trial.until(lambda: trial.server.program.process.poll() is not None)
+
+
+async def reindex(trial: Trial) -> Figures:
+    figures, started = await start(trial), time.perf_counter()
+    with (trial.server.messages / f"{GROUP}.jsonl").open(encoding="utf-8") as log:
+        for line in log:
+            json.loads(line)
+    return {**figures, "json_loads_seconds": time.perf_counter() - started}
+
+
+async def old_page(trial: Trial) -> Figures:
+    link = await (await trial.start()).connect("user-reader")
+    chance, numbers = random.Random(7), message_numbers(trial.records)
+
+    def make(number: int) -> tuple[bytes, object]:
+        last = chance.choice(numbers)
+        return event_packet("fetch_history", {"group_id": GROUP, "before": last + 3}), numbered_text(last)
+
+    def finish(results: list[_Fetched]) -> None:
+        flow.check_and_finish([_chat_in(result.messages)[-1] for result in results])
+
+    flow = Flow(link.send, make, 1, timed=True)
+    listen(link, _Fetched, finish, "fetch_history_result")
+    return {**await trial.drive([flow]), **flow.latency()}

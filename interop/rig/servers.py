@@ -39,8 +39,8 @@ class Server:
         self._programs: list[Program] = []
 
     @classmethod
-    def ours(cls, folder: Path) -> Self:
-        return cls("ours", folder, sys.executable, "-m", "meadows.server")
+    def ours(cls, folder: Path, **variables: str) -> Self:
+        return cls("ours", folder, sys.executable, "-m", "meadows.server", **variables)
 
     @classmethod
     def published(cls, folder: Path, python: Path) -> Self:
@@ -81,7 +81,8 @@ class Server:
 
     def run_client(self, identity: str, *command: str | Path, **variables: str) -> Program:
         """Starts a program that finds this server and its token in the usual variables. It ends with the server."""
-        variables = {"MEADOWS_SERVER_URL": self.url, "MEADOWS_JWT_TOKEN": self.token(identity), **variables}
+        checkout = {name: value for name, value in self.variables.items() if name == "PYTHONPATH"}
+        variables = {"MEADOWS_SERVER_URL": self.url, "MEADOWS_JWT_TOKEN": self.token(identity), **checkout, **variables}
         self._programs.append(Program(identity, self.folder, *command, **variables))
         return self._programs[-1]
 
