@@ -78,7 +78,7 @@ class ChatApp(App[Refusal]):
 
     def on_mount(self) -> None:
         self.run_worker(self._stay_connected())
-        self.set_interval(1, self._redraw_captions)  # typing ends with no event
+        self.set_interval(1, self._redraw_captions)  # No event says that someone has stopped typing.
         self._redraw()
 
     async def on_unmount(self) -> None:
@@ -113,7 +113,7 @@ class ChatApp(App[Refusal]):
         self.composer.focus()
 
     def action_command(self, line: str) -> bool:
-        """Whether it was taken."""
+        """Returns False if the command was refused."""
         if line.strip() == "/quit":
             self.exit()
         elif line.strip() == "/help":
@@ -175,11 +175,16 @@ class ChatApp(App[Refusal]):
 
     def _redraw(self) -> None:
         self._is_stale = False
-        if self._replying_to and self._replying_to.message.group_id != self.chat.group_id:
-            self._replying_to = None
+        self._update_reply()
         self.transcript.redraw()
         self._redraw_groups()
         self._redraw_captions()
+
+    def _update_reply(self) -> None:
+        """Only the conversation's own posts hear of a removal, so a reply to any other post is cancelled."""
+        conversation, post = self.chat.conversation, self._replying_to
+        if post and (conversation.is_loaded or post.message.group_id != conversation.group_id):
+            self._replying_to = conversation.by_id.get(post.message.id)
 
     def _redraw_captions(self) -> None:
         status = rendering.status(self.chat, self._replying_to)
@@ -197,7 +202,7 @@ class ChatApp(App[Refusal]):
     def _redraw_groups(self) -> None:
         chat, before = self.chat, self._entries
         self._entries = {
-            each: (chat.unread.get(each), each in chat.mentioned_in, each in chat.joined, each == chat.group_id)
+            each: (chat.unread[each].badge, each in chat.joined, each == chat.group_id)
             for each in sorted(chat.groups, key=lambda each: (each not in chat.joined, each))
         }
         if list(before) != list(self._entries):

@@ -3,8 +3,8 @@
 import asyncio
 import re
 import time
-from collections import Counter
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -12,8 +12,11 @@ from typing import Any
 from meadows.client import MeadowClient, Receipt, Refusal
 from meadows.protocol import EventName
 from meadows.protocol.names import CHAT_TYPES, GENERAL
+from meadows.protocol.positions import Position
 from meadows.protocol.refusal import shown
+from meadows.tui import catching_up
 from meadows.tui.conversation import Conversation, Payload, Post
+from meadows.tui.unread import Unread
 
 TYPING_SECONDS = 3.0
 _NOT_ROOM_LABELS = {"!=": [{"var": "origin"}, "meadows"]}
@@ -23,14 +26,13 @@ class Chat:
     def __init__(
         self, url: str, token: str, group_id: str, changed: Callable[[], None], complain: Callable[[str], None]
     ) -> None:
-        self.client = client = MeadowClient(url, token, log=self._note)
+        self.client = client = MeadowClient(url, token, log=self._show_warning)
         self.user_id, self.name = (client.claims.sub, client.claims.name) if client.claims else ("", "")
         self.mention = re.compile(rf"(?<![\w@/])@{re.escape(self.name)}(?![\w-])", re.IGNORECASE)
         self.conversation = Conversation(group_id)
         self.groups: dict[str, Payload] = {}
         self.joined: set[str] = set()
-        self.unread: Counter[str] = Counter()
-        self.mentioned_in: set[str] = set()
+        self.unread: defaultdict[str, Unread] = defaultdict(Unread)
         self.members: list[Payload] = []
         self.bots: list[Payload] = []
         self.unsent: dict[Receipt[Payload], str] = {}
@@ -38,9 +40,13 @@ class Chat:
         """Why there is no connection."""
         self._typing_until: dict[str, float] = {}
         self._typed_at = 0.0
-        self._fetching: Receipt[Payload] | None = None
-        self._missed_after: int | None = None
-        self._catching_up: asyncio.Task[None] | None = None
+        self._older_page: Receipt[Payload] | None = None
+        self._is_catching_up = False
+        self._resume_from: Position | None = None
+        """Where the conversation stood when the connection was lost. With none, it is read afresh."""
+        self._newest_unread: dict[str, Position] = {}
+        """By group, as it was when the connection was lost, until the hub has said whether it still has it."""
+        self._reads: set[asyncio.Task[None]] = set()
         self._changed = changed
         self._complain = complain
 
@@ -59,8 +65,8 @@ class Chat:
             EventName.BOT_NOT_FOUND: lambda data: complain(data["message"]),
             EventName.USER_TYPING: self._someone_types,
             EventName.MESSAGE: self._heard,
-            EventName.LABEL_ASSIGNED: self._fold,
-            EventName.MESSAGE_REMOVED: self._fold,
+            EventName.LABEL_ASSIGNED: lambda frame: self._fold({**frame, "event": "label_assigned"}),
+            EventName.MESSAGE_REMOVED: self._removed,
             EventName.REACTION_ADDED: self._fold,
             EventName.REACTION_TOGGLED: self._fold,
             EventName.REACTION_REMOVED: self._fold,
@@ -82,18 +88,17 @@ class Chat:
             await self.client.connect()
             await self.client.wait()
         finally:
-            self._stop_catching_up()
+            self._cancel_reads()
 
     def open(self, group_id: str) -> None:
         """Joins it if need be."""
         if group_id not in self.groups:
             raise Refusal("unknown_group", f"There is no group {shown(group_id)}. Make it with /create.")
-        self._stop_catching_up()
         self.conversation, self.members, self._typing_until = Conversation(group_id), [], {}
-        self._fetching = self._missed_after = None
+        self._older_page = self._resume_from = None
+        self._is_catching_up = False
         self.unread.pop(group_id, None)
-        self.mentioned_in.discard(group_id)
-        # In this order, each label is in the page or comes live.
+        # Subscribing comes before joining, so that each label is either in the page or comes live.
         self.client.register_label_subscription("labels", _NOT_ROOM_LABELS, group_id=group_id)
         self.request(EventName.JOIN_GROUP, group_id=group_id)
         self._changed()
@@ -119,21 +124,21 @@ class Chat:
 
     def fetch_older(self) -> None:
         conversation = self.conversation
-        if self._fetching or not (conversation.has_older and conversation.posts and self.client.connected):
+        if self._older_page or not (conversation.has_older and conversation.posts and self.client.connected):
             return
         oldest = conversation.posts[0]
 
         def arrived(page: Receipt[Payload]) -> None:
-            self._fetching = None
+            self._older_page = None
             if not page.error and conversation.posts[0] is oldest:
                 conversation.add_page(page.value)
 
-        self._fetching = self.client.fetch(EventName.FETCH_HISTORY, group_id=self.group_id, before=oldest.message.seq)
-        self._watch(self._fetching).when_done(arrived)
+        self._older_page = self.client.fetch(EventName.FETCH_HISTORY, group_id=self.group_id, before=oldest.message.seq)
+        self._watch(self._older_page).when_done(arrived)
 
     def _watch(self, receipt: Receipt[Payload]) -> Receipt[Payload]:
         def finished(_: object) -> None:
-            if getattr(receipt.error, "code", "") != "closed":  # what is unsent at exit is printed
+            if getattr(receipt.error, "code", "") != "closed":  # What is unsent at exit is kept, to be printed.
                 self.unsent.pop(receipt, None)
                 if receipt.error:
                     self._complain(str(receipt.error))
@@ -147,7 +152,7 @@ class Chat:
         handler(*payload)
         self._changed()
 
-    def _note(self, message: str, level: str) -> None:
+    def _show_warning(self, message: str, level: str) -> None:
         if level not in ("WARNING", "ERROR"):
             return
         if self.client.connected:
@@ -160,29 +165,53 @@ class Chat:
         self.joined = set(memberships)
 
     def _connected(self) -> None:
-        if self._missed_after is None and self.group_id in self.groups:
+        if self._resume_from is None and self.group_id in self.groups:
             self.open(self.group_id)
         elif self.group_id not in self.joined:
             self._fall_back(f"There is no group {shown(self.group_id)} for you to open.")
-        elif self._missed_after is not None:
+        elif self._resume_from is not None:
             self.request(EventName.JOIN_GROUP, group_id=self.group_id)
-            self._catching_up = asyncio.create_task(self._catch_up(self._missed_after))
+            self._start_read(self._catch_up, self.conversation, self._resume_from)
+        for group_id in self.unread.keys() - self.joined:
+            del self.unread[group_id]
+        for group_id in self._newest_unread:
+            self._start_read(self._check_unread, group_id)
 
     def _disconnected(self) -> None:
-        self._stop_catching_up()
-        if self._missed_after is None and self.conversation.is_loaded:
-            self._missed_after = self.conversation.last_seq
+        self._cancel_reads()
+        # A conversation that was still catching up may have holes, or records from two histories.
+        is_whole = self.conversation.is_loaded and not self._is_catching_up
+        self._resume_from, self._is_catching_up = self.conversation.position if is_whole else None, True
+        newest = {group_id: unread.messages[-1] for group_id, unread in self.unread.items() if unread.messages}
+        self._newest_unread = newest | self._newest_unread
 
-    async def _catch_up(self, after: int) -> None:
-        """The client itself resumes messages and reactions, but not labels."""
-        with suppress(Refusal):  # the group is gone, which has its own event
-            async for record in self.client.history(self.group_id, after=after):
-                self._handle(self.conversation.fold, record)
-            self._missed_after = None
+    async def _catch_up(self, conversation: Conversation, position: Position) -> None:
+        if await catching_up.rewound_to(self.client, conversation.group_id, position) is None:
+            await catching_up.fold_missed(self.client, conversation, position.seq, self._changed)
+            await catching_up.refresh_quotes(self.client, conversation)
+        elif conversation is self.conversation:
+            self.open(self.group_id)
+        self._is_catching_up = False
 
-    def _stop_catching_up(self) -> None:
-        if self._catching_up:
-            self._catching_up.cancel()
+    async def _check_unread(self, group_id: str) -> None:
+        position = self._newest_unread[group_id]
+        seq = await catching_up.rewound_to(self.client, group_id, position) if group_id in self.joined else None
+        if seq is not None:
+            self.unread[group_id].rewind(seq, position.timestamp)
+        del self._newest_unread[group_id]
+
+    def _start_read(self, read: Callable[..., Coroutine[None, None, None]], *arguments: object) -> None:
+        async def run() -> None:
+            with suppress(Refusal):  # The group is gone, and an event of its own says so.
+                await read(*arguments)
+            self._changed()
+
+        self._reads.add(task := asyncio.create_task(run()))
+        task.add_done_callback(self._reads.discard)
+
+    def _cancel_reads(self) -> None:
+        for task in self._reads:
+            task.cancel()
 
     def _fall_back(self, why: str | None = None) -> None:
         if why:
@@ -200,24 +229,23 @@ class Chat:
         self.joined.add(page["group_id"])
         if page["group_id"] == self.group_id:
             self.members = page["members"]
-            if page["last_seq"] < self.conversation.last_seq:  # the hub was restored from a backup
-                self.conversation = Conversation(self.group_id)
-            if not self.conversation.is_loaded:
+            # Signing in brings a page too, but `open` is about to replace the conversation that it would fill.
+            if self.client.connected and not self.conversation.is_loaded:
                 self.conversation.add_page(page)
 
     def _left(self, about: Payload, why: str | None = None) -> None:
         self.joined.discard(about["group_id"])
         self.unread.pop(about["group_id"], None)
-        self.mentioned_in.discard(about["group_id"])
         if about["group_id"] == self.group_id:
             self._fall_back(why)
 
     def _deleted(self, about: Payload) -> None:
         self.groups.pop(about["group_id"], None)
         self._left(about, f"The group {about['group_id']} was deleted.")
+        self._start_read(catching_up.refresh_quotes, self.client, self.conversation)
 
     def _members_updated(self, update: Payload) -> None:
-        self.joined.add(update["group_id"])  # only members are told, and one may have joined from another device
+        self.joined.add(update["group_id"])  # Only members are told, so this shows a join on another device.
         if update["group_id"] == self.group_id:
             self.members = update["members"]
 
@@ -232,11 +260,16 @@ class Chat:
         if group_id == self.group_id:
             self._typing_until.pop(message.get("username", ""), None)
             self.conversation.fold(message)
-        elif message["user_id"] != self.user_id:
-            self.unread[group_id] += 1
+        elif message["user_id"] != self.user_id and not message["removed"]:
             is_reply = message.get("quoted_message", {}).get("user_id") == self.user_id
-            if is_reply or message["is_everyone"] or self.mention.search(message["content"]):
-                self.mentioned_in.add(group_id)
+            is_mention = bool(is_reply or message["is_everyone"] or self.mention.search(message["content"]))
+            self.unread[group_id].add(Position(message["seq"], message["timestamp"]), is_mention=is_mention)
+
+    def _removed(self, frame: Payload) -> None:
+        if frame["group_id"] == self.group_id:
+            self.conversation.fold({**frame, "event": "message_removed"})
+        else:
+            self.conversation.remove(frame["message_id"])  # It may be quoted here.
 
     def _fold(self, frame: Payload) -> None:
         if frame["group_id"] == self.group_id:

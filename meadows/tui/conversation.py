@@ -1,24 +1,36 @@
 """The messages of one group as the screen shows them.
 
 Records come live, in pages and again after a reconnect, in no fixed order among those three. So folding one twice
-changes nothing, and nothing is ever undone: a removal stays, whatever an older page says.
+changes nothing, and nothing is ever undone: a removal stays, whatever an older page says. When the hub's history
+turns out to be another than the one folded here, the chat begins a new conversation.
 """
 
 from bisect import bisect_left, insort
-from collections import deque
+from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
-from meadows.protocol import FORM_LABEL, Label, Message
+from meadows.protocol import FORM_LABEL, Label, Message, QuotedMessage
 from meadows.protocol.labels import LabelIdentity
 from meadows.protocol.names import CHAT_TYPES
+from meadows.protocol.positions import Position
+from meadows.protocol.room_events import position_in
 
 Payload = dict[str, Any]
 
-_ORPHANS_KEPT = 2_000
+_EARLY_RECORDS_KEPT = 2_000
+_REMOVALS_KEPT = 2_000
+_TARGET_KEYS = {
+    "label_assigned": "target_msg_id",
+    "message_removed": "message_id",
+    "reaction": "target_message_id",
+    "reaction_removed": "target_message_id",
+}
+"""For each kind of record that annotates a message, the key that holds the message's id."""
 _by_seq = attrgetter("message.seq")
 
 
@@ -26,20 +38,31 @@ _by_seq = attrgetter("message.seq")
 class Post:
     message: Message
     labels: dict[LabelIdentity, tuple[int, Label]] = field(default_factory=dict)
-    """Each with the seq at which it came."""
+    """Each has the seq at which it came, which is the order to show them in."""
     reactions: dict[str, tuple[str, str] | None] = field(default_factory=dict)
     """The emoji and user by reaction id, or None once it is taken back."""
     is_expanded: bool = False
     version: int = 0
+    """Rises with each change, so that the post is laid out again."""
 
     @property
     def is_form(self) -> bool:
         return any(label[:3] == FORM_LABEL[:3] for label in self.message.labels)
 
     def add_label(self, label: Label, seq: int) -> None:
-        is_plumbing = label[:3] == FORM_LABEL[:3] or list(label[:3]) == self.message.form_handling.get("answer_label")
-        if not is_plumbing:
-            self.labels.setdefault(label[:3], (seq, label))
+        """A form's own labels say how to show and answer it. They are not facts about it, and are left out."""
+        if label[:3] != FORM_LABEL[:3] and list(label[:3]) != self.message.form_handling.get("answer_label"):
+            self.labels.setdefault(label[:3], (seq, label._replace(metadata=None) if self.message.removed else label))
+
+    def remove(self) -> None:
+        """Leaves what the hub would serve of a removed message."""
+        self.message = replace(self.message, removed=True, content="", metadata=None, quoted_message=None)
+        self.labels = {key: (seq, label._replace(metadata=None)) for key, (seq, label) in self.labels.items()}
+        self.version += 1
+
+    def set_quote(self, quote: QuotedMessage) -> None:
+        self.message.quoted_message = quote
+        self.version += 1
 
 
 class Conversation:
@@ -49,61 +72,99 @@ class Conversation:
         self.by_id: dict[str, Post] = {}
         self.is_loaded = False
         self.has_older = False
-        self.last_seq = 0
-        self._orphans: deque[Payload] = deque(maxlen=_ORPHANS_KEPT)
-        """About messages that are not here, but may be in a page that is on its way."""
+        self.position = Position(0, "")
+        """How far the group's history has been folded."""
+        self._early: deque[Payload] = deque(maxlen=_EARLY_RECORDS_KEPT)
+        """Annotations of messages that are not here, but may be in a page that is on its way."""
+        self._removed_ids: dict[str, None] = {}
+        """The latest removals in any group, oldest first. A page that was read before one still has the text."""
+        self._quoting: defaultdict[str, set[Post]] = defaultdict(set)
+        """By the id of the quoted message."""
 
     def index_of(self, post: Post) -> int:
-        """For one that has been forgotten, the oldest."""
+        """A post that has been forgotten gets the index of the oldest one."""
         at = bisect_left(self.posts, post.message.seq, key=_by_seq)
         return min(at, len(self.posts) - 1)
 
     def fold(self, record: Payload) -> None:
-        """A log record, or the live frame for one."""
-        self.last_seq = max(self.last_seq, record.get("cause_seq") or record["seq"])
-        if record.get("type") not in CHAT_TYPES:
-            self._annotate(record)
-        elif not (self.has_older and self.posts and record["seq"] < self.posts[0].message.seq):  # leave no hole
-            self._add(record)
+        """Takes a record of this group, as a page has it. One of an unknown kind is ignored."""
+        if "event" not in record and record.get("type") in CHAT_TYPES:
+            would_leave_a_hole = self.has_older and self.posts and record["seq"] < self.posts[0].message.seq
+            if not would_leave_a_hole:
+                self._add(record)
+        elif (kind := record.get("event") or record.get("type")) in _TARGET_KEYS:
+            self._annotate(kind, record)
+        else:
+            return
+        self._advance(*position_in(record))
 
     def add_page(self, page: Payload) -> None:
-        """The newest page, or the one before all that is here."""
+        """Takes the newest page, or the one before all that is here."""
         self.has_older = False
-        orphans, self._orphans = self._orphans, deque(maxlen=_ORPHANS_KEPT)
-        for record in (*page["messages"], *orphans):
+        early, self._early = self._early, deque(maxlen=_EARLY_RECORDS_KEPT)
+        for record in (*page["messages"], *early):
             self.fold(record)
-        if page["has_more"] and not self.is_loaded:
-            self.keep_newest(sum(post.message.seq >= page["messages"][0]["seq"] for post in self.posts))
+        if not self.is_loaded:
+            self._advance(page["last_seq"], page["timestamp"])
+            if page["has_more"]:  # A resumed message from before the page may have a hole after it.
+                self.keep_newest(sum(post.message.seq >= page["messages"][0]["seq"] for post in self.posts))
         self.has_older, self.is_loaded = page["has_more"], True
+
+    def remove(self, message_id: str) -> None:
+        """Drops a message's text, here and in quotes of it. The message may be of any group."""
+        self._removed_ids[message_id] = None
+        if len(self._removed_ids) > _REMOVALS_KEPT:
+            del self._removed_ids[next(iter(self._removed_ids))]
+        if post := self.by_id.get(message_id):
+            post.remove()
+        for quoting in self._quoting.pop(message_id, ()):
+            if quote := quoting.message.quoted_message:
+                quoting.set_quote(replace(quote, content="", removed=True))
 
     def keep_newest(self, count: int) -> None:
         for post in self.posts[:-count]:
             del self.by_id[post.message.id]
             self.has_older = True
         del self.posts[:-count]
+        self._quoting.clear()
+        for post in self.posts:
+            if quote := post.message.quoted_message:
+                self._quoting[quote.id].add(post)
+
+    def _advance(self, seq: int, timestamp: str) -> None:
+        self.position = Position(max(self.position.seq, seq), max(self.position.timestamp, timestamp))
 
     def _add(self, envelope: Payload) -> None:
-        if post := self.by_id.get(envelope["id"]):
-            post.message.removed |= envelope["removed"]
-            post.version += 1
-            return
-        post = self.by_id[envelope["id"]] = Post(msgspec.convert(envelope, Message))
-        for label in post.message.labels:
-            post.add_label(label, post.message.seq)
-        insort(self.posts, post, key=_by_seq)
+        message = msgspec.convert(envelope, Message)
+        if not (post := self.by_id.get(message.id)):
+            post = self.by_id[message.id] = Post(message)
+            for label in message.labels:
+                post.add_label(label, message.seq)
+            insort(self.posts, post, key=_by_seq)
+        if message.removed or message.id in self._removed_ids:
+            self.remove(message.id)
+        elif (quote := message.quoted_message) and not post.message.removed:
+            self._quoting[quote.id].add(post)
+            if quote.id in self._removed_ids:
+                self.remove(quote.id)
+            elif not quote.content:
+                post.set_quote(quote)
 
-    def _annotate(self, record: Payload) -> None:
-        target = record.get("target_msg_id") or record.get("target_message_id") or record.get("message_id")
-        if not (post := self.by_id.get(target or "")):
-            self._orphans.append(record)
+    def _annotate(self, kind: str, record: Payload) -> None:
+        target_id = record[_TARGET_KEYS[kind]]
+        if kind == "message_removed":
+            self.remove(target_id)
+            return
+        if not (post := self.by_id.get(target_id)):
+            self._early.append(record)
             return
         post.version += 1
-        if "target_msg_id" in record:
+        if kind == "label_assigned":
             for label in record["labels"]:
                 post.add_label(Label(*map(label.get, Label._fields)), record["seq"])
-        elif "message_id" in record:
-            post.message.removed = True
-        elif "reaction_id" in record or record["removed"]:
-            post.reactions[record.get("reaction_id") or record["id"]] = None
+        elif kind == "reaction_removed":
+            post.reactions[record["reaction_id"]] = None
+        elif record["removed"]:
+            post.reactions[record["id"]] = None
         else:
             post.reactions.setdefault(record["id"], (record["emoji"], record["user_id"]))

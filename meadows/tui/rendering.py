@@ -13,13 +13,14 @@ from zlib import crc32
 import msgspec
 from rich.text import Text
 
-from meadows.protocol import Label, Message
+from meadows.protocol import Label, Message, QuotedMessage
 from meadows.protocol.text import clipped, printable
 from meadows.tui.chat import Chat
 from meadows.tui.conversation import Post
 
 FORM_NOTE = "[Interactive form - open in web interface]"
 
+_REMOVED_NOTE = "(removed)"
 _COLOURS = ("cyan", "green", "yellow", "magenta", "bright_blue", "bright_red")
 _FOLDED_CHARS, _FOLDED_LINES, _FOLDED_LABELS, _FOLDED_METADATA_CHARS = 4_000, 30, 8, 50
 _NAME_CHARS = 64
@@ -37,14 +38,15 @@ def heading(message: Message) -> Text:
     return Text.assemble((f"{_when(message.timestamp)} {badge}", "dim"), (short(message.author), f"bold {colour}"))
 
 
-def body(post: Post, chat: Chat, *, quote_is_removed: bool) -> Iterator[Text]:
+def body(post: Post, chat: Chat) -> Iterator[Text]:
     message = post.message
     if message.removed:
-        yield Text("(removed)", "dim italic")
+        yield Text(_REMOVED_NOTE, "dim italic")
         return
     if quoted := message.quoted_message:
-        said = "(removed)" if quote_is_removed else short(" ".join(quoted.content[:400].split()), 100)
-        yield Text(f"↳ {short(quoted.author)}: {said}", "dim italic", no_wrap=True, overflow="ellipsis")
+        author = f"{short(quoted.author)}: " if quoted.author else ""
+        said = _excerpt(quoted, 100) or "(not available)"
+        yield Text(f"↳ {author}{said}", "dim italic", no_wrap=True, overflow="ellipsis")
     content = message.content.replace("\r\n", "\n").rstrip()
     kept = content if post.is_expanded else "\n".join(content[:_FOLDED_CHARS].split("\n")[:_FOLDED_LINES])
     for line in kept.split("\n"):
@@ -61,10 +63,9 @@ def body(post: Post, chat: Chat, *, quote_is_removed: bool) -> Iterator[Text]:
 
 def group_entry(group_id: str, chat: Chat) -> Text:
     entry = Text(no_wrap=True, overflow="ellipsis")
-    if unread := chat.unread[group_id]:
-        is_for_me = group_id in chat.mentioned_in
-        entry.append(f"{'@' if is_for_me else ''}{unread} ", "bold bright_red" if is_for_me else "bold")
-    style = "bold" if group_id == chat.group_id or unread else "" if group_id in chat.joined else "dim"
+    if badge := chat.unread[group_id].badge:
+        entry.append(f"{badge} ", "bold bright_red" if chat.unread[group_id].mentions else "bold")
+    style = "bold" if group_id == chat.group_id or badge else "" if group_id in chat.joined else "dim"
     return entry.append(f"{'▸' if group_id == chat.group_id else '#'} {short(group_id)}", style)
 
 
@@ -93,11 +94,15 @@ def status(chat: Chat, replying_to: Post | None) -> Text:
         waiting = f"{len(chat.unsent)} waiting to be sent. " if chat.unsent else ""
         parts.append(Text(waiting + short(chat.trouble, 300), "bold yellow"))
     if replying_to:
-        said = short(" ".join(replying_to.message.content[:200].split()), 30)
+        said = _excerpt(replying_to.message, 30)
         parts.append(Text(f"Replying to {short(replying_to.message.author)}: {said} (Esc cancels)", "cyan"))
     if names := chat.typing:
         parts.append(Text(f"{', '.join(map(short, names[:3]))} {'is' if len(names) == 1 else 'are'} typing", "dim"))
     return Text("  ").join(parts)
+
+
+def _excerpt(message: Message | QuotedMessage, length: int) -> str:
+    return _REMOVED_NOTE if message.removed else short(" ".join(message.content[:400].split()), length)
 
 
 def _labels(post: Post) -> Iterator[Text]:

@@ -61,7 +61,7 @@ class Transcript(Widget, can_focus=True):
             conversation.keep_newest(kept)
         self._rows = self._lay_out()
         if self._anchor and (spare := self.size.height - len(self._rows)) > 0:
-            self._shift(spare)  # scrolled past the top
+            self._shift(spare)  # The view was scrolled past the top.
             self._rows = self._lay_out()
         top = next((post for post, _ in self._rows if post), None)
         if top and conversation.index_of(top) < _FETCH_AHEAD_POSTS:
@@ -147,7 +147,7 @@ class Transcript(Widget, can_focus=True):
         rows: list[tuple[Post | None, Strip]] = []
         while at >= 0 and len(rows) < height:
             lines = self._lines(posts[at])
-            end = max(len(lines) - below, 1)  # it may have shrunk
+            end = max(len(lines) - below, 1)  # The post may have shrunk since it was anchored.
             rows[:0] = [(posts[at], line) for line in lines[max(end - height, 0) : end]]
             at, below = at - 1, 0
         if conversation.is_loaded and not posts:
@@ -155,14 +155,12 @@ class Transcript(Widget, can_focus=True):
         return rows[-height:]
 
     def _lines(self, post: Post) -> list[Strip]:
-        quoted = post.message.quoted_message
-        original = self._conversation.by_id.get(quoted.id) if quoted else None
-        return self._wrapped(post, post.version, self.size.width, bool(original and original.message.removed))
+        return self._wrapped(post, post.version, self.size.width)
 
-    def _wrap(self, post: Post, version: int, width: int, quote_is_removed: bool) -> list[Strip]:
+    def _wrap(self, post: Post, version: int, width: int) -> list[Strip]:
         """`version` is only for the cache. The indent keeps content from passing for another's heading."""
         console, room = self.app.console, max(width - _INDENT - 2, 8)
         lines = [rendering.heading(post.message)]
-        for paragraph in rendering.body(post, self._chat, quote_is_removed=quote_is_removed):
+        for paragraph in rendering.body(post, self._chat):
             lines += [Text(" " * _INDENT).append(line) for line in paragraph.wrap(console, room)]
         return [Strip(list(line.render(console))) for line in lines]

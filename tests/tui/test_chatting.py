@@ -7,6 +7,7 @@ from textual import events
 from meadows.tui import transcript
 from meadows.tui.app import ChatApp
 from tests.support.wire import token_for, until
+from tests.tui.outages import out_of_reach
 
 
 def label(message, name, metadata=None):
@@ -147,14 +148,12 @@ async def test_after_a_restart_nothing_is_missing_or_doubled(local, terminal):
         await local.stop()
         await ada.enter("written offline")
         await ada.shows("1 waiting to be sent")
-        port, local.port = local.port, 0  # where the client cannot find it yet
-        bot = await (await local.start()).connect("bot-mood")
-        await say_many(bot, [3])
-        await bot.do("label_assigned", label(kept, "missed"))
-        await bot.do("add_reaction", {"target_message_id": kept["id"], "emoji": "👀"})
-        await bot.do("remove_message", {"message_id": doomed["id"]})
-        local.port = port
-        await local.restart()
+        async with out_of_reach(local):
+            bot = await local.connect("bot-mood")
+            await say_many(bot, [3])
+            await bot.do("label_assigned", label(kept, "missed"))
+            await bot.do("add_reaction", {"target_message_id": kept["id"], "emoji": "👀"})
+            await bot.do("remove_message", {"message_id": doomed["id"]})
 
         await ada.shows("line 3.", "◆ missed", "👀 1", "written offline", without=["line 2.", "waiting"])
         await (await local.connect("bot-mood")).do("label_assigned", label(kept, "live"))
