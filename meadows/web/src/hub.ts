@@ -1,7 +1,7 @@
 // The one connection to the hub: signing in, calls and their refusals, and sending again after a break.
 import { signal } from "@preact/signals";
 import { io } from "socket.io-client";
-import { EVENT_BYTES, type Fields, type Frames, type Page } from "./protocol";
+import { EVENT_BYTES, type Fields, type Frames, type Page, type Position } from "./protocol";
 
 export class Refusal extends Error {
   constructor(
@@ -13,7 +13,9 @@ export class Refusal extends Error {
 }
 
 export const reasonOf = (problem: unknown): string => (problem instanceof Error ? problem.message : String(problem));
-export const isOffline = (problem: unknown): boolean => problem instanceof Refusal && problem.code === "offline";
+export const isRefusal = (problem: unknown, code: string): boolean =>
+  problem instanceof Refusal && problem.code === code;
+export const isOffline = (problem: unknown): boolean => isRefusal(problem, "offline");
 const offline = () => new Refusal("offline", "There is no connection to the hub. Try again when it is back.");
 
 /** Connected and signed in. */
@@ -35,7 +37,7 @@ const socket = io("/chat", {
 
 let token = "";
 let requestCount = 0;
-const readyListeners: ((lastSeqs: Map<string, number>) => void)[] = [];
+const readyListeners = new Set<(ends: Map<string, Position>) => void>();
 const unacknowledged = new Set<() => void>();
 
 export function connect(withToken: string): void {
@@ -54,9 +56,13 @@ export function on<Name extends keyof Frames>(name: Name, listener: (frame: Fram
   return () => void socket.off(name as string, listener);
 }
 
-/** After each sign-in, with the seq in each of the user's groups after which live delivery begins. */
-export function onReady(listener: (lastSeqs: Map<string, number>) => void): void {
-  readyListeners.push(listener);
+/**
+ * Listens for each sign-in, and is given the position in each of the user's groups after which live delivery begins.
+ * Returns the function that stops listening.
+ */
+export function onReady(listener: (ends: Map<string, Position>) => void): () => void {
+  readyListeners.add(listener);
+  return () => void readyListeners.delete(listener);
 }
 
 export async function call<Ack = Fields>(event: string, payload: Fields = {}): Promise<Ack> {
@@ -90,8 +96,11 @@ export async function read(event: "fetch_history" | "fetch_messages" | "fetch_tr
   let result: Page | undefined;
   const stop = on(`${event}_result`, (page) => void (page.request_id === requestId && (result = page)));
   await call(event, { ...query, request_id: requestId }).finally(stop);
-  return result!; // an ack follows the frames that its event caused
+  return result!; // An ack follows the frames that its event caused.
 }
+
+/** The part of a `fetch_history` query that asks for what came after a position. */
+export const after = (position: Position): Fields => ({ after: position.seq, as_of: position.timestamp });
 
 export async function lastSeqOf(groupId: string): Promise<number> {
   return (await read("fetch_history", { group_id: groupId, before: 0 })).last_seq;
@@ -105,12 +114,15 @@ async function exchange<Ack>(event: string, payload: Fields): Promise<Ack> {
 
 socket.on("connect", async () => {
   // A refusal also comes as `auth_error`, which the session handles.
-  const ack = await exchange<{ last_seqs: Record<string, number> }>("authenticate", { token }).catch(() => null);
+  type Welcome = { last_seqs: Record<string, number>; timestamp: string };
+  const ack = await exchange<Welcome>("authenticate", { token }).catch(() => null);
   if (!ack) return;
   online.value = true;
   interrupted.value = false;
   for (const attempt of unacknowledged) attempt();
-  for (const listener of readyListeners) listener(new Map(Object.entries(ack.last_seqs)));
+  const { last_seqs, timestamp } = ack;
+  const ends = new Map(Object.entries(last_seqs).map(([groupId, seq]) => [groupId, { seq, timestamp }]));
+  for (const listener of readyListeners) listener(ends);
 });
 
 socket.on("connect_error", () => {

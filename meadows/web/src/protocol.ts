@@ -3,6 +3,11 @@
 export const GENERAL = "general";
 export const CONTENT_CHARS = 100_000;
 export const EVENT_BYTES = 900_000;
+export const FETCH_IDS = 1_000;
+
+const CHAT_TYPES = ["user", "bot", "webhook", "system"] as const;
+const MESSAGE_TYPES = [...CHAT_TYPES, "reaction", "rpc_request", "rpc_response", "form_submission"] as const;
+const EVENTS = ["label_assigned", "message_removed", "reaction_removed"] as const;
 
 export type Fields = Record<string, unknown>;
 
@@ -13,11 +18,26 @@ export interface Label {
   metadata?: Fields | null;
 }
 
+/** A seq and a time by which its record existed. A restored backup uses a seq again, but at a later time. */
+export interface Position {
+  seq: number;
+  timestamp: string;
+}
+
+/** It has no content if the quoted message was removed, or is not available to this reader. */
+export interface Quote {
+  id: string;
+  author: string;
+  content: string;
+  user_id?: string;
+  removed?: boolean;
+}
+
 export interface Message {
   event?: undefined;
   id: string;
   seq: number;
-  type: "user" | "bot" | "webhook" | "reaction" | "rpc_request" | "rpc_response" | "form_submission";
+  type: (typeof MESSAGE_TYPES)[number];
   user_id: string;
   username?: string;
   bot_name?: string;
@@ -28,7 +48,7 @@ export interface Message {
   removed: boolean;
   labels?: [string, string, string, (Fields | null)?][];
   metadata?: { meadows?: { form_handling?: Fields } };
-  quoted_message?: { id: string; author: string; content: string; user_id?: string };
+  quoted_message?: Quote;
   reply_to?: string;
   emoji?: string;
   target_message_id?: string;
@@ -37,7 +57,7 @@ export interface Message {
 
 export type LogRecord =
   | Message
-  | ({ seq: number; timestamp: string } & (
+  | (Position & (
       | { event: "label_assigned"; target_msg_id: string; applied_by: string; labels: Label[] }
       | { event: "message_removed"; message_id: string; removed_by?: string }
       | { event: "reaction_removed"; reaction_id: string; target_message_id: string; emoji: string; user_id: string }
@@ -48,15 +68,17 @@ export interface Page {
   messages: LogRecord[];
   has_more: boolean;
   last_seq: number;
+  timestamp: string;
+  /** Where the page begins, if the position that was asked for is not in the log's history. It can be 0. */
+  rewound_to?: number;
 }
 
-export interface LabelFrame {
+export interface LabelFrame extends Position {
   labels: Label[];
   target_msg_id: string;
   applied_by: string;
   subscription_name: string;
   group_id: string;
-  seq: number;
 }
 
 export interface Group {
@@ -101,7 +123,7 @@ export interface Frames {
   authenticated: Identity;
   auth_error: { code: string; error: string };
   message: Message;
-  message_removed: { message_id: string; group_id: string; seq: number };
+  message_removed: Position & { message_id: string; group_id: string };
   reaction_added: Message;
   reaction_toggled: Message;
   reaction_removed: Message;
@@ -123,8 +145,23 @@ export interface Frames {
   fetch_trace_result: Page;
 }
 
-export const isChat = (record: LogRecord): record is Message =>
-  !record.event && (record.type === "user" || record.type === "bot" || record.type === "webhook");
+const isAmong = (names: readonly string[], name: string): boolean => names.includes(name);
+
+/** A later hub may have more kinds of record. The page ignores them. */
+export const isKnown = (record: LogRecord): boolean =>
+  record.event ? isAmong(EVENTS, record.event) : isAmong(MESSAGE_TYPES, record.type);
+
+export const isChat = (record: LogRecord): record is Message => !record.event && isAmong(CHAT_TYPES, record.type);
+
+/** What the hub would serve of this message after its removal. */
+export const asRemoved = (message: Message): Message => ({
+  ...message,
+  removed: true,
+  content: "",
+  labels: message.labels?.map(([origin, label, semver]) => [origin, label, semver]),
+  metadata: undefined,
+  quoted_message: undefined,
+});
 
 export const isBot = (userId: string): boolean => userId.startsWith("bot-");
 

@@ -2,8 +2,9 @@
 import { signal } from "@preact/signals";
 import { millisecondsBetween } from "../content/time";
 import * as hub from "../hub";
-import { type LogRecord, type Message, labelsOn } from "../protocol";
+import { type LogRecord, type Message, asRemoved, labelsOn } from "../protocol";
 import { oncePerPaint } from "./painting";
+import { watchRemovals } from "./removals";
 
 const SUBSCRIPTION = "page-calls";
 const KEPT = 100;
@@ -30,7 +31,7 @@ function trimmed(): Call[] {
   return all;
 }
 
-function note(record: LogRecord): void {
+function addToCalls(record: LogRecord): void {
   if (record.event) return;
   if (record.type === "rpc_request" && !byRequest.has(record.id)) {
     const labels = labelsOn(record);
@@ -46,14 +47,26 @@ function note(record: LogRecord): void {
   }
 }
 
+// The calls are kept while the inspector is closed, so this never stops.
+watchRemovals(
+  () => [...byRequest.values()].flatMap(({ request, response }) => (response ? [request, response] : [request])),
+  (messageId) => {
+    for (const [id, call] of byRequest) {
+      if (id === messageId) byRequest.set(id, { ...call, request: asRemoved(call.request) });
+      else if (call.response?.id === messageId) byRequest.set(id, { ...call, response: asRemoved(call.response) });
+    }
+    publish();
+  },
+);
+
 /** Begins with a group's recent calls, and follows every group until the returned function is called. */
 export function watchCalls(groupId: string): () => void {
-  const stopListening = hub.on("message", note);
+  const stopListening = hub.on("message", addToCalls);
   const predicate = { "!": { missing: ["metadata.request_id"] } };
   hub.tell("register_label_subscription", { name: SUBSCRIPTION, scope: "global", deliver: "message_only", predicate });
   hub.read("fetch_history", { group_id: groupId, all: true, limit: 5 * KEPT }).then(
-    (page) => page.messages.forEach(note),
-    () => {}, // the live calls still show
+    (page) => page.messages.forEach(addToCalls),
+    () => {}, // The live calls still show.
   );
   return () => {
     stopListening();

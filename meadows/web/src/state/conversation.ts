@@ -7,7 +7,7 @@ import { place } from "./navigation";
 import { Timeline } from "./timeline";
 
 const SUBSCRIPTION = "page-labels";
-// Not RPC labels: a subscriber to those would keep a call to an absent service from failing at once.
+// RPC labels are left out, because a subscriber to them would keep a call to an absent service from failing at once.
 const FACTS = { and: [{ "!=": [{ var: "origin" }, "meadows"] }, { missing: ["metadata.request_id"] }] };
 
 export const timeline = signal(new Timeline(place.value.groupId));
@@ -54,9 +54,13 @@ for (const event of ["reaction_added", "reaction_toggled", "reaction_removed"] a
   hub.on(event, (reaction) => receive(reaction.group_id, reaction));
 }
 
-hub.on("message_removed", (frame) => receive(frame.group_id, { ...frame, event: "message_removed", timestamp: "" }));
+hub.on("message_removed", (frame) => timeline.value.receive({ ...frame, event: "message_removed" }));
 
 hub.on("label_assigned", (frame) => {
-  if (frame.subscription_name === SUBSCRIPTION)
-    receive(frame.group_id, { ...frame, event: "label_assigned", timestamp: "" });
+  if (frame.subscription_name === SUBSCRIPTION) receive(frame.group_id, { ...frame, event: "label_assigned" });
+});
+
+hub.on("group_deleted", ({ group_id }) => {
+  if (group_id === timeline.value.groupId) timeline.value = new Timeline(group_id);
+  else timeline.value.refreshQuotes();
 });

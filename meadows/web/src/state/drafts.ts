@@ -1,6 +1,7 @@
 // What is being written in each group, kept while the user looks at another or reloads.
 import { type Signal, effect, signal } from "@preact/signals";
-import type { Message } from "../protocol";
+import { type Message, asRemoved } from "../protocol";
+import { watchRemovals } from "./removals";
 import { me } from "./session";
 import { recall, remember } from "./storage";
 
@@ -29,6 +30,15 @@ export function replyTo(message: Message): void {
   draftFor(message.group_id).replyingTo.value = message;
   focusRequests.value++;
 }
+
+watchRemovals(
+  () => [...drafts.values()].flatMap((draft) => draft.replyingTo.value ?? []),
+  (messageId) => {
+    for (const { replyingTo } of drafts.values()) {
+      if (replyingTo.value?.id === messageId) replyingTo.value = asRemoved(replyingTo.value);
+    }
+  },
+);
 
 /** Goes ahead of anything already written, since a bot hears only a mention at the start. */
 export function startWith(groupId: string, text: string): void {

@@ -1,52 +1,69 @@
-import { signal } from "@preact/signals";
-import { type Label, type Message, formHandling, identityOf, isFormLabel, labelsOn } from "../protocol";
+import { type Signal, signal } from "@preact/signals";
+import { type Label, type Message, asRemoved, formHandling, identityOf, isFormLabel, labelsOn } from "../protocol";
 
 export interface AppliedLabel extends Label {
   appliedBy: string;
 }
 
-/** A chat message and what has been said about it. Each change may be applied twice, to no effect. */
+/** A chat message and what has been said about it. Applying a change twice does no harm. */
 export class Entry {
-  readonly removed = signal(false);
   /** Rises when the labels or reactions change. Copying them instead would cost the square of their number. */
   readonly revision = signal(0);
   readonly labels = new Map<string, AppliedLabel>();
-  /** By the reaction's id. One that was taken back stays, so that an older copy cannot revive it. */
+  /** Those that stand, by the reaction's id. */
   readonly reactions = new Map<string, Message>();
   /** Something that only this user is told, such as a refusal. */
   readonly notice = signal("");
-  readonly isForm: boolean;
-  /** A form's own labels say how to show and answer it, and are not facts about it. */
-  private readonly plumbing = new Set<string>();
+  private readonly current: Signal<Message>;
 
-  constructor(readonly message: Message) {
-    const own = labelsOn(message);
-    this.isForm = own.some(isFormLabel);
-    for (const label of own.filter(isFormLabel)) this.plumbing.add(identityOf(label));
-    this.plumbing.add(JSON.stringify(formHandling(message).answer_label ?? null));
-    this.removed.value = message.removed;
-    this.addLabels(own, message.user_id);
+  constructor(message: Message) {
+    this.current = signal(message);
+    this.addLabels(labelsOn(message), message.user_id);
   }
 
+  get message(): Message {
+    return this.current.value;
+  }
+
+  get isForm(): boolean {
+    return labelsOn(this.message).some(isFormLabel);
+  }
+
+  /** Starts again from the message as a page has it. The page's labels and reactions are added after this. */
+  reset(message: Message): void {
+    this.current.value = message;
+    this.labels.clear();
+    this.reactions.clear();
+    this.addLabels(labelsOn(message), message.user_id);
+    this.revise();
+  }
+
+  /** Drops the text of a removed message, whether that is this one or the one that it quotes. */
+  dropTextOf(removedId: string): void {
+    const { id, quoted_message: quote } = this.message;
+    if (id === removedId) this.current.value = asRemoved(this.message);
+    else if (quote?.id === removedId)
+      this.current.value = { ...this.message, quoted_message: { ...quote, content: "", removed: true } };
+  }
+
+  /** A form's own labels say how to show and answer it. They are not facts about it, and are left out. */
   addLabels(labels: Label[], appliedBy: string): void {
     for (const label of labels) {
       const identity = identityOf(label);
-      if (this.labels.has(identity) || this.plumbing.has(identity)) continue;
+      const isAnswerLabel = identity === JSON.stringify(formHandling(this.message).answer_label);
+      if (this.labels.has(identity) || isFormLabel(label) || isAnswerLabel) continue;
       this.labels.set(identity, { ...label, appliedBy });
       this.revise();
     }
   }
 
   addReaction(reaction: Message): void {
-    const known = this.reactions.get(reaction.id);
-    if (known && (known.removed || !reaction.removed)) return;
     this.reactions.set(reaction.id, reaction);
     this.revise();
   }
 
   takeBackReaction(id: string): void {
-    const known = this.reactions.get(id);
-    if (known) this.addReaction({ ...known, removed: true });
+    if (this.reactions.delete(id)) this.revise();
   }
 
   private revise(): void {

@@ -1,10 +1,10 @@
 // A window on one group's history: an unbroken run of its chat messages, of bounded length.
 //
-// Reads run one at a time. Live records that arrive during one wait for it and are then applied over its
-// result, which is safe because applying a record twice changes nothing.
+// Reads run one at a time. Live records that arrive during one wait for it and are then applied, in order, over its
+// result. That is safe even if the result already shows them, because the last word on each thing wins.
 import { batch, signal } from "@preact/signals";
 import * as hub from "../hub";
-import { type Fields, type LogRecord, type Page, isChat } from "../protocol";
+import { type Fields, type LogRecord, type Page, type Position, isChat } from "../protocol";
 import { Entry } from "./entry";
 import { oncePerPaint } from "./painting";
 
@@ -22,14 +22,14 @@ export class Timeline {
 
   private entries: Entry[] = [];
   private byId = new Map<string, Entry>();
-  /** Every chat message from the first entry up to this seq is here. */
-  private through = 0;
+  /** Every chat message from the first entry up to this position is here. */
+  private through: Position = { seq: 0, timestamp: "" };
   private hasOlder = false;
   private hasNewer = false;
   private loaded = false;
   /** No live message has been missed since the last read that reached the end of the log. */
   private attached = false;
-  private waiting: LogRecord[] = [];
+  private waitingForReads: LogRecord[] = [];
   private reads = Promise.resolve();
   private readsDue = 0;
   private readonly publishSoon = oncePerPaint(() => this.publish());
@@ -40,12 +40,13 @@ export class Timeline {
     return this.byId.get(id);
   }
 
+  /** Takes a live record of this group, or a removal in any group, since that message may be quoted here. */
   receive(record: LogRecord): void {
-    if (this.readsDue) return void this.waiting.push(record);
+    if (this.readsDue) return void this.waitingForReads.push(record);
     if (!isChat(record)) return this.annotate(record);
-    if (!this.attached || record.seq <= this.through) return;
+    if (!this.attached || record.seq <= this.through.seq) return;
     this.append([record]);
-    this.through = record.seq;
+    this.through = { seq: record.seq, timestamp: record.timestamp };
     if (this.following.peek()) this.dropOldest(KEPT_WHILE_FOLLOWING);
     else this.dropNewest(KEPT);
     this.publishSoon();
@@ -58,13 +59,20 @@ export class Timeline {
 
   resume(): void {
     this.inTurn(async () => {
-      this.detach(); // a read that was under way at the break may have attached since
+      this.detach(); // A read that was under way at the break may have attached since.
       if (!this.loaded && this.target.peek()) return this.readAround(this.target.peek()!.id);
-      if (!this.entries.length || !(await this.readAnnotations(this.entries))) return this.readLatest();
+      if (!this.entries.length || (await this.isRewound())) return this.readLatest();
+      await this.readAgain(this.entries);
       if (this.hasNewer) return;
       await this.readNewer();
       if (this.hasNewer && this.following.peek()) await this.readLatest();
     });
+  }
+
+  /** For when another group has been deleted: no frame names the messages that went with it. */
+  refreshQuotes(): void {
+    const quotesElsewhere = ({ message: { quoted_message: quote } }: Entry) => quote?.content && !this.find(quote.id);
+    if (this.readsDue || this.entries.some(quotesElsewhere)) this.inTurn(() => this.readAgain(this.entries));
   }
 
   showLatest(): void {
@@ -83,7 +91,7 @@ export class Timeline {
     if (this.readsDue || !this.hasOlder) return;
     this.inTurn(async () => {
       const page = await this.history({ before: this.entries[0]?.message.seq, limit: PAGE });
-      this.entries.unshift(...this.enter(page.messages));
+      this.entries.unshift(...this.makeEntries(page.messages));
       this.hasOlder = page.has_more;
       this.dropNewest(KEPT);
     });
@@ -105,7 +113,7 @@ export class Timeline {
     this.readsDue--;
     batch(() => {
       if (problem) this.problem.value = problem;
-      for (const record of this.waiting.splice(0)) this.receive(record);
+      for (const record of this.waitingForReads.splice(0)) this.receive(record);
       this.publish();
     });
   }
@@ -133,63 +141,71 @@ export class Timeline {
   }
 
   private async readNewer(): Promise<void> {
-    const page = await this.history({ after: this.through, limit: PAGE });
+    const page = await this.history({ ...hub.after(this.through), limit: PAGE });
+    if (page.rewound_to !== undefined) return this.readLatest();
     const added = this.append(page.messages);
-    this.through = page.has_more ? page.messages.at(-1)!.seq : page.last_seq;
+    this.through = { seq: page.has_more ? page.messages.at(-1)!.seq : page.last_seq, timestamp: page.timestamp };
     this.hasNewer = page.has_more;
     this.attached = !page.has_more;
     this.dropOldest(KEPT);
-    if (page.has_more) await this.readAnnotations(added); // theirs may lie beyond this page
+    if (page.has_more) await this.readAgain(added); // Their labels and reactions may lie beyond this page.
   }
 
-  /** False if the log no longer has these messages, as when the group was made anew. */
-  private async readAnnotations(entries: Entry[]): Promise<boolean> {
+  /** Whether the log has another history than the one shown, as after a restore or when the group was made again. */
+  private async isRewound(): Promise<boolean> {
+    return (await this.history({ ...hub.after(this.through), before: 0 })).rewound_to !== undefined;
+  }
+
+  /** Gives these entries the text, quotes, labels and reactions that stand now. */
+  private async readAgain(entries: Entry[]): Promise<void> {
     for (let left = entries; left.length;) {
       const page = await this.history({ before: left.at(-1)!.message.seq + 1, limit: left.length });
-      const chat = page.messages.filter(isChat);
-      if (chat.at(-1)?.id !== left.at(-1)!.message.id) return false;
-      for (const record of page.messages) this.annotate(record);
-      left = left.slice(0, -chat.length);
+      batch(() => {
+        for (const record of page.messages) {
+          if (isChat(record)) this.find(record.id)?.reset(record);
+          else this.annotate(record);
+        }
+      });
+      left = page.has_more ? left.filter((entry) => entry.message.seq < page.messages[0]!.seq) : [];
     }
-    return true;
   }
 
-  private replace(page: Page, through: number): void {
+  private replace(page: Page, throughSeq: number): void {
     this.byId.clear();
-    this.entries = this.enter(page.messages);
-    this.through = through;
+    this.entries = this.makeEntries(page.messages);
+    this.through = { seq: throughSeq, timestamp: page.timestamp };
     this.hasOlder = page.has_more;
-    this.attached = through === page.last_seq;
+    this.attached = throughSeq === page.last_seq;
     this.hasNewer = !this.attached;
     this.loaded = true;
   }
 
   private append(records: LogRecord[]): Entry[] {
-    const added = this.enter(records);
+    const added = this.makeEntries(records);
     this.entries.push(...added);
     return added;
   }
 
-  private enter(records: LogRecord[]): Entry[] {
+  private makeEntries(records: LogRecord[]): Entry[] {
     const added = records.filter(isChat).map((message) => new Entry(message));
     for (const entry of added) this.byId.set(entry.message.id, entry);
     for (const record of records) this.annotate(record);
     return added;
   }
 
+  /** A record of any other kind is ignored. */
   private annotate(record: LogRecord): void {
-    if (record.event === "label_assigned") this.find(record.target_msg_id)?.addLabels(record.labels, record.applied_by);
-    else if (record.event === "reaction_removed")
+    if (record.event === "label_assigned") {
+      this.find(record.target_msg_id)?.addLabels(record.labels, record.applied_by);
+    } else if (record.event === "message_removed") {
+      for (const entry of this.byId.values()) entry.dropTextOf(record.message_id);
+    } else if (record.event === "reaction_removed") {
       this.find(record.target_message_id)?.takeBackReaction(record.reaction_id);
-    else if (record.event === "message_removed") this.markRemoved(record.message_id);
-    else if (record.event) return;
-    else if (record.type === "reaction") this.find(record.target_message_id ?? "")?.addReaction(record);
-    else if (record.removed) this.markRemoved(record.id);
-  }
-
-  private markRemoved(id: string): void {
-    const entry = this.find(id);
-    if (entry) entry.removed.value = true;
+    } else if (!record.event && record.type === "reaction") {
+      const entry = this.find(record.target_message_id ?? "");
+      if (record.removed) entry?.takeBackReaction(record.id);
+      else entry?.addReaction(record);
+    }
   }
 
   private dropOldest(keep: number): void {
@@ -201,7 +217,7 @@ export class Timeline {
   private dropNewest(keep: number): void {
     if (this.entries.length <= keep) return;
     for (const entry of this.entries.splice(keep)) this.byId.delete(entry.message.id);
-    this.through = this.entries.at(-1)!.message.seq;
+    this.through = { ...this.through, seq: this.entries.at(-1)!.message.seq };
     this.hasNewer = true;
     this.attached = false;
   }

@@ -1,6 +1,7 @@
 // A message's trace as a tree, kept up to date while it is looked at.
 import * as hub from "../hub";
-import type { LogRecord, Page } from "../protocol";
+import { type LogRecord, type Page, isKnown } from "../protocol";
+import { oncePerPaint } from "./painting";
 
 const POLL_MS = 700;
 
@@ -27,26 +28,37 @@ export function treeOf(records: LogRecord[]): Step[] {
   return roots;
 }
 
-/** Polls, because a subscription to everything would pass for a service to whoever calls one. */
+/**
+ * Polls, because a subscription to everything would pass for a service to whoever calls one. A removal or a new
+ * connection has the trace read again at once, since it may then hold text that no longer stands.
+ */
 export function watchTrace(
   groupId: string,
   messageId: string,
   show: (page: Page) => void,
   fail: (reason: string) => void,
 ): () => void {
-  let [seenSeq, stopped] = [-1, false];
-  async function look() {
-    if (seenSeq >= 0 && (await hub.lastSeqOf(groupId)) === seenSeq) return;
+  let [shownSeq, isFull, stopped] = [-1, false, false];
+  const report = (problem: unknown) => void (hub.isOffline(problem) || fail(hub.reasonOf(problem)));
+  async function read() {
     const page = await hub.read("fetch_trace", { message_id: messageId });
-    seenSeq = page.last_seq;
-    stopped ||= page.has_more; // it is as long as a trace gets
-    show(page);
+    [shownSeq, isFull] = [page.last_seq, page.has_more];
+    show({ ...page, messages: page.messages.filter(isKnown) });
+  }
+  async function readIfGrown() {
+    if (shownSeq < 0 || (!isFull && (await hub.lastSeqOf(groupId)) !== shownSeq)) await read();
   }
   async function poll() {
     if (stopped) return;
-    if (!document.hidden) await look().catch((problem) => hub.isOffline(problem) || fail(hub.reasonOf(problem)));
+    if (!document.hidden) await readIfGrown().catch(report);
     setTimeout(poll, POLL_MS);
   }
+  const readSoon = oncePerPaint(() => void read().catch(report));
+  const readIfHere = (frame: { group_id: string }) => void (frame.group_id === groupId && readSoon());
+  const listeners = [hub.on("message_removed", readIfHere), hub.on("group_deleted", readIfHere), hub.onReady(readSoon)];
   void poll();
-  return () => (stopped = true);
+  return () => {
+    stopped = true;
+    for (const stopListening of listeners) stopListening();
+  };
 }

@@ -1,6 +1,6 @@
 // Tries a predicate on history with a real subscription, so the answer is the one that a bot would get.
 import * as hub from "../hub";
-import { type Label, type LabelFrame, type Message, randomHex } from "../protocol";
+import { type Label, type LabelFrame, type Message, asRemoved, randomHex } from "../protocol";
 
 const BATCH = 50;
 
@@ -16,6 +16,13 @@ export interface Outcome {
   resumeAfter: number | null;
 }
 
+/** Removal takes a message's text and its labels' metadata. */
+export const withoutText = (match: Match): Match => ({
+  ...match,
+  labels: match.labels.map((label) => ({ ...label, metadata: null })),
+  message: match.message && asRemoved(match.message),
+});
+
 export async function tryPredicate(
   groupId: string,
   predicate: unknown,
@@ -28,8 +35,10 @@ export async function tryPredicate(
     message_ids: frames.map((each) => each.target_msg_id),
   });
   const messages = new Map(page.messages.flatMap((record) => (record.event ? [] : [[record.id, record] as const])));
+  const matches = frames.map(({ seq, labels, target_msg_id: id }) => ({ seq, labels, message: messages.get(id) }));
   return {
-    matches: frames.map(({ seq, labels, target_msg_id }) => ({ seq, labels, message: messages.get(target_msg_id) })),
+    // A message may have been removed between the replay of its labels and the fetch.
+    matches: matches.map((match) => (match.message?.removed ? withoutText(match) : match)),
     resumeAfter: frames.length === BATCH ? frames.at(-1)!.seq : null,
   };
 }

@@ -2,7 +2,7 @@
 import { computed, effect, signal } from "@preact/signals";
 import { mentions } from "../content/mentions";
 import * as hub from "../hub";
-import { type Message, isChat } from "../protocol";
+import { type Message, type Position, isChat } from "../protocol";
 import { joined } from "./directory";
 import { me } from "./session";
 import { recall, remember } from "./storage";
@@ -11,6 +11,7 @@ const COUNTED = 100;
 
 export interface Unread {
   seqs: ReadonlySet<number>;
+  newest: Position;
   concernsMe: boolean;
 }
 
@@ -20,7 +21,14 @@ export const countText = (count: number): string => (count < COUNTED ? String(co
 
 const keyFor = (groupId: string) => `read:${me.peek()?.user_id}:${groupId}`;
 
-export const readThrough = (groupId: string): number | null => recall<number>(keyFor(groupId));
+export function readThrough(groupId: string): Position | null {
+  const stored = recall<Position | number>(keyFor(groupId));
+  return typeof stored === "number" ? null : stored; // An earlier release stored a bare seq, which proves nothing.
+}
+
+/** A record with an earlier seq but a later time belongs to the history that followed a restore, and is new too. */
+export const isAfter = (record: Position, position: Position | null): boolean =>
+  !position || record.seq > position.seq || record.timestamp > position.timestamp;
 
 export function concernsMe(message: Message): boolean {
   const self = me.peek();
@@ -32,9 +40,9 @@ export function concernsMe(message: Message): boolean {
 
 let watchedGroupId = "";
 
-/** The user sees this group's end, and so what arrives there, until the returned function is called. */
-export function watchEnd(groupId: string, seq: number): () => void {
-  if (seq > (readThrough(groupId) ?? -1)) remember(keyFor(groupId), seq);
+/** The user sees this group's last message, and so what arrives there, until the returned function is called. */
+export function watchEnd(groupId: string, last: Position = { seq: 0, timestamp: "" }): () => void {
+  if (isAfter(last, readThrough(groupId))) remember(keyFor(groupId), { seq: last.seq, timestamp: last.timestamp });
   clear(groupId);
   watchedGroupId = groupId;
   return () => (watchedGroupId = "");
@@ -47,24 +55,29 @@ function clear(groupId: string): void {
 function count(message: Message): void {
   if (message.group_id === watchedGroupId || message.removed) return;
   if (message.user_id === me.peek()?.user_id || !joined.peek().has(message.group_id)) return;
-  const before = unread.peek().get(message.group_id) ?? { seqs: new Set(), concernsMe: false };
+  const position = { seq: message.seq, timestamp: message.timestamp };
+  const before = unread.peek().get(message.group_id) ?? { seqs: new Set(), newest: position, concernsMe: false };
   const concerns = before.concernsMe || concernsMe(message);
   if (before.seqs.size >= COUNTED && concerns === before.concernsMe) return;
-  const after = { seqs: new Set(before.seqs).add(message.seq), concernsMe: concerns };
+  const newest = position.seq > before.newest.seq ? position : before.newest;
+  const after = { seqs: new Set(before.seqs).add(message.seq), newest, concernsMe: concerns };
   unread.value = new Map(unread.peek()).set(message.group_id, after);
 }
 
-async function countMissed(groupId: string, lastSeq: number): Promise<void> {
-  const after = readThrough(groupId);
-  if (after === null || after > lastSeq) return remember(keyFor(groupId), lastSeq);
-  if (after === lastSeq) return;
-  const page = await hub.read("fetch_history", { group_id: groupId, after, before: lastSeq + 1, limit: COUNTED });
-  const readMeanwhile = readThrough(groupId) ?? 0;
-  for (const message of page.messages.filter(isChat)) if (message.seq > readMeanwhile) count(message);
+/** If the log no longer has the position that was read, the hub's page begins where the histories part. */
+async function countMissed(groupId: string, end: Position): Promise<void> {
+  const read = readThrough(groupId);
+  if (!read) return remember(keyFor(groupId), end);
+  const query = { group_id: groupId, ...hub.after(read), before: end.seq + 1, limit: COUNTED };
+  const page = await hub.read("fetch_history", query);
+  const readByNow = readThrough(groupId);
+  for (const message of page.messages.filter(isChat)) if (isAfter(message, readByNow)) count(message);
 }
 
-hub.onReady((lastSeqs) => {
-  for (const [groupId, lastSeq] of lastSeqs) countMissed(groupId, lastSeq).catch(() => {});
+// Each sign-in counts afresh, because what was counted before may since have been removed or lost in a restore.
+hub.onReady((ends) => {
+  unread.value = new Map();
+  for (const [groupId, end] of ends) countMissed(groupId, end).catch(() => {});
 });
 hub.on("message", (message) => void (isChat(message) && !message.cause_seq && count(message)));
 hub.on("left_group", ({ group_id }) => clear(group_id));
@@ -72,8 +85,8 @@ hub.on("group_deleted", ({ group_id }) => clear(group_id));
 
 // Another tab has read on.
 addEventListener("storage", ({ key }) => {
-  for (const [groupId, { seqs }] of unread.value) {
-    if (key?.endsWith(keyFor(groupId)) && (readThrough(groupId) ?? 0) >= Math.max(...seqs)) clear(groupId);
+  for (const [groupId, { newest }] of unread.value) {
+    if (key?.endsWith(keyFor(groupId)) && !isAfter(newest, readThrough(groupId))) clear(groupId);
   }
 });
 

@@ -3,7 +3,7 @@ import { CircleCheck, ExternalLink } from "lucide";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { answersOf, renderForm } from "../../content/form-html";
 import { isSafeLink } from "../../content/sanitize";
-import { deliver, online, read } from "../../hub";
+import { deliver, isRefusal, on, online, read, reasonOf } from "../../hub";
 import { type Fields, type Message, answersIn, formHandling, newMessageId } from "../../protocol";
 import { timeline } from "../../state/conversation";
 import { post } from "../../state/outbox";
@@ -16,6 +16,11 @@ import { show } from "../parts/Overlay";
 
 // Beyond this, a stream of forms could keep every reader's page busy.
 const SHOWN_UNASKED_CHARS = 30_000;
+
+interface Answer {
+  id: string;
+  fields: Fields;
+}
 
 export function BotForm({ message }: { message: Message }) {
   const { form, "hosted-form": url } = formHandling(message);
@@ -42,7 +47,7 @@ export function BotForm({ message }: { message: Message }) {
 
 function InlineForm({ message, html }: { message: Message; html: string }) {
   const [box, summary] = [useRef<HTMLDivElement>(null), useRef<HTMLDivElement>(null)];
-  const [answers, reopened] = [useSignal<Fields | null>(null), useSignal(false)];
+  const [answer, reopened] = [useSignal<Answer | null>(null), useSignal(false)];
   const [hasActions, action] = [useSignal(false), useSignal("")];
   const [note, touched] = [useRef<HTMLParagraphElement>(null), useRef(false)];
   const attempt = useAttempt();
@@ -54,21 +59,33 @@ function InlineForm({ message, html }: { message: Message; html: string }) {
 
   useEffect(() => {
     const canBeAnswered = box.current!.querySelector("input, select, textarea, button:not([type=button])");
-    if (online.value && canBeAnswered && !answers.value)
-      ownAnswers(message).then(
-        (found) => (answers.value ??= found),
+    // Each connection asks again, because the answer may have been removed or lost in a restore meanwhile.
+    if (online.value && canBeAnswered)
+      ownAnswer(message, answer.value).then(
+        (found) => (answer.value = found),
         () => {},
       );
   }, [online.value]);
+
+  useEffect(() => on("message_removed", (frame) => frame.message_id === answer.value?.id && (answer.value = null)), []);
 
   function submit(event: SubmitEvent) {
     event.preventDefault();
     const given = answersOf(event.target as HTMLFormElement, event.submitter);
     void attempt.run(async () => {
-      await deliver("form_submission", { id: newMessageId(), reply_to: message.id, form_data: given });
+      const id = newMessageId();
+      try {
+        await deliver("form_submission", { id, reply_to: message.id, form_data: given });
+      } catch (problem) {
+        // A removed form leaves the page, so this refusal is shown on its row instead.
+        const entry = timeline.value.find(message.id);
+        if (!entry || !isRefusal(problem, "form_closed")) throw problem;
+        entry.notice.value = reasonOf(problem);
+        return;
+      }
       if (box.current?.contains(document.activeElement))
         summary.current?.closest("article")?.focus({ preventScroll: true });
-      [answers.value, reopened.value] = [given, false];
+      [answer.value, reopened.value] = [{ id, fields: given }, false];
     });
   }
 
@@ -76,7 +93,7 @@ function InlineForm({ message, html }: { message: Message; html: string }) {
     const text = actionAt(event);
     if (!text) return;
     const send = async () => (post(message.group_id, text), timeline.value.showLatest());
-    // A finger cannot point first, and the note has room for one line.
+    // The user must have seen the text. The note shows one line of it, and only to a pointer that can hover.
     const wasShown = !touched.current && !text.includes("\n") && note.current!.scrollWidth <= note.current!.clientWidth;
     if (wasShown) return void send();
     show(
@@ -87,7 +104,7 @@ function InlineForm({ message, html }: { message: Message; html: string }) {
   }
 
   const preview = (event: Event) => (action.value = actionAt(event));
-  const answered = answers.value && !reopened.value;
+  const answered = answer.value && !reopened.value;
   return (
     <div class="bot-form" ref={summary} aria-busy={attempt.busy.value}>
       <div
@@ -120,7 +137,7 @@ function InlineForm({ message, html }: { message: Message; html: string }) {
               </button>
             )}
           </p>
-          <Pairs fields={answers.value!} />
+          <Pairs fields={answer.value!.fields} />
         </div>
       )}
     </div>
@@ -131,14 +148,16 @@ const actionAt = (event: Event) =>
   (event.target as Element).closest("[data-action]")?.getAttribute("data-action") ?? "";
 
 /** Submissions are not in a page of history, but they are in the form's trace. */
-async function ownAnswers(form: Message): Promise<Fields | null> {
-  const { messages } = await read("fetch_trace", { message_id: form.id });
+async function ownAnswer(form: Message, known: Answer | null): Promise<Answer | null> {
+  const { messages, has_more } = await read("fetch_trace", { message_id: form.id });
   const submission = messages.findLast(
     (each): each is Message =>
       !each.event &&
       each.type === "form_submission" &&
+      !each.removed &&
       each.reply_to === form.id &&
       each.user_id === me.peek()?.user_id,
   );
-  return submission ? answersIn(submission) : null;
+  if (has_more && known) return known; // It may lie beyond the end of a trace that was cut short.
+  return submission ? { id: submission.id, fields: answersIn(submission) } : null;
 }

@@ -1,7 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { Reply, SendHorizontal, Smile, X } from "lucide";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { clipped } from "../../content/text";
+import { clipped, excerpt } from "../../content/text";
 import { CONTENT_CHARS, type Group, authorOf } from "../../protocol";
 import { timeline } from "../../state/conversation";
 import { draftFor, focusRequests } from "../../state/drafts";
@@ -29,7 +29,7 @@ export function Composer({ group }: { group: Group }) {
 
   useLayoutEffect(() => {
     const { style, parentElement } = box.current!;
-    parentElement!.style.minHeight = style.height; // or the history would stretch while we measure
+    parentElement!.style.minHeight = style.height; // Otherwise the history stretches while we measure.
     style.height = "auto";
     style.height = `${box.current!.scrollHeight}px`;
     parentElement!.style.minHeight = "";
@@ -79,7 +79,7 @@ export function Composer({ group }: { group: Group }) {
             <Icon of={Reply} />
             <span class="one-line">
               Replying to <bdi class="strong">{authorOf(replyingTo.value)}</bdi>{" "}
-              <bdi>{clipped(replyingTo.value.content, 200)}</bdi>
+              <bdi>{excerpt(replyingTo.value, 200)}</bdi>
             </span>
             <IconButton icon={X} label="Cancel the reply" onClick={() => (replyingTo.value = null)} />
           </div>

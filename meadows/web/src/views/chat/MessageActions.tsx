@@ -13,7 +13,7 @@ import { toggleReaction } from "./Reactions";
 
 export function MessageActions({ entry }: { entry: Entry }) {
   const { message } = entry;
-  const canAct = isMember.value && !entry.removed.value;
+  const canAct = isMember.value && !message.removed;
   const pickEmoji = (button: Element) =>
     show(<EmojiPicker anchor={button} onPick={(emoji) => toggleReaction(entry, emoji)} />);
   const confirmRemoving = () =>
@@ -23,7 +23,7 @@ export function MessageActions({ entry }: { entry: Entry }) {
         action="Remove"
         work={() => call("remove_message", { message_id: message.id })}
       >
-        The page hides it from everyone. Its text stays in the group's log, which bots and other clients can read.
+        It is hidden from everyone, in quotes too. Its text stays in the group's log, which only the operator can read.
       </Confirm>,
     );
   return (

@@ -6,7 +6,7 @@ import type { Group, Message } from "../../protocol";
 import { outbox } from "../../state/outbox";
 import { me } from "../../state/session";
 import type { Timeline } from "../../state/timeline";
-import { readThrough, unread, watchEnd } from "../../state/unread";
+import { isAfter, readThrough, unread, watchEnd } from "../../state/unread";
 import { pageVisible } from "../../state/visibility";
 import { Problem } from "../parts/forms";
 import { Icon } from "../parts/Icon";
@@ -21,13 +21,12 @@ export function MessageList({ timeline, group }: { timeline: Timeline; group: Gr
   const { scroller, onScroll } = useScrolling(timeline);
   const following = timeline.following.value;
   const newAfter = useMemo(() => (unread.peek().has(group.id) ? readThrough(group.id) : null), [timeline]);
-  const firstNew = newAfter === null ? null : entries.find(({ message }) => message.seq > newAfter && !isMine(message));
+  const firstNew = newAfter && entries.find(({ message }) => isAfter(message, newAfter) && !isMine(message));
   const pending = outbox.value.filter((each) => each.groupId === group.id && !timeline.find(each.id));
 
   useSignalEffect(() => {
     const { entries, loaded } = timeline.shown.value;
-    if (loaded && timeline.following.value && pageVisible.value)
-      return watchEnd(group.id, entries.at(-1)?.message.seq ?? 0);
+    if (loaded && timeline.following.value && pageVisible.value) return watchEnd(group.id, entries.at(-1)?.message);
   });
 
   return (

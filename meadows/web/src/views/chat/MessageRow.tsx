@@ -1,11 +1,11 @@
 import { useComputed, useSignal } from "@preact/signals";
 import { CornerUpLeft } from "lucide";
 import { useMemo } from "preact/hooks";
-import { clipped } from "../../content/text";
+import { REMOVED_NOTE, excerpt } from "../../content/text";
 import { clockTime, fullTime } from "../../content/time";
 import { isSafeLink } from "../../content/sanitize";
 import { tell } from "../../hub";
-import { type Message, authorOf, isBot } from "../../protocol";
+import { type Message, type Quote, authorOf, isBot } from "../../protocol";
 import { timeline } from "../../state/conversation";
 import type { Entry } from "../../state/entry";
 import { linkTo } from "../../state/navigation";
@@ -36,9 +36,9 @@ export function MessageRow({ entry, day, startsNew, continues, isLast }: Props) 
   const [hovered, focused] = [useSignal(false), useSignal(false)];
   const isTarget = useComputed(() => timeline.value.target.value?.id === message.id).value;
   const forMe = useMemo(() => concernsMe(message), [message]);
-  const removed = entry.removed.value;
+  const { removed } = message;
   const [labels, reactions] = useMemo(
-    () => [[...entry.labels.values()], [...entry.reactions.values()].filter((reaction) => !reaction.removed)],
+    () => [[...entry.labels.values()], [...entry.reactions.values()]],
     [entry, entry.revision.value],
   );
   const classes = ["message", continues && "continues", forMe && !removed && "for-me", isTarget && "target"];
@@ -72,16 +72,16 @@ export function MessageRow({ entry, day, startsNew, continues, isLast }: Props) 
         <div class="body">
           <header class={continues ? "unseen" : undefined}>
             <bdi class="author one-line">{authorOf(message)}</bdi>
-            {(isBot(message.user_id) || message.type === "webhook") && (
-              <span class="badge">{message.type === "webhook" ? "webhook" : "bot"}</span>
+            {(isBot(message.user_id) || message.type !== "user") && (
+              <span class="badge">{message.type === "user" ? "bot" : message.type}</span>
             )}
             {!continues && <Time message={message} />}
           </header>
           {removed ? (
-            <p class="removed">This message was removed.</p>
+            <p class="removed">{REMOVED_NOTE}</p>
           ) : (
             <>
-              {message.quoted_message && <Quote quoted={message.quoted_message} />}
+              {message.quoted_message && <QuoteLine quote={message.quoted_message} />}
               <Markdown content={message.content} />
               {entry.isForm && <BotForm message={message} />}
               {labelsShown.value && labels.length > 0 && <Labels labels={labels} />}
@@ -110,15 +110,12 @@ function Time({ message }: { message: Message }) {
   );
 }
 
-function Quote({ quoted }: { quoted: NonNullable<Message["quoted_message"]> }) {
-  const open = timeline.peek();
+function QuoteLine({ quote }: { quote: Quote }) {
   return (
-    <button class="quote" title="Go to this message" onClick={() => open.showMessage(quoted.id)}>
+    <button class="quote" title="Go to this message" onClick={() => timeline.peek().showMessage(quote.id)}>
       <Icon of={CornerUpLeft} />
-      <bdi class="strong one-line">{quoted.author}</bdi>
-      <bdi class="one-line">
-        {open.find(quoted.id)?.removed.value ? "This message was removed." : clipped(quoted.content, 200)}
-      </bdi>
+      {quote.author && <bdi class="strong one-line">{quote.author}</bdi>}
+      <bdi class="one-line">{excerpt(quote, 200) || "This message is not available."}</bdi>
     </button>
   );
 }

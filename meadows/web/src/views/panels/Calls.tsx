@@ -1,6 +1,6 @@
 import { ArrowLeftRight } from "lucide";
 import { useEffect } from "preact/hooks";
-import { clipped } from "../../content/text";
+import { excerpt } from "../../content/text";
 import { duration, preciseTime } from "../../content/time";
 import { online } from "../../hub";
 import { authorOf } from "../../protocol";
@@ -67,9 +67,9 @@ function CallCard({ request, response, service, latencyMs }: Call) {
       </p>
       <dl class="pairs payload">
         <dt>request</dt>
-        <dd>{clipped(request.content, 300)}</dd>
+        <dd>{excerpt(request, 300)}</dd>
         {response && <dt>response</dt>}
-        {response && <dd>{clipped(response.content, 300)}</dd>}
+        {response && <dd>{excerpt(response, 300)}</dd>}
       </dl>
     </li>
   );

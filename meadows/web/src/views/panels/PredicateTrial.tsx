@@ -1,11 +1,12 @@
 import { signal, useSignal } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
-import { clipped, plural } from "../../content/text";
+import { REMOVED_NOTE, clipped, plural } from "../../content/text";
 import { fullTime, preciseTime } from "../../content/time";
 import { lastSeqOf, reasonOf } from "../../hub";
 import { authorOf, isChat } from "../../protocol";
 import { go } from "../../state/navigation";
-import { type Match, type Outcome, tryPredicate } from "../../state/trial";
+import { watchRemovals } from "../../state/removals";
+import { type Match, type Outcome, tryPredicate, withoutText } from "../../state/trial";
 import { Field, Problem, onSubmit, useAttempt } from "../parts/forms";
 import { Labels } from "../parts/Labels";
 
@@ -23,17 +24,24 @@ export function PredicateTrial({ groupId }: { groupId: string }) {
   const [outcome, attempt] = [useSignal<(Outcome & { predicate: unknown }) | null>(null), useAttempt()];
   const stop = useRef(new AbortController());
   useEffect(() => () => stop.current.abort(), []);
+  useEffect(() => watchRemovals(() => outcome.value?.matches.flatMap((match) => match.message ?? []) ?? [], drop), []);
 
-  async function search(predicate: unknown, after: number, earlier: Match[]) {
+  function drop(messageId: string) {
+    const matches = outcome.value!.matches.map((each) => (each.message?.id === messageId ? withoutText(each) : each));
+    outcome.value = { ...outcome.value!, matches };
+  }
+
+  async function search(predicate: unknown, after: number) {
     stop.current = new AbortController();
     const found = await tryPredicate(groupId, predicate, after, stop.current.signal);
+    const earlier = outcome.value?.matches ?? [];
     outcome.value = { predicate, matches: [...earlier, ...found.matches], resumeAfter: found.resumeAfter };
   }
 
   const begin = (records: number) =>
     attempt.run(async () => {
       outcome.value = null;
-      await search(parsed(written.value), Math.max(0, (await lastSeqOf(groupId)) - records), []);
+      await search(parsed(written.value), Math.max(0, (await lastSeqOf(groupId)) - records));
     });
 
   const shown = outcome.value;
@@ -86,10 +94,7 @@ export function PredicateTrial({ groupId }: { groupId: string }) {
             ))}
           </ol>
           {hasMore && (
-            <button
-              class="button"
-              onClick={() => attempt.run(() => search(shown.predicate, shown.resumeAfter!, shown.matches))}
-            >
+            <button class="button" onClick={() => attempt.run(() => search(shown.predicate, shown.resumeAfter!))}>
               Find more
             </button>
           )}
@@ -125,7 +130,7 @@ function MatchCard({ message, labels, seq }: Match) {
             )}
           </p>
           {message.removed ? (
-            <p class="removed">This message was removed.</p>
+            <p class="removed">{REMOVED_NOTE}</p>
           ) : (
             <p class="excerpt">{clipped(message.content, 300)}</p>
           )}

@@ -12,7 +12,7 @@ import {
   Trash2,
 } from "lucide";
 import { useEffect } from "preact/hooks";
-import { clipped } from "../../content/text";
+import { REMOVED_NOTE, clipped } from "../../content/text";
 import { duration, millisecondsBetween, preciseTime } from "../../content/time";
 import {
   type LogRecord,
@@ -41,7 +41,7 @@ export function Trace({ groupId, messageId }: { groupId: string; messageId: stri
         groupId,
         messageId,
         (found) => (page.value = found),
-        (reason) => (problem.value = reason),
+        (reason) => ([page.value, problem.value] = [null, reason]),
       ),
     [],
   );
@@ -110,7 +110,7 @@ function describe(record: LogRecord): [IconNode, string, string] {
 }
 
 function Substance({ message }: { message: Message }) {
-  if (message.removed) return <p class="removed">This message was removed.</p>;
+  if (message.removed) return <p class="removed">{REMOVED_NOTE}</p>;
   const labels = labelsOn(message);
   return (
     <>
