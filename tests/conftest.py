@@ -1,9 +1,14 @@
+import json
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+from typer.testing import CliRunner
 
+from meadows.cli import app
+from meadows.protocol import Refusal
 from tests.support.hubs import HubProcess, LocalHub
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -52,3 +57,25 @@ def pytest_addoption(parser):
 @pytest.fixture
 def soak(request):
     return request.config.getoption("--soak")
+
+
+@pytest.fixture
+def log(tmp_path):
+    """Runs `meadows log ...` in this process."""
+
+    def run(*arguments, directory=tmp_path / "messages"):
+        result = CliRunner().invoke(app, ["log", *arguments], env={"MEADOWS_MESSAGES_DIR": str(directory)})
+        if isinstance(result.exception, Refusal):
+            return SimpleNamespace(code=1, out="", err=result.exception.error, rows=[])
+        assert isinstance(result.exception, SystemExit | None), result.exception
+        rows = [json.loads(line) for line in result.stdout.split("\n")[:-1]] if "--json" in arguments else None
+        return SimpleNamespace(code=result.exit_code, out=result.stdout, err=result.stderr, rows=rows)
+
+    return run
+
+
+@pytest.fixture
+def small_tail(monkeypatch):
+    """So that a short history passes through the database, as a long one does."""
+    for name in ("index._TAIL_IDS", "ids._RECENT_IDS", "values._CACHED_BYTES"):
+        monkeypatch.setattr(f"meadows.index.{name}", 2)

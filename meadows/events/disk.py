@@ -77,12 +77,9 @@ class Disk:
             self.sync_directory(directory)
 
     def read(self, path: Path, start: int, end: int) -> bytes:
-        file = self._readers.take(path)
-        try:
-            file.seek(start)
-            return file.read(end - start)
-        finally:
-            self._readers.give_back(path, file)
+        file = self._readers.borrow(path)
+        file.seek(start)
+        return file.read(end - start)
 
     def release(self, path: Path) -> FileIO | None:
         """Like `forget`, but the caller gets the file if it was open, even one that has lost its name since."""
@@ -115,6 +112,12 @@ class _Handles:
         file = self.withdraw(path)
         # Never create: a log that someone deleted must not come back without its beginning.
         return file or FileIO(path, self._mode, opener=lambda name, flags: os.open(name, flags & ~os.O_CREAT))
+
+    def borrow(self, path: Path) -> FileIO:
+        """For the event loop, which needs no lock to use a file that is open already."""
+        if (file := self._idle.get(path)) is None:
+            self.give_back(path, file := self.take(path))
+        return file
 
     def give_back(self, path: Path, file: FileIO) -> None:
         with self._lock:

@@ -14,6 +14,8 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
+from msgspec import Struct
+
 from meadows.events.records import Record
 from meadows.events.stream import LogChanged, Stream
 
@@ -22,16 +24,14 @@ logger = logging.getLogger("meadows")
 _WRITER_THREADS = 8
 
 
-class Entry:
+class Entry(Struct, kw_only=True, eq=False, gc=False):
     """One command's place in the order, with or without records."""
 
-    __slots__ = ("failure", "stream", "written")
-
-    stream: Stream | None
+    stream: Stream | None = None
     """Set if the entry wrote to this stream, or was decided on records of it that were not yet synced."""
-    written: list[tuple[Record, bytes, int]]
+    written: list[tuple[Record, bytes, int]] = []
     """Each record with its line, and the offset at which that ends."""
-    failure: OSError | None
+    failure: OSError | None = None
 
 
 E = TypeVar("E", bound=Entry)
@@ -62,14 +62,13 @@ class Log(Generic[E]):
 
     def submit(self, entry: E, stream: Stream | None = None, records: Sequence[Record] = ()) -> None:
         """Raises LogChanged, and takes nothing, if the stream's file is no longer the log."""
-        entry.failure = entry.stream = None
-        entry.written = written = []
         if stream is not None:
             if records and stream not in self._touched:
-                stream.check()
+                if not stream.unsynced:  # Otherwise the commit that is under way ends with the same check.
+                    stream.check()
                 self._touched.add(stream)
             for record in records:
-                written.append((record, stream.append(record), stream.last_bytes))
+                entry.written.append((record, stream.append(record), stream.last_bytes))
             if stream.unsynced:
                 entry.stream = stream
         self._waiting.append(entry)
@@ -124,7 +123,7 @@ class Log(Generic[E]):
             try:
                 stream.finish_write(write)
             except OSError as failure:
-                commit.failures[stream] = failure
+                commit.failures[stream] = failure.with_traceback(None)
             else:
                 if stream in self.failing:
                     self.failing.remove(stream)

@@ -1,15 +1,14 @@
 """One log file: it numbers the records, appends them, and reads bytes back.
 
 The hub must be the file's only writer, but an operator can replace, rotate or edit it at any time. So the file is
-compared with what the hub left there before each read, and before and after each write. Nothing is acknowledged
-into a file that has stopped being the log, and nothing is read from one at offsets that no longer hold.
+compared with what the hub left there before each event that reads it, and around each commit. Nothing is
+acknowledged into a file that has stopped being the log, and nothing is read from one at offsets that no longer hold.
 """
 
 import asyncio
 import os
 import zlib
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from functools import partial
 from io import FileIO
 from pathlib import Path
 from typing import Protocol
@@ -66,6 +65,8 @@ class Stream:
 
     def begin_write(self) -> "Write":
         self._is_being_written = True
+        if self._opening_seq > self.synced_seq:
+            self.disk.forget(self.path)
         skipped = self._opening_seq - self.synced_seq - 1
         return Write(self.unsynced[max(skipped, 0) :], self.last_seq, is_new_file=skipped >= 0)
 
@@ -80,7 +81,6 @@ class Stream:
             raise LogChanged(self)
         try:
             if write.is_new_file:
-                self.disk.forget(self.path)
                 self.disk.create(self.path, [data], self._mode)
             else:
                 self.disk.append(self.path, data)
@@ -132,10 +132,10 @@ class Stream:
 
     def lines(self, spans: Sequence[Span]) -> list[bytes]:
         """The lines at these spans, which are in ascending order."""
-        if not spans:
-            return []
-        self.check()
-        return self._cut(spans, partial(self.disk.read, self.path))
+        return self._cut(spans, self._read) if spans else []
+
+    def line(self, span: Span) -> bytes:
+        return self._read(span.start, span.end).strip()
 
     def lines_in_thread(self, spans: Sequence[Span]) -> Awaitable[list[bytes]]:
         """The file is opened at once, so the read is unharmed if the log is archived meanwhile."""
@@ -161,6 +161,12 @@ class Stream:
                 raise LogChanged(self)
             lines += [data[span.start - start : span.end - start - 1].strip() for span in run]
         return lines
+
+    def _read(self, start: int, end: int) -> bytes:
+        try:
+            return self.disk.read(self.path, start, end)
+        except FileNotFoundError:
+            raise LogChanged(self) from None
 
     def _status(self) -> os.stat_result | None:
         try:

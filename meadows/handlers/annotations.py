@@ -7,7 +7,7 @@ from meadows.handlers.messages import new_message
 from meadows.projections.ahead import Found
 from meadows.protocol import MessageType, Refusal, limits
 from meadows.protocol.commands import AboutMessage, AssignLabels, ClickLink, React
-from meadows.protocol.labels import as_object
+from meadows.protocol.labels import LabelObject
 
 
 def assign_labels(command: AssignLabels, context: Context) -> Decision[None]:
@@ -16,7 +16,7 @@ def assign_labels(command: AssignLabels, context: Context) -> Decision[None]:
     labels = checked_labels(command.labels)
     check_origins(labels, bot)
     known = context.history.labelling(target)
-    fresh = [as_object(label) for label in labels if label[:3] not in known.labels]
+    fresh = [LabelObject(*label) for label in labels if label[:3] not in known.labels]
     if not fresh:
         return Decision(None, target.stream, ack={"applied": 0})
     if known.piled_on.get(bot, 0) + len(fresh) > limits.LABELS_PER_BOT_WHEN_CROWDED:

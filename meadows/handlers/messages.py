@@ -17,6 +17,7 @@ _CHOOSABLE: dict[str | None, MessageType] = {
     kind.value: kind for kind in (MessageType.RPC_REQUEST, MessageType.RPC_RESPONSE, MessageType.FORM_SUBMISSION)
 }
 _USER, _BOT = MessageType.USER, MessageType.BOT
+_SUBMISSION, _RESPONSE = MessageType.FORM_SUBMISSION, MessageType.RPC_RESPONSE
 
 
 def post(command: Post, context: Context, chat_type: MessageType | None = None) -> Decision[Message | None]:
@@ -117,17 +118,17 @@ def _retry(message_id: str, context: Context) -> Decision[Message] | None:
 def _address(message: Message, reply_to: str | None, context: Context) -> None:
     """Tie a submission to its form and a response to its request, and move each to that one's group."""
     history = context.history
-    if message.type is MessageType.FORM_SUBMISSION and reply_to:
+    if message.type is _SUBMISSION and reply_to:
         form = history.target(reply_to)
         if not (answer := answer_label_in(form.read().form_handling)):
             raise Refusal("not_a_form", f"The message {shown(reply_to)} has no answer label. Name a form's id.")
         if history.is_removed(form):
             raise Refusal("form_closed", "This form has been removed, and takes no more answers.")
         message.labels, message.group_id, message.reply_to = (answer,), form.group_id, reply_to
-    elif message.type is MessageType.RPC_RESPONSE:
+    elif message.type is _RESPONSE:
         reply_to = reply_to or context.live.request_answered_by(message, history.has_pending_response)
         if reply_to and (request := history.find(reply_to)):
             message.group_id, message.reply_to = request.group_id, reply_to
     if not message.labels:
-        remedy = "`reply_to` or `answer_label`" if message.type is MessageType.FORM_SUBMISSION else "`labels`"
+        remedy = "`reply_to` or `answer_label`" if message.type is _SUBMISSION else "`labels`"
         raise Refusal("label_required", f"A {message.type} travels by label alone. Give it {remedy}.")

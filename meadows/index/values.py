@@ -1,5 +1,6 @@
 """The folds' values by key. A changed one stays in memory until it is saved, and a bounded number stay after that."""
 
+from collections import OrderedDict
 from typing import Any, TypeVar
 
 import msgspec
@@ -16,31 +17,31 @@ encode = msgspec.msgpack.Encoder().encode
 
 class Values:
     def __init__(self, database: Database) -> None:
-        self.unsaved: dict[int, object] = {}
+        self.unsaved: dict[int, Any] = {}
         self._database = database
-        self._held: dict[int, Any] = {}
+        self.held: dict[int, Any] = {}
         self._saving: dict[int, int] = {}
-        self._evictable: dict[int, int] = {}
+        self._evictable: OrderedDict[int, int] = OrderedDict()
         """The encoded size of each held value that the database has too, oldest first."""
         self._evictable_bytes = 0
 
     def get(self, key: int, decoder: "msgspec.msgpack.Decoder[T]") -> T:
         """For reading. Whoever changes the value must `put` it back before asking for another."""
-        value: T | None = self._held.get(key)
+        value: T | None = self.held.get(key)
         if value is None:
             encoded = self._database.value(key)
-            value = self._held[key] = decoder.decode(encoded)
+            value = self.held[key] = decoder.decode(encoded)
             self._let_go(key, len(encoded))
         return value
 
     def put(self, key: int, value: object) -> None:
         if key not in self.unsaved:
             self._evictable_bytes -= self._evictable.pop(key, 0)
-        self._held[key] = self.unsaved[key] = value
+        self.held[key] = self.unsaved[key] = value
 
     def drop(self, first: int, last: int) -> None:
-        for key in [key for key in self._held if first <= key <= last]:
-            del self._held[key]
+        for key in [key for key in self.held if first <= key <= last]:
+            del self.held[key]
             self.unsaved.pop(key, None)
             self._saving.pop(key, None)
             self._evictable_bytes -= self._evictable.pop(key, 0)
@@ -54,7 +55,7 @@ class Values:
         saving, self._saving = self._saving, {}
         for key, size in saving.items():
             if not succeeded:
-                self.unsaved[key] = self._held[key]
+                self.unsaved[key] = self.held[key]
             elif key not in self.unsaved:
                 self._let_go(key, size)
 
@@ -62,6 +63,6 @@ class Values:
         while self._evictable and self._evictable_bytes + size > _CACHED_BYTES:
             oldest = next(iter(self._evictable))
             self._evictable_bytes -= self._evictable.pop(oldest)
-            del self._held[oldest]
+            del self.held[oldest]
         self._evictable[key] = size
         self._evictable_bytes += size

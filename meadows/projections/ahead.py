@@ -16,12 +16,14 @@ from meadows.projections.group import Group
 from meadows.projections.pending import Pending
 from meadows.projections.registers import Register
 from meadows.projections.state import State, unknown_message
-from meadows.projections.timeline import REMOVED, Place
+from meadows.projections.timeline import MESSAGE_KINDS, REMOVED, Place
 from meadows.protocol import Message, MessageType, Refusal
 from meadows.protocol.positions import Position
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
+
+_REACTION, _RESPONSE = MessageType.REACTION, MessageType.RPC_RESPONSE
 
 
 class Found(Struct, gc=False):
@@ -52,9 +54,9 @@ class Ahead:
         """Raises Refusal if there is no such group."""
         if group := self.state.groups.get(group_id):
             stream = group.stream
-            if not group.deleted and not self._pending.latest(("deleted", stream)):
+            if not group.deleted and stream not in self._pending.deleted:
                 return stream
-        elif (created := self._pending.latest(("created", group_id))) and not self._is_deleted(created[0]):
+        elif (created := self._pending.latest(("created", group_id))) and created[0] not in self._pending.deleted:
             return created[0]
         raise self.state.missing_group(group_id)
 
@@ -91,14 +93,14 @@ class Ahead:
     def find(self, message_id: str) -> Found | None:
         if pending := self._pending.latest(message_id):
             stream, message = pending
-            is_message = message.type is not MessageType.REACTION
+            is_message = message.type is not _REACTION
             found = Found(message_id, stream, message.group_id, message.seq, is_message, envelope=message)
         elif committed := self.state.find(message_id):
             group, place = committed
-            found = Found(message_id, group.stream, group.id, place.seq, place.is_message, committed)
+            found = Found(message_id, group.stream, group.id, place.seq, place.kind in MESSAGE_KINDS, committed)
         else:
             return None
-        return None if self._is_deleted(found.stream) else found
+        return None if found.stream in self._pending.deleted else found
 
     def target(self, message_id: str) -> Found:
         """A message that can be labelled, quoted, reacted to or removed. Raises Refusal."""
@@ -112,11 +114,11 @@ class Ahead:
 
     def has_pending_response(self, request_id: str) -> bool:
         """By the request's message id."""
-        return self._pending.latest(("response", request_id)) is not None
+        return self._pending.latest(("reply", request_id, _RESPONSE)) is not None
 
     def labelling(self, message: Found) -> Labelling:
-        known = self._dedup.of(*message.committed) if message.committed else Labelling(message.envelope)
-        for record in self._pending.all(("labels", message.id)):
+        known = self._dedup.of(*message.committed) if message.committed else Labelling.of(message.read())
+        for record in self._pending.labels_on(message.id):
             known.fold(record)
         return known
 
@@ -132,7 +134,7 @@ class Ahead:
 
     def value(self, register: Register[K, V], key: K) -> V | None:
         value = register.values.get(key)
-        for record in self._pending.all(("other", register.stream)):
+        for record in self._pending.others_in(register.stream):
             if register.key_of(record) == key:
                 value = register.evolve(value, record)
         return value
@@ -148,10 +150,7 @@ class Ahead:
         """The records of a new file for the register that holds only what stands."""
         copy = type(register)(register.stream)
         copy.values = dict(register.values)
-        for record in self._pending.all(("other", register.stream)):
+        for record in self._pending.others_in(register.stream):
             copy.fold(record)
         standing = (register.restate(key, value, timestamp) for key, value in copy.values.items())
         return [StreamOpened(timestamp=timestamp, format=FORMAT), *filter(None, standing)]
-
-    def _is_deleted(self, stream: Stream) -> bool:
-        return self._pending.latest(("deleted", stream)) is not None

@@ -1,6 +1,7 @@
 """What hangs on each message: its labels, the reactions that stand, its removal, and the messages that follow it."""
 
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from hashlib import blake2b
 
 from meadows.projections.blocks import Blocks
@@ -26,9 +27,6 @@ class Annotations:
     def add_follower(self, message: int, seq: int) -> None:
         self._blocks.to_change(message).followers.setdefault(message, []).append(seq)
 
-    def set_subject(self, seq: int, subject: int) -> None:
-        self._blocks.to_change(seq).subjects[seq] = subject
-
     def labels(self, message: int) -> Sequence[int]:
         """The label records, oldest first."""
         return self._blocks.of(message).labels.get(message, ())
@@ -49,10 +47,8 @@ class Annotations:
         """Oldest first."""
         return self._blocks.of(message).followers.get(message, ())
 
-    def subject(self, seq: int) -> int:
-        return self._blocks.of(seq).subjects.get(seq, 0)
 
-
+@lru_cache(4_096)
 def _digest(user_id: str, emoji: str) -> int:
     """An emoji can be any short text, and the index holds none of that."""
     return int.from_bytes(blake2b(f"{user_id}\n{emoji}".encode(), digest_size=7).digest())

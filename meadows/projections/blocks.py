@@ -40,14 +40,19 @@ class Blocks:
 
     def __init__(self, values: Values, log_number: int) -> None:
         self._values = values
+        self._held = values.held.get
         self._first_key = (log_number << SEQ_BITS) + _RESERVED_KEYS
 
     def of(self, seq: int) -> Block:
-        return self._values.get(self._first_key + (seq >> BLOCK_BITS), _DECODER)
+        key = self._first_key + (seq >> BLOCK_BITS)
+        block: Block = self._held(key) or self._values.get(key, _DECODER)
+        return block
 
     def to_change(self, seq: int) -> Block:
         key = self._first_key + (seq >> BLOCK_BITS)
-        self._values.put(key, block := self._values.get(key, _DECODER))
+        block: Block | None = self._values.unsaved.get(key)
+        if block is None:
+            self._values.put(key, block := self._values.get(key, _DECODER))
         return block
 
     def add(self, seq: int, block: Block) -> None:

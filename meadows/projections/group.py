@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import msgspec
 from msgspec import Struct
@@ -30,6 +30,7 @@ from meadows.projections.timeline import (
     LABELLED,
     LABELS,
     MESSAGE,
+    MESSAGE_KINDS,
     OTHER,
     QUOTING,
     REACTION,
@@ -100,9 +101,13 @@ class Group:
         location = message_id and self._ids.find(message_id, self._own_number)
         return self.timeline.place(location & SEQ_MASK) if location else None
 
+    def expect_labels(self, records: Iterable[Record]) -> None:
+        """A message that is replayed to a bot is likely to be labelled next, so its id is kept at hand."""
+        self._ids.keep_at_hand({each.id: self._first_key | each.seq for each in records if type(each) is Message})
+
     def record(self, place: Place) -> Record:
         try:
-            record = decode(self.stream.lines((place,))[0])
+            record = decode(self.stream.line(place))
         except ValueError:
             raise LogChanged(self.stream) from None
         if record.seq != place.seq:
@@ -152,7 +157,7 @@ class Group:
         return self.last_timestamp if seq == self.last_seq else self.record(self.timeline.place(seq)).timestamp
 
     def _fold_event(self, record: Record, end: int) -> int:
-        if (target := self.place_of(parent_id(record))) and target.is_message:
+        if (target := self.place_of(parent_id(record))) and target.kind in MESSAGE_KINDS:
             return self._annotate(record, target, end)
         self.timeline.append(OTHER, 0, end)
         if isinstance(record, (MemberJoined, MemberLeft)):
@@ -179,8 +184,7 @@ class Group:
             subject = reaction.seq
             annotations.take_back_reaction(target.seq, record.user_id, record.emoji, reaction.seq)
             timeline.mark(reaction.seq, REMOVED)
-        timeline.append(kind | target.kind & UNLISTED, marks, end)
-        annotations.set_subject(seq, subject)
+        timeline.append(kind | target.kind & UNLISTED, marks, end, subject)
         return marks
 
     def _meet(self, user_id: str) -> None:

@@ -4,7 +4,7 @@ There are two generations: those of the commit that is being written, and those 
 commit ends, its generation is simply let go. If it failed, both are dropped, and what is left is filed again.
 """
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 from meadows.events.records import (
@@ -20,61 +20,65 @@ from meadows.events.records import (
 from meadows.events.stream import Stream
 from meadows.protocol import Message, MessageType
 
+_REACTION = MessageType.REACTION
+_TOPICS: dict[type, Callable[[Stream, Any], Hashable]] = {
+    ReactionRemoved: lambda _, record: ("reaction", record.target_message_id, record.user_id, record.emoji),
+    MessageRemoved: lambda _, record: ("removal", record.message_id),
+    MemberJoined: lambda stream, record: ("member", stream, record.user_id),
+    MemberLeft: lambda stream, record: ("member", stream, record.user_id),
+    GroupCreated: lambda _, record: ("created", record.group_id),
+}
+"""Where only the latest record on a topic counts. A message's topic is its id."""
+
 
 class Pending:
     def __init__(self) -> None:
-        self._older: dict[Hashable, list[Any]] = {}
-        self._newer: dict[Hashable, list[Any]] = {}
+        self.deleted: set[Stream] = set()
+        self._older: dict[Hashable, Any] = {}
+        self._newer: dict[Hashable, Any] = {}
 
     def add(self, stream: Stream, record: Record) -> None:
+        newer = self._newer
         if type(record) is Message:
-            self._newer[record.id] = [(stream, record)]
-            if not (record.reply_to or record.emoji):
-                return
-        if (topic := _topic_of(stream, record)) is not None:
-            self._newer.setdefault(topic, []).append((stream, record))
+            newer[record.id] = filed = (stream, record)
+            if record.reply_to:
+                newer["reply", record.reply_to, record.type] = filed
+            elif record.type is _REACTION:
+                newer[_TOPICS[ReactionRemoved](stream, record)] = filed
+        elif type(record) is LabelsAssigned:
+            newer.setdefault(("labels", record.target_msg_id), []).append(record)
+        elif topic_of := _TOPICS.get(type(record)):
+            newer[topic_of(stream, record)] = (stream, record)
+        else:
+            newer.setdefault(stream, []).append(record)
+            if type(record) is GroupDeleted:
+                self.deleted.add(stream)
 
     def begin_commit(self) -> None:
         self._older, self._newer = self._newer, {}
+        if self.deleted:
+            self.deleted &= self._older.keys()
 
     def start_over(self, being_written: Iterable[tuple[Stream, Record]]) -> None:
-        self._newer = {}
+        self._newer, self.deleted = {}, set()
         for stream, record in being_written:
             self.add(stream, record)
         self.begin_commit()
 
     def latest(self, topic: Hashable) -> tuple[Stream, Any] | None:
-        """A message's topic is its id. `_topic_of` has the others."""
-        found = self._newer.get(topic) or self._older.get(topic)
-        return found[-1] if found else None
+        found: tuple[Stream, Any] | None = self._newer.get(topic) or self._older.get(topic)
+        return found
 
-    def all(self, topic: Hashable) -> list[Any]:
-        """Oldest first."""
-        older, newer = self._older.get(topic), self._newer.get(topic)
-        return [record for _, record in (*(older or ()), *(newer or ()))] if older or newer else []
+    def labels_on(self, message_id: str) -> Sequence[LabelsAssigned]:
+        topic = ("labels", message_id)
+        older, newer = self._older.get(topic, ()), self._newer.get(topic, ())
+        return (*older, *newer) if older or newer else ()
+
+    def others_in(self, stream: Stream) -> Sequence[Record]:
+        """Those that have no topic of their own, oldest first."""
+        return (*self._older.get(stream, ()), *self._newer.get(stream, ()))
 
     def created_groups(self) -> Iterator[str]:
         for topic in (*self._older, *self._newer):
             if type(topic) is tuple and topic[0] == "created":
                 yield topic[1]
-
-
-def _topic_of(stream: Stream, record: Record) -> Hashable:
-    match record:
-        case LabelsAssigned():
-            return "labels", record.target_msg_id
-        case Message(type=MessageType.RPC_RESPONSE):
-            return "response", record.reply_to
-        case Message(type=MessageType.REACTION) | ReactionRemoved():
-            return "reaction", record.target_message_id, record.user_id, record.emoji
-        case Message():
-            return None
-        case MessageRemoved():
-            return "removal", record.message_id
-        case MemberJoined() | MemberLeft():
-            return "member", stream, record.user_id
-        case GroupCreated():
-            return "created", record.group_id
-        case GroupDeleted():
-            return "deleted", stream
-    return "other", stream

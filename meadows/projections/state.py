@@ -88,7 +88,7 @@ class State:
 
     def replace_index(self, index: Index) -> None:
         """The groups stay known by name until each has been folded again, but none of their ids is."""
-        self.index = index
+        self.index, self.seen = index, Counter()
         self.by_number.clear()
 
     def new_group(self, stream: Stream, created: GroupCreated, saved: tuple[int, Head] | None = None) -> Group:

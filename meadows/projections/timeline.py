@@ -15,6 +15,7 @@ REACTION: Final = 3
 REMOVAL: Final = 4
 UNLISTED: Final = 8
 """Added to the kind of an RPC message or a form's answer, and to that of each annotation on one."""
+MESSAGE_KINDS: Final = (MESSAGE, MESSAGE | UNLISTED)
 
 # The marks, of which a record may have several.
 REMOVED: Final = 1
@@ -39,7 +40,7 @@ class Place(Struct, gc=False):
 
     @property
     def is_message(self) -> bool:
-        return self.kind & ~UNLISTED == MESSAGE
+        return self.kind in MESSAGE_KINDS
 
 
 class Timeline:
@@ -52,13 +53,15 @@ class Timeline:
         self._last_block: Block | None = None
         """Set only while the index knows that the block has changed."""
 
-    def append(self, kind: int, marks: int, end: int) -> None:
+    def append(self, kind: int, marks: int, end: int, subject: int = 0) -> None:
         block = self._last_block or self._take_last_block()
         self.last_seq = seq = self.last_seq + 1
         block.ends.append(end)
         block.kinds.append(kind)
         if marks:
             block.marks[seq & IN_BLOCK] = marks
+        if subject:
+            block.subjects[seq] = subject
         if seq & IN_BLOCK == IN_BLOCK:
             self.outline.append(kinds(*set(block.kinds)))
             self._last_block = None
@@ -68,6 +71,9 @@ class Timeline:
 
     def note_saved(self) -> None:
         self._last_block = None
+
+    def subject(self, seq: int) -> int:
+        return self._blocks.of(seq).subjects.get(seq, 0)
 
     def marks(self, seq: int) -> int:
         return self._blocks.of(seq).marks[seq & IN_BLOCK]

@@ -26,6 +26,7 @@ class JWTRole(StrEnum):
 
 
 DEFAULT_EXPIRY = {JWTRole.USER: "30d", JWTRole.BOT: "1y"}
+_BOT = JWTRole.BOT  # Looking a member up on its enum is slow, and each event asks several times.
 
 
 class JWTClaims(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
@@ -39,11 +40,11 @@ class JWTClaims(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False)
 
     @property
     def is_bot(self) -> bool:
-        return self.role is JWTRole.BOT
+        return self.role is _BOT
 
     @property
     def name(self) -> str:
-        return (self.bot_name if self.is_bot else self.username) or name_in(self.sub)
+        return (self.bot_name if self.role is _BOT else self.username) or name_in(self.sub)
 
 
 def name_in(sub: str) -> str:

@@ -39,7 +39,7 @@ def room_label(group_id: str) -> Label:
 
 
 def as_object(label: AnyLabel) -> LabelObject:
-    return LabelObject(label.origin, label.label, label.semver, label.metadata)
+    return label if isinstance(label, LabelObject) else LabelObject(*label)
 
 
 def as_array(label: AnyLabel) -> Label:

@@ -19,6 +19,8 @@ ROOM_EVENTS = frozenset(
         EventName.REACTION_REMOVED_EVENT,
     }
 )
+_TOGGLED = (EventName.REACTION_TOGGLED,)
+_TAKEN_BACK = (EventName.REACTION_REMOVED, EventName.REACTION_REMOVED_EVENT)
 
 
 def event_of_envelope(message_type: str) -> EventName | None:
@@ -28,8 +30,13 @@ def event_of_envelope(message_type: str) -> EventName | None:
     return EventName.REACTION_ADDED if message_type == "reaction" else None
 
 
-def room_events(record: Payload, group_id: str, reaction: Payload | None = None) -> list[tuple[EventName, Payload]]:
-    """`reaction` is the envelope that the record takes back, if the caller has it."""
+def events_of_taking_back(toggled: bool) -> tuple[EventName, ...]:
+    """Their payload is the reaction, as removed, with `caused_by` the record that took it back."""
+    return _TOGGLED if toggled else _TAKEN_BACK
+
+
+def room_events(record: Payload, group_id: str) -> list[tuple[EventName, Payload]]:
+    """From the record alone. So a reaction that was taken back has only the fields which that record repeats."""
     match record.get("event"):
         case None if event := event_of_envelope(record.get("type", "")):
             return [(event, record)]
@@ -38,11 +45,9 @@ def room_events(record: Payload, group_id: str, reaction: Payload | None = None)
             return [(EventName.MESSAGE_REMOVED, {**about, "group_id": group_id})]
         case "reaction_removed":
             known = {key: record[key] for key in ("seq", "timestamp", "target_message_id", "emoji", "user_id")}
-            envelope = reaction or {**known, "id": record["reaction_id"], "type": "reaction", "group_id": group_id}
+            envelope = {**known, "id": record["reaction_id"], "type": "reaction", "group_id": group_id}
             payload = {**envelope, "removed": True, **caused_by(record["seq"], record["timestamp"])}
-            if record.get("toggled"):
-                return [(EventName.REACTION_TOGGLED, payload)]
-            return [(EventName.REACTION_REMOVED, payload), (EventName.REACTION_REMOVED_EVENT, payload)]
+            return [(event, payload) for event in events_of_taking_back(record.get("toggled", False))]
     return []
 
 

@@ -33,13 +33,15 @@ class _FilledQuote(QuotedMessage, gc=False):
 
 class Presenter:
     def __init__(self, state: State) -> None:
+        self.revision = 0
+        """Rises whenever a record that was served earlier might now be served differently."""
         self._state = state
         self._quoting: dict[tuple[Group, int], bytes] = {}
         """Quoting messages as served lately. The context of each command holds nearly the same ones."""
         self._quoting_bytes = 0
 
-    def forget(self) -> None:
-        """Call this whenever a quote that was filled in earlier might now read differently."""
+    def revise(self) -> None:
+        self.revision += 1
         self._quoting, self._quoting_bytes = {}, 0
 
     def line(self, group: Group, place: Place, stored: bytes) -> bytes:
@@ -65,7 +67,7 @@ class Presenter:
         record = replace(record, quoted_message=self._quote(record.quoted_message.id))
         line = encode(record)
         if self._quoting_bytes > _REMEMBERED_BYTES:
-            self.forget()
+            self._quoting, self._quoting_bytes = {}, 0
         self._quoting[group, record.seq] = line
         self._quoting_bytes += len(line)
         return record, line

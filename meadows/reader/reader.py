@@ -9,6 +9,7 @@ from meadows.events.records import (
     NtfyPrefsSaved,
     Record,
     decode,
+    decode_as_written,
     parent_id,
 )
 from meadows.events.stream import LogChanged
@@ -51,12 +52,12 @@ class Readers:
         if marks & REWRITTEN:
             record, line = self._presenter.rewrite(group, record, marks)
         elif type(record) is MessageRemoved or type(record) is GroupDeleted:
-            self._presenter.forget()
-        return Served(record, line, marks, group, self._presenter)
+            self._presenter.revise()
+        return Served(group.id, record, line, marks, group, self._presenter)
 
     def forget(self) -> None:
         """After a log has been read again."""
-        self._presenter.forget()
+        self._presenter.revise()
 
 
 class Reader:
@@ -134,7 +135,7 @@ class Reader:
         record = self._presenter.read(*found)[0]
         return record if isinstance(record, Message) else None
 
-    async def replay(self, group_id: str, after: int) -> tuple[Iterator[Served], int]:
+    async def replay(self, group_id: str, after: int, most: int | None) -> tuple[Iterator[Served], int]:
         """Some of the messages and labels after a seq, read off the event loop, and the seq up to which they go.
 
         Each is presented as the iterator reaches it, so one that was removed during the read comes as removed.
@@ -144,25 +145,32 @@ class Reader:
         through = group.last_seq
         for place in group.timeline.after(after, _ROUTED):
             places.append(place)
-            if place.end - places[0].start > _REPLAY_BYTES:
+            if place.end - places[0].start > _REPLAY_BYTES or len(places) == most:
                 through = place.seq
                 break
+        revision = self._presenter.revision
         lines = await group.stream.lines_in_thread(places) if places else []
-        return self._served(group, places, lines), through
+        return self._served(group, places, lines, revision), through
 
     def ntfy_prefs(self) -> NtfyPrefsSaved | None:
         return self._state.notifications.values.get(self.viewer)
 
-    def _served(self, group: Group, places: list[Place], lines: list[bytes]) -> Iterator[Served]:
-        presenter, marks_of = self._presenter, group.timeline.marks
-        for place, line in zip(places, lines, strict=True) if not group.deleted else ():
-            try:
-                record = decode(line)
-            except ValueError:
-                raise LogChanged(group.stream) from None
-            if (marks := marks_of(place.seq)) & REWRITTEN:
+    def _served(self, group: Group, places: list[Place], lines: list[bytes], revision: int) -> Iterator[Served]:
+        presenter = self._presenter
+        try:
+            records = decode_as_written(lines) or list(map(decode, lines))
+        except ValueError:
+            raise LogChanged(group.stream) from None
+        group.expect_labels(records)
+        for place, record, line in zip(places, records, lines, strict=True):
+            marks = place.marks
+            if presenter.revision != revision:
+                if group.deleted:
+                    return
+                marks = group.timeline.marks(place.seq)
+            if marks & REWRITTEN:
                 record, line = presenter.rewrite(group, record, marks)
-            yield Served(record, line, marks, group, presenter)
+            yield Served(group.id, record, line, marks, group, presenter)
 
     def _group(self, group_id: str | None) -> Group:
         return self._state.group(group_id or GENERAL)

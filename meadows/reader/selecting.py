@@ -83,7 +83,7 @@ def _family(group: Group, message: Place) -> list[Place]:
 
 def _came_and_went(group: Group, place: Place, since: int) -> bool:
     kind = place.kind & ~UNLISTED
-    if kind == REMOVAL and (subject := group.annotations.subject(place.seq)) > since:
+    if kind == REMOVAL and (subject := group.timeline.subject(place.seq)) > since:
         return not group.timeline.place(subject).is_message
     return kind == REACTION and bool(place.marks & REMOVED)
 

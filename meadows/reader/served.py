@@ -29,6 +29,7 @@ class GroupFacts(Protocol):
 class Served(Struct, gc=False):
     """One record as it may go out, decoded and encoded. Live routing and catch-up are both given these."""
 
+    group_id: str
     record: Record
     line: bytes
     _marks: int
@@ -47,10 +48,10 @@ class Served(Struct, gc=False):
     def subject(self) -> "Served | None":
         """The message that this record annotates, or the reaction that it takes back."""
         group = self._group
-        if not (seq := group.annotations.subject(self.record.seq)):
+        if not (seq := group.timeline.subject(self.record.seq)):
             return None
         place = group.timeline.place(seq)
-        return Served(*self._presenter.read(group, place), place.marks, group, self._presenter)
+        return Served(group.id, *self._presenter.read(group, place), place.marks, group, self._presenter)
 
     def earlier_labels(self, room_label: Label) -> Iterator[tuple[AnyLabel, str | None]]:
         """For a label record: what its message was routed on before, cheapest first, with the time of each.
@@ -58,7 +59,7 @@ class Served(Struct, gc=False):
         The labels that came with the message itself have no time.
         """
         group = self._group
-        if not (seq := group.annotations.subject(self.record.seq)):
+        if not (seq := group.timeline.subject(self.record.seq)):
             return
         message = group.timeline.place(seq)
         if not message.kind & UNLISTED:

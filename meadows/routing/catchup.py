@@ -20,6 +20,7 @@ from meadows.routing.subscriptions import Matcher, Subscription
 logger = logging.getLogger("meadows")
 
 _BACKLOG_BYTES = 512 * 1024
+_FEWEST_RECORDS = 256
 _SLICE_SECONDS = 0.002
 
 
@@ -77,15 +78,22 @@ class CatchUps:
             async with self._slices:
                 if room.is_closed:
                     return
-                records, through = await connection.reader.replay(room.id, subscription.behind[room.id])
+                # Records that a window has no room for would be read in vain.
+                most = max(2 * window.room, _FEWEST_RECORDS) if window else None
+                records, through = await connection.reader.replay(room.id, subscription.behind[room.id], most)
                 deadline = time.perf_counter() + _SLICE_SECONDS
                 for served in records:
                     if hits := find_hits(room, served, match):
                         deliver(room, served, hits, match)
-                    is_full = connection.outbox_bytes > _BACKLOG_BYTES or (window and window.room <= 0)
-                    if is_full or time.perf_counter() > deadline:
-                        through = served.record.seq
-                        break
+                        if connection.outbox_bytes > _BACKLOG_BYTES or (window and window.room <= 0):
+                            through = served.record.seq
+                            break
+                    if time.perf_counter() > deadline:
+                        await asyncio.sleep(0)
+                        if connection.wire.backlog_bytes() > _BACKLOG_BYTES:
+                            through = served.record.seq
+                            break
+                        deadline = time.perf_counter() + _SLICE_SECONDS
                 subscription.behind[room.id] = through
                 connection.outboxes.flush()
 

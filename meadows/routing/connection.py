@@ -93,10 +93,11 @@ class Connection:
         self.hops_until = 0.0
 
     def send(self, frame: bytes) -> None:
+        if not self.outbox_bytes:
+            self.outboxes.note(self)
         self.outbox.append(frame)
         self.outbox_bytes += len(frame)
         self.outboxes.sent_bytes += len(frame)
-        self.outboxes.note(self)
         if self.outbox_bytes > limits.BACKLOG_BYTES:  # One label can match thousands of subscriptions.
             self.flush()
 

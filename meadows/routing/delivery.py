@@ -1,6 +1,7 @@
 """Label routing: one record in, frames out. Live traffic and catch-up both come through here."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import filterfalse
 from operator import attrgetter
 from typing import Any
 
@@ -21,6 +22,8 @@ Hits = dict[Subscription, list[AnyLabel]]
 
 _REQUEST = MessageType.RPC_REQUEST
 _by_number = attrgetter("number")
+_wants_labels = attrgetter("wants_labels")
+_wants_message = attrgetter("wants_message")
 
 
 def find_hits(room: Room, served: Served, match: Match) -> Hits:
@@ -28,7 +31,7 @@ def find_hits(room: Room, served: Served, match: Match) -> Hits:
     for label in routed_labels(served.record, room.label):
         for subscription in match(label):
             hits.setdefault(subscription, []).append(label)
-    if hits and type(served.record) is LabelsAssigned and any(not each.wants_labels for each in hits):
+    if hits and type(served.record) is LabelsAssigned and not all(map(_wants_labels, hits)):
         # These are dropped here, so that a queue's turn or a window's room is not spent on nothing.
         for subscription in _already_served(room, served, [each for each in hits if not each.wants_labels], match):
             del hits[subscription]
@@ -38,21 +41,23 @@ def find_hits(room: Room, served: Served, match: Match) -> Hits:
 def deliver(room: Room, served: Served, hits: Hits, match: Match, listeners: Collection[Connection] = ()) -> None:
     """Each connection gets at most one `message`, first. `listeners` get it without having subscribed."""
     record, line = served.record, served.line
-    subscriptions = sorted(hits, key=_by_number) if len(hits) > 1 else list(hits)
-    readers = [each for each in subscriptions if each.wants_message]
+    subscriptions = sorted(hits, key=_by_number) if len(hits) > 1 else hits
+    readers: Iterable[Subscription] = filter(_wants_message, subscriptions)
     cause: dict[str, Any] = {}
-    if isinstance(record, LabelsAssigned):
-        target_id, applied_by = record.target_msg_id, record.applied_by
-        have_it = _already_served(room, served, [each for each in readers if each.wants_labels], match)
-        if readers := [each for each in readers if each not in have_it]:
-            if not (target := served.subject()):
-                return
-            line, cause = target.line, caused_by(record.seq, record.timestamp)
-    elif isinstance(record, Message):
+    if type(record) is Message:
         target_id, applied_by = record.id, record.user_id
         if record.type is _REQUEST:
             for connection in {each.connection for each in subscriptions}:
                 connection.answers_owed += 1
+    elif type(record) is LabelsAssigned:
+        target_id, applied_by = record.target_msg_id, record.applied_by
+        if readers := list(readers):
+            have_it = _already_served(room, served, list(filter(_wants_labels, readers)), match)
+            readers = [each for each in readers if each not in have_it]
+        if readers:
+            if not (target := served.subject()):
+                return
+            line, cause = target.line, caused_by(record.seq, record.timestamp)
     else:
         return
 
@@ -60,8 +65,8 @@ def deliver(room: Room, served: Served, hits: Hits, match: Match, listeners: Col
     for subscription in readers:
         names.setdefault(subscription.connection, []).append(subscription.name)
     for connection, matched in names.items():
-        connection.send(frames.message(frames.extended(line, {"subscriptions": matched, **cause})))
-    if others := [connection for connection in listeners if connection not in names]:
+        connection.send(frames.message_with(line, {"subscriptions": matched, **cause}))
+    if listeners and (others := list(filterfalse(names.__contains__, listeners))):
         others[0].outboxes.broadcast(others, frames.message(line))
 
     for subscription in subscriptions:
@@ -70,7 +75,7 @@ def deliver(room: Room, served: Served, hits: Hits, match: Match, listeners: Col
         if subscription.wants_labels and not subscription.connection.closed:
             labels = hits[subscription]
             payload = {
-                "labels": [as_object(label) for label in labels],
+                "labels": list(map(as_object, labels)),
                 "target_msg_id": target_id,
                 "applied_by": "server" if labels[-1] is room.label else applied_by,
                 "subscription_name": subscription.name,

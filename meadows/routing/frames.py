@@ -18,6 +18,10 @@ def message(line: bytes) -> bytes:
     return b"".join((MESSAGE_PREFIX, line, b"]"))
 
 
+def message_with(line: bytes, fields: dict[str, Any]) -> bytes:
+    return b"".join((MESSAGE_PREFIX, line[:-1], b",", to_json(fields)[1:], b"]"))
+
+
 def ack(ack_id: bytes, payload: dict[str, Any]) -> bytes:
     return b"43/chat,%b[%b]" % (ack_id, to_json(payload))
 

@@ -17,7 +17,7 @@ from meadows.events.records import (
 from meadows.events.stale import Stale
 from meadows.protocol import EventName, Message, MessageType
 from meadows.protocol.names import CHAT_TYPES, GENERAL
-from meadows.protocol.room_events import event_of_envelope, room_events
+from meadows.protocol.room_events import caused_by, event_of_envelope, events_of_taking_back, room_events
 from meadows.reader import Readers, Served
 from meadows.routing import frames, loops
 from meadows.routing.allowance import Allowance
@@ -28,6 +28,8 @@ from meadows.routing.list_updates import ListUpdates
 from meadows.routing.patterns import Patterns
 from meadows.routing.rooms import Room, Rooms
 from meadows.routing.subscribers import Subscribers
+
+_REQUEST, _RESPONSE = MessageType.RPC_REQUEST, MessageType.RPC_RESPONSE
 
 
 class Router:
@@ -49,12 +51,14 @@ class Router:
         record = served.record
         if type(record) is GroupCreated:
             self.rooms.open(Room(served.group))
-        room = self.rooms[served.group.id]
-        if type(record) is not Message:
+        room = self.rooms[served.group_id]
+        if type(record) is LabelsAssigned:
+            self.subscribers.route(room, served)
+        elif type(record) is not Message:
             self._route_event(room, served)
         elif record.type in CHAT_TYPES:
             self._route_chat(room, served, record, sender)
-        elif record.type is MessageType.RPC_REQUEST:
+        elif record.type is _REQUEST:
             reached = (self.subscribers.route(room, served) or set()) - {sender}
             if sender:
                 self.calls.begin(record, sender, heard=bool(reached))
@@ -62,7 +66,7 @@ class Router:
         elif event := event_of_envelope(record.type):
             self.tell_room(room, event, msgspec.Raw(served.line))
         else:
-            call = self.calls.finish(record.reply_to) if record.type is MessageType.RPC_RESPONSE else None
+            call = self.calls.finish(record.reply_to) if record.type is _RESPONSE else None
             if self.subscribers.route(room, served, [call.caller] if call else ()) is None and call:
                 call.caller.send(frames.message(served.line))
         return None
@@ -124,8 +128,6 @@ class Router:
 
     def _route_event(self, room: Room, served: Served) -> None:
         match record := served.record:
-            case LabelsAssigned():
-                self.subscribers.route(room, served)
             case MemberJoined() | MemberLeft():
                 self.rooms.change_membership(room, record)
             case MessageRemoved():
@@ -133,9 +135,9 @@ class Router:
                 for name, payload in room_events(msgspec.to_builtins(record), room.id):
                     self.tell_everyone(name, payload)
             case ReactionRemoved() if reaction := served.subject():
-                envelope = msgspec.json.decode(reaction.line)
-                for name, payload in room_events(msgspec.to_builtins(record), room.id, envelope):
-                    self.tell_room(room, name, payload)
+                envelope = msgspec.Raw(frames.extended(reaction.line, caused_by(record.seq, record.timestamp)))
+                for name in events_of_taking_back(record.toggled):
+                    self.tell_room(room, name, envelope)
             case GroupDeleted():
                 self.rooms.close(room)
                 for subscription in self.subscribers.windowed:

@@ -11,7 +11,7 @@ from meadows.reader import Served
 from meadows.routing.allowance import withdrawn
 from meadows.routing.catchup import CatchUps
 from meadows.routing.connection import Connection
-from meadows.routing.delivery import Hits, Match, deliver, find_hits
+from meadows.routing.delivery import Hits, deliver, find_hits
 from meadows.routing.rooms import Room, Rooms
 from meadows.routing.subscriptions import Matcher, Subscription
 
@@ -67,24 +67,24 @@ class Subscribers:
 
     def route(self, room: Room, served: Served, listeners: Collection[Connection] = ()) -> set[Connection] | None:
         """Returns the connections whose subscriptions matched. If None, `listeners` have not been served."""
-        if not (match := self._match_in(room)) or not (hits := find_hits(room, served, match)):
-            return None
-        due = self._due_now(room, served.record.seq, hits)
-        deliver(room, served, due, match, listeners)
-        return {each.connection for each in hits if each in due or not each.queue}
-
-    def _match_in(self, room: Room) -> Match | None:
         everywhere, here = self.matchers.get(None), self.matchers.get(room.id)
-        if everywhere and here:
-            return partial(_match_both, everywhere, here)
-        matcher = everywhere or here
-        return matcher.match if matcher else None
+        if not (matcher := everywhere or here):
+            return None
+        match = partial(_match_both, everywhere, here) if everywhere and here else matcher.match
+        if not (hits := find_hits(room, served, match)):
+            return None
+        due, reached = self._due_now(room, served.record.seq, hits)
+        deliver(room, served, due, match, listeners)
+        return reached
 
-    def _due_now(self, room: Room, seq: int, hits: Hits) -> Hits:
-        """Without those that a catch-up will serve, and with one member of each queue."""
+    def _due_now(self, room: Room, seq: int, hits: Hits) -> tuple[Hits, set[Connection]]:
+        """One member of each queue, and none that a catch-up will serve, though those count as reached."""
         due: Hits = {}
+        reached: set[Connection] = set()
         next_in_queue: dict[str, Subscription] = {}
         for subscription, labels in hits.items():
+            if not subscription.queue:
+                reached.add(subscription.connection)
             if room.id in subscription.behind:
                 continue
             if subscription.window and subscription.window.room <= 0:
@@ -97,7 +97,8 @@ class Subscribers:
         for subscription in next_in_queue.values():
             subscription.last_turn = next(self._turns)
             due[subscription] = hits[subscription]
-        return due
+            reached.add(subscription.connection)
+        return due, reached
 
     def _withdraw(self, subscription: Subscription) -> None:
         connection = subscription.connection

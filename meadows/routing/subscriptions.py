@@ -6,7 +6,7 @@ then tried only within those families, again through guards.
 """
 
 import asyncio
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from itertools import count
 from typing import Any
@@ -62,10 +62,10 @@ class Window:
     def __init__(self, size: int) -> None:
         self.room = size
         self.opened = asyncio.Event()
-        self._sent: dict[str, deque[int]] = {}
+        self._sent: defaultdict[str, deque[int]] = defaultdict(deque)
 
     def note(self, group_id: str, seq: int) -> None:
-        self._sent.setdefault(group_id, deque()).append(seq)
+        self._sent[group_id].append(seq)
         self.room -= 1
 
     def acknowledge(self, group_id: str, seq: int) -> None:

@@ -11,7 +11,7 @@ from meadows.events.log import Log
 from meadows.events.records import FORMAT, GroupCreated, Record, TokensRevoked
 from meadows.events.stale import Stale
 from meadows.events.stream import Stream
-from meadows.handlers import NOTHING, Context, Decision
+from meadows.handlers import Context, Decision
 from meadows.projections.ahead import Ahead
 from meadows.projections.pending import Pending
 from meadows.projections.state import State
@@ -123,8 +123,7 @@ class Hub:
     def refuse(
         self, session: Session, refusal: Refusal, ack_id: bytes, operation: Operation[Any, Any] | None = None
     ) -> None:
-        ticket = Ticket(session, operation, NO_COMMAND, ack_id, load=4)
-        ticket.refusal = refusal.with_traceback(None)
+        ticket = Ticket(session, operation, NO_COMMAND, ack_id, load=4, refusal=refusal.with_traceback(None))
         session.load += ticket.load
         self._enter(ticket)
 
@@ -137,10 +136,8 @@ class Hub:
 
     def _append(self, stream: Stream, records: Sequence[Record]) -> None:
         """Records of the hub's own. They are not tried again, so each must be one that can be done without."""
-        ticket = Ticket(None, None)
-        ticket.decision = Decision(None, stream, records)
         if not self.upkeep.is_mending:
-            self._enter(ticket)
+            self._enter(Ticket(None, None, NO_COMMAND, decision=Decision(None, stream, records)))
 
     def _store_revocation(self, record: TokensRevoked) -> None:
         record.timestamp = self.clock.now()
@@ -154,7 +151,7 @@ class Hub:
         try:
             if session and operation and not ticket.refusal:
                 self._decide(ticket, session, operation)
-            decision = NOTHING if ticket.refusal else ticket.decision
+            decision = ticket.decision
             self.log.submit(ticket, decision.stream, decision.records)
         except Stale as stale:
             self.upkeep.mend(stale)
@@ -162,6 +159,7 @@ class Hub:
                 self._held.append(ticket)
         except Exception as problem:
             ticket.refusal, ticket.charge = _as_refusal(problem).with_traceback(None), None
+            ticket.refusal.__context__ = None  # Its frames would lead back to the ticket, which the collector skips.
             self.log.submit(ticket)
         else:
             if decision.stream:
@@ -212,7 +210,9 @@ class Hub:
             except Exception as problem:
                 self._turn_down(ticket, problem)
             if session:
-                session.relieve(ticket.load)
+                session.load -= ticket.load
+                if session.relieved:
+                    session.wake()
         if has_failed:
             left = [(each.stream, record) for each in self.log.being_written for record, _, _ in each.written]
             self._pending.start_over((stream, record) for stream, record in left if stream)
@@ -285,7 +285,8 @@ class Hub:
                     session.succeed(ticket.ack_id, result)
             except Exception as problem:
                 self._turn_down(ticket, problem)
-        session.relieve(ticket.load)
+        session.load -= ticket.load
+        session.wake()
 
     def _turn_down(self, ticket: Ticket, problem: Exception) -> None:
         if isinstance(problem, Stale):

@@ -28,8 +28,7 @@ class Session(Connection):
             self.relieved = self.relieved or asyncio.get_running_loop().create_future()
             await asyncio.shield(self.relieved)
 
-    def relieve(self, load: int) -> None:
-        self.load -= load
+    def wake(self) -> None:
         if self.relieved:
             self.relieved.set_result(None)
             self.relieved = None

@@ -50,6 +50,7 @@ class Upkeep:
         self._needs_new_index = False
         self._tasks: set[asyncio.Task[None]] = set()
         self._stop = threading.Event()
+        self._confirming: asyncio.Task[None] | None = None
         self._restated_bytes = 0
 
     async def start(self) -> None:
@@ -66,11 +67,15 @@ class Upkeep:
                 raise Damaged(outage.reason)
         self.is_mending = True
         if is_from_before and not self._needs_new_index:
-            await asyncio.wait(
-                [self._spawn(self._confirm(state.index, opener.unconfirmed))], timeout=_CONFIRMING_SECONDS
-            )
+            self._confirming = self._spawn(self._confirm(state.index, opener.unconfirmed))
+            await asyncio.wait([self._confirming], timeout=_CONFIRMING_SECONDS)
         await self._mend()
         self._spawn(self._patrol())
+
+    async def confirmed(self) -> None:
+        """Until the index has been checked in full."""
+        if self._confirming:
+            await self._confirming
 
     async def close(self) -> None:
         self._stop.set()

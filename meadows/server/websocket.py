@@ -28,6 +28,8 @@ class Framer:
         self._last_data = b""
 
     def wrap(self, batch: list[bytes]) -> bytes:
+        if len(batch) == 1:
+            return self._header_for(len(batch[0])) + batch[0]
         if batch != self._last_batch:
             parts = batch * 2
             parts[::2] = map(self._header_for, map(len, batch))

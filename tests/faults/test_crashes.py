@@ -6,6 +6,7 @@ import pytest
 from tests.faults.crowd import Crowd
 from tests.support.disks import SimulatedDisk
 from tests.support.folds import assert_live_equals_fresh_fold
+from tests.support.indexes import HARMS, harm
 from tests.support.wire import until
 
 
@@ -19,6 +20,8 @@ async def test_kill_9_loses_nothing_acknowledged_or_seen(process, soak):
         await until(lambda: crowd.events > goal)  # noqa: B023
         await process.stop()
         await work
+        if rng.random() < 0.5:
+            harm(process.directory / "index", rng.choice(HARMS), rng)
     await process.start()
     assert len(crowd.witness.promised) > 1000
     assert crowd.witness.verdict(process.directory) == []
@@ -34,13 +37,15 @@ async def power_cuts(site, seed, rounds, disk_type):
         await crowd.work()
         await site.stop()
         disk.lose_unsynced()
+        if number % 2:
+            harm(site.directory / "index", rng.choice(HARMS), rng)
     await site.start()
     return crowd.witness
 
 
 @pytest.mark.timeout(1800)
 @pytest.mark.parametrize("seed", range(4))
-async def test_power_cuts_and_failed_writes_lose_nothing(site, seed, soak):
+async def test_power_cuts_and_failed_writes_lose_nothing(site, seed, soak, small_tail):
     witness = await power_cuts(site, seed, 50 if soak else 6, SimulatedDisk)
     assert len(witness.promised) > 200
     assert witness.denied

@@ -1,9 +1,12 @@
-"""Any commands, in bursts, on a disk that comes and goes: the live projections equal a fresh fold."""
+"""Any commands, in bursts, on a disk that comes and goes, with any index: the live projections equal a fresh fold."""
 
 import asyncio
+import random
+import shutil
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
@@ -11,7 +14,10 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 from tests.support.disks import SwitchedDisk
 from tests.support.folds import assert_live_equals_fresh_fold
 from tests.support.hubs import LocalHub
+from tests.support.indexes import HARMS, harm
 from tests.support.wire import token_for
+
+pytestmark = pytest.mark.usefixtures("small_tail")
 
 IDENTITIES = ["bot-a", "bot-b", "user-c"]
 PERMISSIONS = ("moderate", "user-invite", "bot-invite")
@@ -81,6 +87,9 @@ async def test_the_machine_knows_every_event(local):
 
 
 class HubMachine(RuleBasedStateMachine):
+    last_folder = None
+    """That of the example before, whose index is another hub's."""
+
     def __init__(self):
         super().__init__()
         self.folder = tempfile.TemporaryDirectory()
@@ -88,12 +97,20 @@ class HubMachine(RuleBasedStateMachine):
         self.site = None
         self.restart()
 
-    @rule()
-    def restart(self):
+    @rule(kind=st.sampled_from([None, *HARMS]), rng=st.integers(0, 99).map(random.Random))
+    def restart(self, kind=None, rng=None):
         async def go():
-            self.site = self.site or LocalHub(Path(self.folder.name))
+            root = Path(self.folder.name)
+            self.site = self.site or LocalHub(root / "messages")
+            await self.site.stop()
+            if (index := root / "messages" / "index").exists():
+                if not (root / "earlier").exists():
+                    shutil.copytree(index, root / "earlier")
+                if kind:
+                    foreign = self.last_folder and Path(self.last_folder.name) / "messages" / "index"
+                    harm(index, kind, rng, stale=root / "earlier", foreign=foreign)
             self.disk = SwitchedDisk()
-            await self.site.restart(disk=self.disk)
+            await (await self.site.start(disk=self.disk)).hub.upkeep.confirmed()
             self.wires = {identity: await self.site.connect(identity, *PERMISSIONS) for identity in IDENTITIES}
             await self.wires["bot-a"].call("message", {"content": "first", "id": f"{0:013d}-{'a' * 12}"})
 
@@ -125,7 +142,9 @@ class HubMachine(RuleBasedStateMachine):
     def teardown(self):
         self.runner.run(self.site.close())
         self.runner.close()
-        self.folder.cleanup()
+        if HubMachine.last_folder:
+            HubMachine.last_folder.cleanup()
+        HubMachine.last_folder = self.folder
 
 
 TestHubMachine = HubMachine.TestCase

@@ -50,7 +50,7 @@ def _group(state, group):
                 list(notes.reactions(seq)),
                 notes.removal(seq),
                 notes.followers(seq),
-                notes.subject(seq),
+                timeline.subject(seq),
             )
             for seq in (place.seq for place in places)
         ],

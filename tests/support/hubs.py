@@ -27,6 +27,8 @@ class _Site:
     def url(self):
         return f"http://127.0.0.1:{self.port}"
 
+    token = staticmethod(token_for)
+
     async def stranger(self):
         self.wires.append(await Wire.open(self.http, self.url))
         return self.wires[-1]
