@@ -36,6 +36,8 @@ class Message(Struct, kw_only=True, omit_defaults=True, gc=False):
     # A factory, not a default, so that the flags are written even when false.
     is_everyone: bool = field(default_factory=bool)
     removed: bool = field(default_factory=bool)
+    to: tuple[str, ...] | None = None
+    """Besides its sender, only these may see it."""
     labels: tuple[Label, ...] = ()
     metadata: dict[str, Any] | None = None
     references: dict[str, Any] | None = None
@@ -45,6 +47,7 @@ class Message(Struct, kw_only=True, omit_defaults=True, gc=False):
     """The form that a submission answers, or the request that an RPC response answers."""
     emoji: str | None = None
     target_message_id: str | None = None
+    erased: bool = False
 
     @property
     def author(self) -> str:
