@@ -3,7 +3,7 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.web.visits import label, post, post_many
+from tests.web.visits import label, post, post_form, post_many
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -148,3 +148,16 @@ async def test_long_polling_serves_where_websockets_are_blocked(hub, visit):
     await person.sign_in(hub, "reader")
     await person.say("by polling")
     await expect(person.texts).to_have_text(["by polling"])
+
+
+async def test_scrolling_to_the_end_from_a_field_that_keeps_the_focus(hub, visit):
+    bot = await hub.connect("bot-writer")
+    await post_form(bot, "Poll", '<input name="answer" aria-label="Answer">')
+    await post_many(bot, numbered(1, 40))
+    person = await (await visit()).sign_in(hub, "reader")
+    await person.page.get_by_label("Answer").click()
+    await expect(person.button("Jump to latest")).to_be_visible()
+    await person.page.locator(".scroller").evaluate("box => box.scrollTo(0, box.scrollHeight)")
+    await expect(person.button("Jump to latest")).to_have_count(0)
+    await person.say("still answering")
+    await expect(person.row("still answering")).to_be_in_viewport()

@@ -61,6 +61,8 @@ function placeKeeper(timeline: Timeline) {
 
 /** Whether going to the end would carry off a form that is being filled in. */
 function wouldLoseField(box: HTMLElement): boolean {
+  // At the end, `settle` would stop following and start again, and so render for ever.
+  if (toEnd(box) < AT_END_PX) return false;
   const field = document.activeElement;
   if (!field?.matches("input, select, textarea") || !box.contains(field)) return false;
   return field.getBoundingClientRect().top - toEnd(box) < box.getBoundingClientRect().top;
