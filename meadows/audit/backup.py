@@ -14,13 +14,11 @@ from pathlib import Path
 from meadows.events.copies import deleted_twin
 from meadows.events.disk import Disk
 from meadows.events.layout import Layout, free_path
-from meadows.events.loading import chunks_of
+from meadows.events.loading import chunks_of, last_record
 from meadows.events.locking import exclusive
-from meadows.events.records import decode
 from meadows.protocol import Refusal
 
 _MARKER = ".backup"
-_LONGEST_LINE_BYTES = 4_000_000
 
 
 @dataclass
@@ -69,42 +67,27 @@ def _copy(path: Path, copy: Path, target: Layout, disk: Disk, report: Report) ->
         status, before = os.fstat(file.fileno()), copy.stat() if copy.exists() else None
         if before and (before.st_size, before.st_mtime_ns) == (status.st_size, status.st_mtime_ns):
             return
-        end, last_seq = _last_record(file, status.st_size)
+        end, last = last_record(file, status.st_size)
         if before and before.st_size <= end and _begins_with(file, copy, before.st_size):
             for chunk in _chunks(file, before.st_size, end):
                 disk.append(copy, chunk)
             report.written_bytes += end - before.st_size
         else:
-            if before and last_seq < _last_seq_of(copy):
+            if before and (last.seq if last else 0) < _last_seq_of(copy):
                 folder = target.private if copy.parent == target.private else target.originals
                 disk.make_directory(folder, 0o700)
                 disk.rename(copy, kept := free_path(folder / f"{copy.name}.longer"))
                 report.warnings.append(f"{path.name} has lost records since the last backup. That copy is in {kept}.")
             disk.make_directory(copy.parent, 0o700)
-            disk.create(copy, _chunks(file, 0, end), 0o600)
+            disk.create(copy, _chunks(file, 0, end))
             report.written_bytes += end
         os.utime(copy, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
-def _last_record(file: BufferedReader, size: int) -> tuple[int, int]:
-    """Where the last whole record ends, and its seq. A line that is still being written is left for the next run."""
-    start = file.seek(max(0, size - _LONGEST_LINE_BYTES))
-    tail = file.read(size - start)
-    end = len(tail)
-    while end:
-        line_start = tail.rfind(b"\n", 0, end - 1) + 1
-        try:
-            seq = decode(tail[line_start:end]).seq
-        except ValueError:
-            end = line_start
-        else:
-            return start + max(end, tail.rfind(b"\n") + 1), seq
-    return size, 0
-
-
 def _last_seq_of(path: Path) -> int:
     with path.open("rb") as file:
-        return _last_record(file, path.stat().st_size)[1]
+        last = last_record(file, path.stat().st_size)[1]
+    return last.seq if last else 0
 
 
 def _begins_with(file: BufferedReader, copy: Path, size: int) -> bool:

@@ -1,8 +1,7 @@
 """RPC calls as the log shows them."""
 
-from meadows.events.pairing import OpenRequests
+from meadows.events.pairing import OpenRequests, service_label
 from meadows.protocol import Message
-from meadows.protocol.labels import request_id_of
 
 
 class Calls:
@@ -21,7 +20,5 @@ class Calls:
 
 
 def service_of(request: Message) -> str:
-    """The label that carries the request id names the service."""
-    named = next((label for label in request.labels if request_id_of([label])), None)
-    label = named or next(iter(request.labels), None)
+    label = service_label(request)
     return f"{label.origin}:{label.label}" if label else "(no label)"

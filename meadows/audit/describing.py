@@ -7,7 +7,7 @@ import msgspec
 
 from meadows.audit.fields import actor_of, kind_of, labels_of, subject_of
 from meadows.audit.reading import Entry
-from meadows.events.records import GroupCreated, LinkClicked, ReactionRemoved, Record, SetAside
+from meadows.events.records import GroupCreated, LinkClicked, MemorySet, ReactionRemoved, Record, SetAside
 from meadows.protocol import Message, MessageType
 from meadows.protocol.labels import AnyLabel
 from meadows.protocol.text import clipped, printable, printable_json
@@ -39,24 +39,28 @@ def summary(record: Record) -> str:
     """Not yet printable."""
     labels = f" {_listed(found)}" if (found := labels_of(record)) else ""
     if isinstance(record, Message):
-        return f"{record.type} {record.id} {record.user_id}: {_said(record)}{labels}"
+        to = "" if record.to is None else f" to {', '.join(record.to)}"
+        return f"{record.type} {record.id} {record.user_id}{to}: {_said(record)}{labels}"
     return " ".join(filter(None, (kind_of(record), actor_of(record), _detail(record)))) + labels
 
 
 def _said(message: Message) -> str:
     if message.type is MessageType.FORM_SUBMISSION and "response" in message.form_handling:
         return msgspec.json.encode(message.form_handling["response"]).decode()
-    return message.emoji or message.content
+    return "(erased)" if message.erased else message.emoji or message.content
 
 
 def _detail(record: Record) -> str | None:
     match record:
         case GroupCreated():
-            return record.name
+            return f"{record.name} (private)" if record.private else record.name
         case ReactionRemoved():
             return record.emoji
         case LinkClicked():
             return record.url
+        case MemorySet():
+            value = "forgotten" if record.value is msgspec.UNSET else f"= {msgspec.json.encode(record.value).decode()}"
+            return "(erased)" if record.erased else f"{record.key} {clipped(value, _METADATA_CHARS)}"
         case SetAside():
             return record.reason
     return None

@@ -1,7 +1,6 @@
 """`meadows log repair`. The damaged file is copied first, and the mended one then takes its place in one rename."""
 
 import os
-import stat
 import sys
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -23,9 +22,11 @@ from meadows.events.records import FORMAT, GroupCreated, GroupDeleted, Record, S
 from meadows.protocol.text import counted, printable
 
 _LOSS_MEANS = {
-    "": "A lost removal brings its message back, and a lost member_joined means joining again.",
+    "": "A lost removal brings its message back, and a lost change of members must be made again.",
     "revocations": "WARNING: a lost revocation must be made again. Until then the revoked tokens work.",
     "invites": "A name whose invite was lost may need a moderator to issue it again.",
+    "services": "Between bots that offer one service, another may now be chosen.",
+    "erasures": "An erasure that was cut short may not be finished. Run it again.",
     "positions": "A durable subscription may get some records again, or may have to be registered again.",
     "notifications": "Someone may be back at earlier notification settings, and must save them again.",
 }
@@ -152,15 +153,13 @@ def _chunks(lines: Iterator[bytes], source: BufferedReader) -> Iterator[bytes]:
 def _replace(layout: Layout, log: LogFile, chunks: Iterable[bytes], disk: Disk) -> Path:
     """Returns where the damaged file is kept."""
     before = log.path.stat()
-    mode = 0o600 if log.is_private else stat.S_IMODE(before.st_mode)
-    folder = layout.private if log.is_private else layout.root / "originals"
+    folder = layout.private if log.is_private else layout.originals
     is_new_folder = not folder.is_dir()
     disk.make_directory(folder)
     kept = free_path(folder / f"{log.path.name}.damaged")
     with log.path.open("rb") as file:
-        disk.create(kept, iter(partial(file.read, 1 << 20), b""), mode)
-    disk.create(log.path, chunks, mode)
-    log.path.chmod(mode)  # whatever the umask
+        disk.create(kept, iter(partial(file.read, 1 << 20), b""))
+    disk.create(log.path, chunks)
     if sys.platform != "win32" and os.geteuid() == 0:  # under sudo, the server must still own its files
         for path in (log.path, kept, *[folder] * is_new_folder):
             os.chown(path, before.st_uid, before.st_gid)

@@ -1,4 +1,4 @@
-"""`meadows log show|trace|stats|verify|repair`."""
+"""`meadows log show|trace|stats|verify|repair|erase`."""
 
 import time
 from collections import Counter, deque
@@ -22,7 +22,7 @@ Until = Annotated[str | None, typer.Option(help="Before this time.")]
 
 def register(app: typer.Typer) -> None:
     group = typer.Typer(help="Read, check and mend the log files. Needs no server.", no_args_is_help=True)
-    for command in (show, trace, stats, verify, repair):
+    for command in (show, trace, stats, verify, repair, erase):
         group.command()(command)
     app.add_typer(group, name="log")
 
@@ -162,3 +162,42 @@ def repair(
     if not reports:
         output.say("Nothing needs repair.")
     raise typer.Exit(1 if any(report.failure for report in reports) else 0)
+
+
+def erase(
+    message_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="A message's id.")] = None,
+    user: Annotated[str | None, typer.Option(help="Everything by user-NAME or bot-NAME.")] = None,
+    derived: Annotated[bool, typer.Option("--derived", help="Also what was made from it.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be erased, and change nothing.")] = False,
+    messages_dir: Directory = DEFAULT_DIRECTORY,
+) -> None:
+    """Take text out of every file for good. Stop the server first, or erase from the page.
+
+    Example: meadows log erase --user user-ada --derived
+    """
+    from meadows.audit import logs
+    from meadows.erasure import erasing
+    from meadows.erasure.offline import erase_offline
+    from meadows.events.clock import Clock
+    from meadows.events.loading import Damaged
+    from meadows.events.migrating import NewerFormat
+    from meadows.events.records import ErasureOrdered
+    from meadows.protocol.text import counted, printable
+
+    if (message_id is None) == (user is None) or not (user or "user-x").startswith(("user-", "bot-")):
+        raise Refusal("invalid_payload", "Give either a message's id, or --user with user-NAME or bot-NAME.")
+    layout = logs.open_directory(messages_dir)
+    order = ErasureOrdered(
+        timestamp=Clock().now(), erased_by="operator", message_id=message_id, user_id=user, derived=derived
+    )
+    try:
+        result = erasing.erase(layout, order, None) if dry_run else erase_offline(layout, order)
+    except (OSError, Damaged, NewerFormat) as failure:
+        raise Refusal(
+            "erasure_unfinished", f"The erasure is not finished: {failure}. Mend that and run it again."
+        ) from None
+    result.check_found(order)
+    for each in result.derived:
+        print(printable(f"made from it: {each.kind} by {each.user_id} in {each.group_id} {each.id or ''}".rstrip()))
+    left = " What was made from it stays; --derived erases that too." if result.derived and not derived else ""
+    print(f"{'Would erase' if dry_run else 'Erased'} {counted(result.messages, 'message')}.{left}")

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
 from meadows.protocol import JWTRole, Refusal, build_claims
 from meadows.protocol.claims import DEFAULT_EXPIRY, PERMISSIONS, expiry_seconds
@@ -19,6 +20,10 @@ def token(
     expiry: Annotated[
         str | None, typer.Option(help="3h, 30d, 1w, 1m, 1y or seconds.  [default: 30d; 1y for a bot]")
     ] = None,
+    invited: Annotated[
+        bool,
+        typer.Option("--invited", help="It is for an identity that an invite made, which the hub refuses otherwise."),
+    ] = False,
     jwt_secret: Annotated[
         str | None,
         typer.Option(envvar="MEADOWS_JWT_SECRET", help="The server's key file, or the key itself."),
@@ -46,4 +51,4 @@ def token(
         typer.echo(
             f"Making a new key in {DEFAULT_KEY_FILE}. Only a hub started in this folder takes the token.", err=True
         )
-    print(sign(claims, load_key(jwt_secret, create=True)))
+    print(sign(replace(claims, invited=invited), load_key(jwt_secret, create=True)))

@@ -7,6 +7,9 @@ from collections.abc import Iterable
 from io import FileIO
 from pathlib import Path
 
+OWNER_ONLY = 0o600
+"""Any log may hold private records."""
+
 _OPEN_FILES = 128
 
 
@@ -57,7 +60,7 @@ class Disk:
             file.truncate(size)
             self.sync(file)
 
-    def create(self, path: Path, chunks: Iterable[bytes], mode: int = 0o666) -> None:
+    def create(self, path: Path, chunks: Iterable[bytes], mode: int = OWNER_ONLY) -> None:
         """The file appears whole or not at all, in place of any that is there."""
         draft = path.with_name(f".{path.name}.draft")
         try:

@@ -7,7 +7,8 @@ from meadows.protocol import Label, Message, MessageType
 from meadows.protocol.labels import AnyLabel
 from meadows.protocol.names import CHAT_TYPES
 
-_ADDRESSED = frozenset({MessageType.RPC_REQUEST, MessageType.FORM_SUBMISSION})
+ADDRESSED = frozenset({MessageType.RPC_REQUEST, MessageType.FORM_SUBMISSION})
+"""The labels on these are addresses."""
 
 
 def routed_labels(record: Record, room_label: Label) -> Sequence[AnyLabel]:
@@ -21,7 +22,7 @@ def routed_labels(record: Record, room_label: Label) -> Sequence[AnyLabel]:
 
 def own_labels(message: Message) -> Sequence[Label]:
     """All but a form's answer label, which is routed on the form's answers instead."""
-    if message.metadata and message.type not in _ADDRESSED:
+    if message.metadata and message.type not in ADDRESSED:
         answer = message.form_handling.get("answer_label")
         return [label for label in message.labels if list(label[:3]) != answer]
     return message.labels
@@ -29,4 +30,4 @@ def own_labels(message: Message) -> Sequence[Label]:
 
 def facts(message: Message) -> Sequence[Label]:
     """The labels that say something about the message. Those on a request or an answer only say where it goes."""
-    return () if message.type in _ADDRESSED else own_labels(message)
+    return () if message.type in ADDRESSED else own_labels(message)

@@ -6,6 +6,7 @@ import os
 import zlib
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterable, Iterator
+from io import BufferedReader
 from itertools import accumulate
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from meadows.events.stream import Stream
 logger = logging.getLogger("meadows")
 
 _BATCH_BYTES = 1 << 16
+_LONGEST_LINE_BYTES = 4_000_000
 UTF_16_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE)
 
 Progress = Callable[[int], None]
@@ -55,6 +57,22 @@ def first_line(path: Path) -> bytes:
         return next(filter(None, (line.removeprefix(BOM_UTF8).strip() for line in file)), b"")
 
 
+def last_record(file: BufferedReader, size: int) -> tuple[int, Record | None]:
+    """Where the last whole record ends, and that record. A line that is torn or still being written lies beyond."""
+    start = file.seek(max(0, size - _LONGEST_LINE_BYTES))
+    tail = file.read(size - start)
+    end = len(tail)
+    while end:
+        line_start = tail.rfind(b"\n", 0, end - 1) + 1
+        try:
+            record = decode(tail[line_start:end].removeprefix(BOM_UTF8))
+        except ValueError:
+            end = line_start
+        else:
+            return start + max(end, tail.rfind(b"\n") + 1), record
+    return size, None
+
+
 def is_json(line: bytes) -> bool:
     try:
         json.loads(line)
@@ -90,7 +108,7 @@ def load(stream: Stream, progress: Progress) -> Iterator[Batch]:
             raise damaged_at(path, 0, "the log's opening record is missing")
         if torn:
             kept = free_path(path.with_suffix(".torn"))
-            disk.create(kept, [torn], 0o600)
+            disk.create(kept, [torn])
             disk.truncate(path, stream.synced_bytes)
             logger.warning("%s ended in a torn line, which nobody had been told of. It is in %s.", path, kept)
         else:  # This also syncs: a killed server may have left records that are still only in the page cache.

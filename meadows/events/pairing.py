@@ -5,12 +5,24 @@ from collections.abc import Callable
 from itertools import chain, islice
 from typing import Generic, TypeVar
 
-from meadows.protocol import Message
+from meadows.protocol import Label, Message
 from meadows.protocol.labels import request_id_of
 
 T = TypeVar("T")
 
 _RIVALS_WEIGHED = 16
+
+
+def service_label(request: Message) -> Label | None:
+    """The label that carries the request id names the service."""
+    labels = request.labels
+    return labels[0] if len(labels) == 1 else max(labels, key=lambda each: bool(request_id_of([each])), default=None)
+
+
+def named_provider(request: Message) -> str | None:
+    """The other bot, if any, that the request is addressed to."""
+    label = service_label(request)
+    return label.origin if label and label.origin.startswith("bot-") and label.origin != request.user_id else None
 
 
 class OpenRequests(Generic[T]):

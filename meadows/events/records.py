@@ -26,6 +26,9 @@ class GroupCreated(EventRecord, tag="group_created", kw_only=True):
     name: str
     description: str = ""
     created_by: str | None = None
+    private: bool = False
+    direct: tuple[str, str] | None = None
+    """For a direct conversation, its two identities in sorted order."""
 
 
 class GroupDeleted(EventRecord, tag="group_deleted", kw_only=True):
@@ -35,10 +38,12 @@ class GroupDeleted(EventRecord, tag="group_deleted", kw_only=True):
 class MemberJoined(EventRecord, tag="member_joined", kw_only=True):
     user_id: str
     username: str
+    added_by: str | None = None
 
 
 class MemberLeft(EventRecord, tag="member_left", kw_only=True):
     user_id: str
+    removed_by: str | None = None
 
 
 class LabelsAssigned(EventRecord, tag="label_assigned", kw_only=True):
@@ -58,12 +63,24 @@ class ReactionRemoved(EventRecord, tag="reaction_removed", kw_only=True):
     emoji: str
     user_id: str
     toggled: bool = False
+    removed_by: str | None = None
 
 
 class LinkClicked(EventRecord, tag="link_clicked", kw_only=True):
     message_id: str
     user_id: str
     url: str
+
+
+class MemorySet(EventRecord, tag="memory_set", kw_only=True):
+    """One key of a bot's memory in this group. Without a value, the key is forgotten."""
+
+    user_id: str
+    key: str
+    value: Any = msgspec.UNSET
+    message_id: str | None = None
+    """The message that caused the change."""
+    erased: bool = False
 
 
 class SetAside(EventRecord, tag="set_aside", kw_only=True):
@@ -84,12 +101,18 @@ class Invited(EventRecord, tag="invited", kw_only=True):
     invited_by: str
     permissions: list[str]
     lifetime_seconds: float
+    name: str = ""
+    """As it is shown. Only the invite that made the identity has it."""
+    limited: bool = False
+    """The inviter was no moderator, so revoking the inviter revokes this identity too."""
 
 
 class TokensRevoked(EventRecord, tag="tokens_revoked", kw_only=True):
     user_id: str
     revoked_by: str
     issued_until: float
+    also_issued_at: tuple[float, ...] = ()
+    """Tokens that were in use then, though they were dated later."""
     corrects: bool = False
     """It replaces a revocation that was dated by a clock that ran ahead."""
 
@@ -115,6 +138,25 @@ class PositionsMoved(EventRecord, tag="positions_moved", kw_only=True):
 class PositionsForgotten(EventRecord, tag="positions_forgotten", kw_only=True):
     user_id: str
     name: str
+
+
+class ServiceServed(EventRecord, tag="service_served", kw_only=True):
+    """A bot was chosen for a service for the first time. The order of these decides between rivals."""
+
+    service: str
+    user_id: str
+
+
+class ErasureOrdered(EventRecord, tag="erasure_ordered", kw_only=True):
+    erased_by: str
+    message_id: str | None = None
+    user_id: str | None = None
+    derived: bool = False
+
+
+class ErasureFinished(EventRecord, tag="erasure_finished", kw_only=True):
+    order_seq: int
+    erased: int
 
 
 Record = Message | EventRecord

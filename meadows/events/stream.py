@@ -35,7 +35,7 @@ class Span(Protocol):
 
 
 class Stream:
-    def __init__(self, disk: Disk, path: Path, first_seq: int = 1, mode: int = 0o666) -> None:
+    def __init__(self, disk: Disk, path: Path, first_seq: int = 1) -> None:
         self.disk = disk
         self.path = path
         self.last_seq = self.synced_seq = first_seq - 1
@@ -47,7 +47,6 @@ class Stream:
         self.unsynced: list[bytes] = []
         self._name = str(path)
         self._inode = 0
-        self._mode = mode
         self._opening_seq = first_seq
         self._is_being_written = False
         self._needs_trim = False
@@ -81,7 +80,7 @@ class Stream:
             raise LogChanged(self)
         try:
             if write.is_new_file:
-                self.disk.create(self.path, [data], self._mode)
+                self.disk.create(self.path, [data])
             else:
                 self.disk.append(self.path, data)
         except Exception:

@@ -6,17 +6,17 @@ from meadows.handlers.context import Context, Decision
 from meadows.handlers.messages import new_message
 from meadows.projections.ahead import Found
 from meadows.protocol import MessageType, Refusal, limits
-from meadows.protocol.commands import AboutMessage, AssignLabels, ClickLink, React
+from meadows.protocol.commands import AboutMessage, AssignLabels, ClickLink, React, RemoveReaction
 from meadows.protocol.labels import LabelObject
 
 
 def assign_labels(command: AssignLabels, context: Context) -> Decision[None]:
     bot = context.sender.sub
-    target = context.history.target(command.target_msg_id)
+    target = context.message(command.target_msg_id)
     labels = checked_labels(command.labels)
     check_origins(labels, bot)
     known = context.history.labelling(target)
-    fresh = [LabelObject(*label) for label in labels if label[:3] not in known.labels]
+    fresh = [LabelObject(*label) for label in labels if (bot, *label[:3]) not in known.labels]
     if not fresh:
         return Decision(None, target.stream, ack={"applied": 0})
     if known.piled_on.get(bot, 0) + len(fresh) > limits.LABELS_PER_BOT_WHEN_CROWDED:
@@ -32,7 +32,7 @@ def assign_labels(command: AssignLabels, context: Context) -> Decision[None]:
 
 
 def remove_message(command: AboutMessage, context: Context) -> Decision[None]:
-    target = context.history.target(command.message_id)
+    target = context.message(command.message_id)
     if target.read().user_id != context.sender.sub:
         context.require("moderate", "Removing someone else's message")
     if context.history.is_removed(target):
@@ -42,34 +42,38 @@ def remove_message(command: AboutMessage, context: Context) -> Decision[None]:
 
 
 def toggle_reaction(command: React, context: Context) -> Decision[None]:
-    target = context.history.target(command.target_message_id)
-    if (removal := _take_back(target, command, context, toggled=True)).records:
+    target = context.message(command.target_message_id)
+    if (removal := _take_back(target, context.sender.sub, command, context, toggled=True)).records:
         return removal
     reaction = new_message(context, MessageType.REACTION, target.group_id, "")
     reaction.emoji, reaction.target_message_id = command.emoji, command.target_message_id
     return Decision(None, target.stream, (reaction,))
 
 
-def remove_reaction(command: React, context: Context) -> Decision[None]:
-    return _take_back(context.history.target(command.target_message_id), command, context, toggled=False)
+def remove_reaction(command: RemoveReaction, context: Context) -> Decision[None]:
+    target, owner = context.message(command.target_message_id), command.user_id or context.sender.sub
+    if owner != context.sender.sub:
+        context.require("moderate", "Removing someone else's reaction")
+    return _take_back(target, owner, command, context, toggled=False)
 
 
-def _take_back(target: Found, command: React, context: Context, *, toggled: bool) -> Decision[None]:
-    if not (standing := context.history.standing_reaction(target, context.sender.sub, command.emoji)):
+def _take_back(target: Found, owner: str, command: React, context: Context, *, toggled: bool) -> Decision[None]:
+    if not (standing := context.history.standing_reaction(target, owner, command.emoji)):
         return Decision(None, target.stream)
     record = ReactionRemoved(
         timestamp=context.clock.now(),
         reaction_id=standing,
         target_message_id=command.target_message_id,
         emoji=command.emoji,
-        user_id=context.sender.sub,
+        user_id=owner,
         toggled=toggled,
+        removed_by=None if owner == context.sender.sub else context.sender.sub,
     )
     return Decision(None, target.stream, (record,), {"removed": True})
 
 
 def click_link(command: ClickLink, context: Context) -> Decision[None]:
-    target = context.history.target(command.message_id)
+    target = context.message(command.message_id)
     record = LinkClicked(
         timestamp=context.clock.now(),
         message_id=command.message_id,

@@ -26,7 +26,7 @@ def checked_labels(sent: Sequence[AnyLabel]) -> tuple[Label, ...]:
             raise Refusal("invalid_label", f"{shown(version)} is not SemVer. Write three numbers, like 1.0.0.")
         if origin in ("meadows", "system") and label[:3] != FORM_LABEL[:3]:
             raise Refusal("reserved_origin", f"The origin {origin} is the server's. Use your own id as origin.")
-        if metadata and _is_too_large(msgspec.json.encode(metadata)):
+        if metadata and is_longer(metadata, limits.LABEL_METADATA_CHARS):
             raise Refusal(
                 "too_large",
                 f"A label's metadata may hold at most {limits.LABEL_METADATA_CHARS:,} characters of JSON. Send less.",
@@ -35,12 +35,13 @@ def checked_labels(sent: Sequence[AnyLabel]) -> tuple[Label, ...]:
     return tuple(labels.values())
 
 
-def _is_too_large(encoded: bytes) -> bool:
-    return len(encoded) > limits.LABEL_METADATA_CHARS and len(encoded.decode()) > limits.LABEL_METADATA_CHARS
+def is_longer(value: object, characters: int) -> bool:
+    """As JSON."""
+    return len(encoded := msgspec.json.encode(value)) > characters and len(encoded.decode()) > characters
 
 
 def check_origins(facts: Iterable[Label], sender_id: str) -> None:
-    """Or anyone could take another bot's dedup key first."""
+    """Or anyone could state a fact in another's name."""
     for label in facts:
         if label.origin != sender_id and label.origin.startswith(("bot-", "user-")):
             raise Refusal(

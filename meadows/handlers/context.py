@@ -6,11 +6,14 @@ from typing import Any, Generic, Protocol, TypeVar
 from msgspec import Struct
 
 from meadows.events.clock import Clock
-from meadows.events.records import EventRecord, Record
+from meadows.events.records import EventRecord, GroupCreated, Record
 from meadows.events.stream import Stream
-from meadows.projections.ahead import Ahead
+from meadows.projections.ahead import Ahead, Found
 from meadows.projections.registers import Register
+from meadows.projections.state import unknown_group, unknown_message
 from meadows.protocol import JWTClaims, Message, Refusal
+from meadows.protocol.refusal import shown
+from meadows.reader import Audience, may_list
 
 V = TypeVar("V", covariant=True)
 T = TypeVar("T")
@@ -24,8 +27,14 @@ class LiveFacts(Protocol):
 
     def connected_bots(self) -> Iterable[JWTClaims]: ...
 
-    def request_answered_by(self, response: Message, is_answered: Callable[[str], bool]) -> str | None:
-        """The message id of the request that this responds to. `is_answered` rules open ones out by that id."""
+    def request_answered_by(self, response: Message, is_candidate: Callable[[str], bool]) -> str | None:
+        """The open request with this response's request id. It and `is_candidate` go by the request's message id."""
+
+    def provider_of(self, request_id: str) -> str | None:
+        """The bot that may answer a request, by the request's message id."""
+
+    def tokens_dated_ahead(self, user_id: str) -> tuple[float, ...]:
+        """The `iat` of each token that this identity has used before its time."""
 
 
 class Decision(Struct, Generic[V], frozen=True, gc=False):
@@ -53,7 +62,49 @@ class Context(Struct, gc=False):
         if not self.may(permission):
             raise Refusal("forbidden", f"{purpose} needs the {permission} permission. Ask for a token with it.")
 
+    def group(self, group_id: str) -> Stream:
+        """Raises Refusal unless the group exists for the sender."""
+        stream, opening = self.history.group(group_id)
+        if opening.private and not self._audience(group_id, True, None).includes(self.sender.sub):
+            raise unknown_group(group_id)
+        return stream
+
+    def listed_group(self, group_id: str) -> tuple[Stream, GroupCreated]:
+        """The same, but a moderator also knows of private groups."""
+        stream, opening = self.history.group(group_id)
+        if not may_list(self.sender, opening, is_member=self.history.is_member(group_id, self.sender.sub)):
+            raise unknown_group(group_id)
+        return stream, opening
+
+    def message(self, message_id: str) -> Found:
+        """One that the sender can label, quote, react to or answer. Raises Refusal."""
+        found = self.history.find(message_id)
+        if found is None or not found.is_message or ((found.is_in_private or found.only) and not self.sees(found)):
+            raise unknown_message(message_id)
+        return found
+
+    def sees(self, found: Found) -> bool:
+        return self._audience(found.group_id, found.is_in_private, found.only).includes(self.sender.sub)
+
+    def check_known(self, user_id: str) -> None:
+        """Or a slip of the pen would leave something private to whoever is given that name next."""
+        state = self.history.state
+        if not (
+            state.has_seen(user_id)
+            or self.history.value(state.invites, user_id) is not None
+            or user_id == self.sender.sub
+        ):
+            raise Refusal(
+                "unknown_user", f"Nobody has been invited or has signed in as {shown(user_id)}. Check the spelling."
+            )
+
     def to_register(
         self, value: T, register: Register[Any, Any], *events: EventRecord, ack: dict[str, Any] | None = None
     ) -> Decision[T]:
         return Decision(value, register.stream, self.history.records_for(register, *events), ack)
+
+    def _audience(self, group_id: str, is_private: bool, only: list[str] | None) -> Audience:
+        """As far as the sender is concerned. Its own joining or leaving counts even while that is pending."""
+        if not is_private:
+            return Audience(None, only)
+        return Audience([self.sender.sub] if self.history.is_member(group_id, self.sender.sub) else [], only)

@@ -1,16 +1,18 @@
-"""Groups and membership."""
+"""Making and deleting groups and direct conversations."""
+
+import secrets
 
 from meadows.events.layout import GROUP_ID
-from meadows.events.records import FORMAT, GroupCreated, GroupDeleted, MemberJoined, MemberLeft
-from meadows.handlers.context import NOTHING, Context, Decision
-from meadows.protocol import JWTClaims, Refusal, limits
-from meadows.protocol.commands import Authenticate, CreateGroup, NamedGroup
+from meadows.events.records import FORMAT, GroupCreated, GroupDeleted, MemberJoined
+from meadows.handlers.context import Context, Decision
+from meadows.protocol import Refusal, limits
+from meadows.protocol.commands import CreateGroup, NamedGroup, OpenDirect
 from meadows.protocol.names import GENERAL
 from meadows.protocol.refusal import shown
 
 
-def create_group(command: CreateGroup, context: Context) -> Decision[str]:
-    """The value is the new group's id."""
+def create_group(command: CreateGroup, context: Context) -> Decision[str | None]:
+    """The value is the id of the group that was made."""
     history, sender = context.history, context.sender
     group_id = command.group_id.strip().lower().replace(" ", "-")
     if not GROUP_ID.fullmatch(group_id):
@@ -21,8 +23,13 @@ def create_group(command: CreateGroup, context: Context) -> Decision[str]:
     if history.state.outage_of(group_id):
         raise history.state.missing_group(group_id)
     if history.opening_of(group_id):
-        raise Refusal("group_exists", f"The group {group_id} exists. Join it, or choose another id.")
-    _check_room_for_a_group(context)
+        raise Refusal("group_exists", f"The id {group_id} is taken. Choose another, or join that group if it is open.")
+    in_all = len(history.group_ids()) - len(history.state.directs)
+    if in_all >= limits.GROUPS or _has_made(context, limits.GROUPS_PER_CREATOR, direct=False):
+        raise Refusal(
+            "too_many_groups",
+            f"A hub holds {limits.GROUPS:,} groups, and {limits.GROUPS_PER_CREATOR:,} of one creator. Delete some.",
+        )
     created = GroupCreated(
         timestamp=context.clock.now(),
         format=FORMAT,
@@ -30,57 +37,54 @@ def create_group(command: CreateGroup, context: Context) -> Decision[str]:
         name=(command.name or "").strip() or group_id,
         description=command.description or "",
         created_by=sender.sub,
+        private=command.private,
     )
-    founders = {each.sub: each for each in (sender, *context.live.connected_bots())}
-    joins = [_joined(founder, context) for founder in founders.values()]
-    return Decision(group_id, history.new_stream(group_id), [created, *joins], {"group_id": group_id})
+    founders = (sender,) if command.private else (sender, *context.live.connected_bots())
+    return _opening(created, {each.sub: each.name for each in founders}, context)
 
 
-def join_group(command: NamedGroup, context: Context) -> Decision[None]:
-    stream = context.history.stream_of(command.group_id)
-    if context.history.is_member(command.group_id, context.sender.sub):
-        stream.check()
-        return NOTHING  # It is then only a read, which must work on a full disk too.
-    return Decision(None, stream, (_joined(context.sender, context),))
-
-
-def enter_general(command: Authenticate, context: Context) -> Decision[None]:
-    return NOTHING if context.history.state.outage_of(GENERAL) else join_group(NamedGroup(group_id=GENERAL), context)
-
-
-def leave_group(command: NamedGroup, context: Context) -> Decision[bool]:
-    """The value says whether the sender was a member."""
-    stream = context.history.stream_of(command.group_id)
-    if not context.history.is_member(command.group_id, context.sender.sub):
-        return Decision(False, stream)
-    return Decision(True, stream, (MemberLeft(timestamp=context.clock.now(), user_id=context.sender.sub),))
+def open_direct(command: OpenDirect, context: Context) -> Decision[str | None]:
+    history, sender, other = context.history, context.sender, command.user_id
+    if other == sender.sub:
+        raise Refusal("invalid_payload", "A direct conversation is with someone else. For notes, make a private group.")
+    context.check_known(other)
+    pair = (min(sender.sub, other), max(sender.sub, other))
+    if group_id := history.direct_between(pair):
+        return Decision(None, context.group(group_id), ack={"group_id": group_id})
+    if _has_made(context, limits.DIRECTS_PER_OPENER, direct=True):
+        raise Refusal("too_many_groups", f"One identity may open {limits.DIRECTS_PER_OPENER:,} direct conversations.")
+    members = {sender.sub: sender.name, other: history.state.name_of(other)}
+    created = GroupCreated(
+        timestamp=context.clock.now(),
+        format=FORMAT,
+        # An id that followed from the two names would let anyone find out who talks with whom.
+        group_id=f"dm-{secrets.token_hex(12)}",
+        name=", ".join(members.values()),
+        created_by=sender.sub,
+        private=True,
+        direct=pair,
+    )
+    return _opening(created, members, context)
 
 
 def delete_group(command: NamedGroup, context: Context) -> Decision[None]:
-    stream = context.history.stream_of(command.group_id)
-    if command.group_id == GENERAL:
-        raise Refusal("forbidden", "The group general cannot be deleted. Remove single messages instead.")
-    if _creator_of(command.group_id, context) != context.sender.sub:
+    stream, opening = context.listed_group(command.group_id)
+    if command.group_id == GENERAL or opening.direct:
+        what = "A direct conversation" if opening.direct else "The group general"
+        raise Refusal("forbidden", f"{what} cannot be deleted. Remove single messages instead.")
+    if opening.created_by != context.sender.sub:
         context.require("moderate", "Deleting someone else's group")
     return Decision(None, stream, (GroupDeleted(timestamp=context.clock.now(), deleted_by=context.sender.sub),))
 
 
-def _creator_of(group_id: str, context: Context) -> str | None:
-    return opening.created_by if (opening := context.history.opening_of(group_id)) else None
+def _opening(created: GroupCreated, members: dict[str, str], context: Context) -> Decision[str]:
+    joins = [MemberJoined(timestamp=context.clock.now(), user_id=each, username=name) for each, name in members.items()]
+    group_id = created.group_id
+    return Decision(group_id, context.history.new_stream(group_id), [created, *joins], {"group_id": group_id})
 
 
-def _check_room_for_a_group(context: Context) -> None:
-    """Every client is sent the list of groups, so its length must be bounded."""
-    groups = context.history.group_ids()
-    if len(groups) >= limits.GROUPS or (
-        len(groups) >= limits.GROUPS_PER_CREATOR
-        and sum(_creator_of(each, context) == context.sender.sub for each in groups) >= limits.GROUPS_PER_CREATOR
-    ):
-        raise Refusal(
-            "too_many_groups",
-            f"A hub holds {limits.GROUPS:,} groups, and {limits.GROUPS_PER_CREATOR:,} of one creator. Delete some.",
-        )
-
-
-def _joined(member: JWTClaims, context: Context) -> MemberJoined:
-    return MemberJoined(timestamp=context.clock.now(), user_id=member.sub, username=member.name)
+def _has_made(context: Context, count: int, *, direct: bool) -> bool:
+    """Clients are sent lists of groups, so their length must be bounded."""
+    group_ids = context.history.group_ids()
+    openings = filter(None, map(context.history.opening_of, group_ids)) if len(group_ids) >= count else ()
+    return sum(each.created_by == context.sender.sub and bool(each.direct) == direct for each in openings) >= count

@@ -3,7 +3,8 @@
 import re
 
 from meadows.events.labelling import facts
-from meadows.handlers.checks import answer_label_in, check_origins, checked_labels, sanitised
+from meadows.handlers.addressing import address
+from meadows.handlers.checks import check_origins, checked_labels, sanitised
 from meadows.handlers.context import Context, Decision
 from meadows.protocol import Message, MessageType, QuotedMessage, Refusal, limits
 from meadows.protocol.commands import Post, SubmitForm
@@ -17,7 +18,6 @@ _CHOOSABLE: dict[str | None, MessageType] = {
     kind.value: kind for kind in (MessageType.RPC_REQUEST, MessageType.RPC_RESPONSE, MessageType.FORM_SUBMISSION)
 }
 _USER, _BOT = MessageType.USER, MessageType.BOT
-_SUBMISSION, _RESPONSE = MessageType.FORM_SUBMISSION, MessageType.RPC_RESPONSE
 
 
 def post(command: Post, context: Context, chat_type: MessageType | None = None) -> Decision[Message | None]:
@@ -43,21 +43,28 @@ def post(command: Post, context: Context, chat_type: MessageType | None = None) 
     if command.references:
         message.references = command.references
     if command.quoted_message:
-        message.quoted_message = QuotedMessage(context.history.target(command.quoted_message.id).id)
+        message.quoted_message = QuotedMessage(context.message(command.quoted_message.id).id)
     message.original_command = command.original_command
     if command.labels:
         message.labels = checked_labels(command.labels)
         check_origins(facts(message), sender.sub)
 
-    ack = None
+    if command.to is not None:
+        message.to = tuple(dict.fromkeys(command.to))
+        for recipient in message.to:
+            context.check_known(recipient)
+
     if chosen:
-        _address(message, command.reply_to, context)
-        ack = {"group_id": message.group_id} if message.group_id != (command.group_id or GENERAL) else None
-    elif not content or content.isspace():
+        sent_to = message.group_id
+        stream = address(message, command.reply_to, context)
+        return Decision(
+            None, stream, (message,), None if message.group_id == sent_to else {"group_id": message.group_id}
+        )
+    if not content or content.isspace():
         raise Refusal("content_required", "The message is empty. Give it some `content`.")
-    elif sender.permissions and "@" in content and context.may("mention-all"):
+    if sender.permissions and "@" in content and context.may("mention-all"):
         message.is_everyone = bool(_EVERYONE.search(content))
-    return Decision(None, context.history.stream_of(message.group_id), (message,), ack)
+    return Decision(None, context.group(message.group_id), (message,))
 
 
 def post_by_webhook(command: Post, context: Context) -> Decision[Message | None]:
@@ -113,22 +120,3 @@ def _retry(message_id: str, context: Context) -> Decision[Message] | None:
         raise Refusal("id_taken", "Someone else's message has this id. Send it under a new one.")
     ack = {"id": message_id, "seq": found.seq, "group_id": found.group_id, "duplicate": True}
     return Decision(first, found.stream, ack=ack)
-
-
-def _address(message: Message, reply_to: str | None, context: Context) -> None:
-    """Tie a submission to its form and a response to its request, and move each to that one's group."""
-    history = context.history
-    if message.type is _SUBMISSION and reply_to:
-        form = history.target(reply_to)
-        if not (answer := answer_label_in(form.read().form_handling)):
-            raise Refusal("not_a_form", f"The message {shown(reply_to)} has no answer label. Name a form's id.")
-        if history.is_removed(form):
-            raise Refusal("form_closed", "This form has been removed, and takes no more answers.")
-        message.labels, message.group_id, message.reply_to = (answer,), form.group_id, reply_to
-    elif message.type is _RESPONSE:
-        reply_to = reply_to or context.live.request_answered_by(message, history.has_pending_response)
-        if reply_to and (request := history.find(reply_to)):
-            message.group_id, message.reply_to = request.group_id, reply_to
-    if not message.labels:
-        remedy = "`reply_to` or `answer_label`" if message.type is _SUBMISSION else "`labels`"
-        raise Refusal("label_required", f"A {message.type} travels by label alone. Give it {remedy}.")

@@ -6,10 +6,10 @@ from meadows.protocol.names import GENERAL
 
 
 def look_at_group(command: InGroup, context: Context) -> Decision[None]:
-    context.history.stream_of(command.group_id or GENERAL).check()
+    context.group(command.group_id or GENERAL).check()
     return NOTHING
 
 
 def look_at_message(command: FetchTrace, context: Context) -> Decision[None]:
-    context.history.target(command.message_id).stream.check()
+    context.message(command.message_id).stream.check()
     return NOTHING

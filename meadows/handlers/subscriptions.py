@@ -1,5 +1,6 @@
 """Where a subscription starts, and the part of one that is history: a durable one's positions."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from meadows.events.records import PositionsForgotten
@@ -47,7 +48,7 @@ def unsubscribe(command: Named, context: Context) -> Decision[None]:
 def move_position(command: AckSubscription, context: Context) -> Decision[bool]:
     """The value says whether the subscription is durable."""
     history, owner, group_id = context.history, context.sender.sub, command.group_id
-    if command.seq > history.stream_of(group_id).synced_seq:
+    if command.seq > context.group(group_id).synced_seq:
         raise Refusal("invalid_seq", f"{group_id} has no record {command.seq} yet. Acknowledge a seq you received.")
     register = history.state.positions
     if (stored := history.value(register, (owner, command.name))) is None:
@@ -65,9 +66,10 @@ def _first_start(command: Subscribe, context: Context, now: str) -> Start:
     history, named = context.history, command.start if isinstance(command.start, dict) else {}
     watched = None if command.scope == "global" else command.group_id or GENERAL
     positions: dict[str, Position] = {}
-    for group_id, stream in history.streams():
-        if watched in (None, group_id) and (group_id in named or command.since is None):
-            seq = min(named.get(group_id, LATEST_SEQ), stream.last_seq)
-            as_of = command.as_of if group_id in named else ""
-            positions[group_id] = Position(seq, as_of or history.time_of_end(group_id, now))
+    for group_id in [watched] if watched else history.group_ids():
+        if group_id in named or command.since is None:
+            with suppress(Refusal):
+                seq = min(named.get(group_id, LATEST_SEQ), context.group(group_id).last_seq)
+                as_of = command.as_of if group_id in named else ""
+                positions[group_id] = Position(seq, as_of or history.time_of_end(group_id, now))
     return Start(positions, now if command.since is None else command.since)

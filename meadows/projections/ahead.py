@@ -4,7 +4,7 @@ So a command sees all that was decided before it, whether or not that is on disk
 """
 
 from collections.abc import Hashable, Iterator
-from contextlib import suppress
+from itertools import islice
 from typing import TypeVar
 
 from msgspec import Struct
@@ -14,14 +14,17 @@ from meadows.events.stream import Stream
 from meadows.projections.dedup import Dedup, Labelling
 from meadows.projections.group import Group
 from meadows.projections.pending import Pending
+from meadows.projections.recipients import recipients_of
 from meadows.projections.registers import Register
-from meadows.projections.state import State, unknown_message
-from meadows.projections.timeline import MESSAGE_KINDS, REMOVED, Place
-from meadows.protocol import Message, MessageType, Refusal
+from meadows.projections.state import State
+from meadows.projections.timeline import MESSAGE, MESSAGE_KINDS, REMOVED, RESTRICTED, UNLISTED, Place, kinds
+from meadows.protocol import Label, Message, MessageType, Refusal
 from meadows.protocol.positions import Position
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
+
+_RECENT_RECORDS = 200
 
 _REACTION, _RESPONSE = MessageType.REACTION, MessageType.RPC_RESPONSE
 
@@ -34,6 +37,8 @@ class Found(Struct, gc=False):
     group_id: str
     seq: int
     is_message: bool
+    is_in_private: bool
+    only: list[str] | None
     committed: tuple[Group, Place] | None = None
     envelope: Message | None = None
 
@@ -50,14 +55,13 @@ class Ahead:
         self._pending = pending
         self._dedup = Dedup()
 
-    def stream_of(self, group_id: str) -> Stream:
+    def group(self, group_id: str) -> tuple[Stream, GroupCreated]:
         """Raises Refusal if there is no such group."""
         if group := self.state.groups.get(group_id):
-            stream = group.stream
-            if not group.deleted and stream not in self._pending.deleted:
-                return stream
+            if not group.deleted and group.stream not in self._pending.deleted:
+                return group.stream, group.created
         elif (created := self._pending.latest(("created", group_id))) and created[0] not in self._pending.deleted:
-            return created[0]
+            return created
         raise self.state.missing_group(group_id)
 
     def opening_of(self, group_id: str) -> GroupCreated | None:
@@ -68,12 +72,7 @@ class Ahead:
 
     def group_ids(self) -> list[str]:
         """Of all that `opening_of` knows."""
-        return [*self.state.groups, *self._pending.created_groups()]
-
-    def streams(self) -> Iterator[tuple[str, Stream]]:
-        for group_id in self.group_ids():
-            with suppress(Refusal):
-                yield group_id, self.stream_of(group_id)
+        return [*self.state.groups, *(each.group_id for each in self._pending.created_groups())]
 
     def resume(self, group_id: str, position: Position) -> int:
         return group.resume(position) if (group := self.state.groups.get(group_id)) else 0
@@ -82,11 +81,16 @@ class Ahead:
         """A time by which the group's last record existed. That is later than now after a clock was set back."""
         return max(now, group.last_timestamp) if (group := self.state.groups.get(group_id)) else now
 
+    def direct_between(self, pair: tuple[str, str]) -> str | None:
+        if group := self.state.directs.get(pair):
+            return group.id
+        return next((each.group_id for each in self._pending.created_groups() if each.direct == pair), None)
+
     def new_stream(self, group_id: str) -> Stream:
         return self.state.group_stream(group_id, self.state.archived_seqs.get(group_id, 0) + 1)
 
     def is_member(self, group_id: str, user_id: str) -> bool:
-        if change := self._pending.latest(("member", self.stream_of(group_id), user_id)):
+        if change := self._pending.latest(("member", self.group(group_id)[0], user_id)):
             return isinstance(change[1], MemberJoined)
         return (group := self.state.groups.get(group_id)) is not None and user_id in group.members
 
@@ -94,19 +98,31 @@ class Ahead:
         if pending := self._pending.latest(message_id):
             stream, message = pending
             is_message = message.type is not _REACTION
-            found = Found(message_id, stream, message.group_id, message.seq, is_message, envelope=message)
+            opening = self.opening_of(message.group_id)
+            about = (is_message, bool(opening and opening.private), self._recipients_of(message))
+            found = Found(message_id, stream, message.group_id, message.seq, *about, envelope=message)
         elif committed := self.state.find(message_id):
             group, place = committed
-            found = Found(message_id, group.stream, group.id, place.seq, place.kind in MESSAGE_KINDS, committed)
+            only = group.timeline.only(place.seq) if place.marks & RESTRICTED else None
+            is_message = place.kind in MESSAGE_KINDS
+            found = Found(message_id, group.stream, group.id, place.seq, is_message, group.is_private, only, committed)
         else:
             return None
         return None if found.stream in self._pending.deleted else found
 
-    def target(self, message_id: str) -> Found:
-        """A message that can be labelled, quoted, reacted to or removed. Raises Refusal."""
-        if (found := self.find(message_id)) is None or not found.is_message:
-            raise unknown_message(message_id)
-        return found
+    def latest_form(self, group_id: str, answer_label: Label) -> Message | None:
+        group = self.state.groups.get(group_id)
+        seq = group.forms.latest(answer_label) if group else 0
+        return group.message(group.timeline.place(seq)) if group and seq else None
+
+    def recent_restricted(self, group_id: str) -> Iterator[Message]:
+        """Among a group's last RPC messages and answers, those that are not for all of it. Newest first."""
+        if group := self.state.groups.get(group_id):
+            recent = group.timeline.before(group.last_seq + 1, kinds(MESSAGE | UNLISTED))
+            yield from (group.message(each) for each in islice(recent, _RECENT_RECORDS) if each.marks & RESTRICTED)
+
+    def is_memory_full(self, group_id: str, user_id: str, key: str) -> bool:
+        return (group := self.state.groups.get(group_id)) is not None and group.memory.is_full(user_id, key)
 
     def is_removed(self, message: Found) -> bool:
         marks = message.committed[1].marks if message.committed else 0
@@ -146,11 +162,22 @@ class Ahead:
         opening = [] if register.stream.last_seq else [StreamOpened(timestamp=events[0].timestamp, format=FORMAT)]
         return [*opening, *events]
 
-    def restated(self, register: Register[K, V], timestamp: str) -> list[Record]:
-        """The records of a new file for the register that holds only what stands."""
+    def values(self, register: Register[K, V]) -> dict[K, V]:
         copy = type(register)(register.stream)
         copy.values = dict(register.values)
         for record in self._pending.others_in(register.stream):
             copy.fold(record)
-        standing = (register.restate(key, value, timestamp) for key, value in copy.values.items())
+        return copy.values
+
+    def restated(self, register: Register[K, V], timestamp: str) -> list[Record]:
+        """The records of a new file for the register that holds only what stands."""
+        standing = (register.restate(key, value, timestamp) for key, value in self.values(register).items())
         return [StreamOpened(timestamp=timestamp, format=FORMAT), *filter(None, standing)]
+
+    def _recipients_of(self, message: Message) -> list[str] | None:
+        if message.to is None and not (message.reply_to or message.target_message_id):
+            return recipients_of(message, None)
+        parent = self.find(message.target_message_id or message.reply_to or "")
+        if message.type is _REACTION:
+            return parent.only if parent else None
+        return recipients_of(message, parent.read() if parent and message.type is not _RESPONSE else None)

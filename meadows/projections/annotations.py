@@ -1,10 +1,9 @@
 """What hangs on each message: its labels, the reactions that stand, its removal, and the messages that follow it."""
 
 from collections.abc import Collection, Sequence
-from functools import lru_cache
-from hashlib import blake2b
 
 from meadows.projections.blocks import Blocks
+from meadows.projections.saved import digest
 
 
 class Annotations:
@@ -15,11 +14,11 @@ class Annotations:
         self._blocks.to_change(message).labels.setdefault(message, []).append(seq)
 
     def add_reaction(self, message: int, user_id: str, emoji: str, seq: int) -> None:
-        self._blocks.to_change(message).reactions.setdefault(message, {})[_digest(user_id, emoji)] = seq
+        self._blocks.to_change(message).reactions.setdefault(message, {})[digest(user_id, emoji)] = seq
 
     def take_back_reaction(self, message: int, user_id: str, emoji: str, seq: int) -> None:
         if self.reaction(message, user_id, emoji) == seq:
-            del self._blocks.to_change(message).reactions[message][_digest(user_id, emoji)]
+            del self._blocks.to_change(message).reactions[message][digest(user_id, emoji)]
 
     def add_removal(self, message: int, seq: int) -> None:
         self._blocks.to_change(message).removals.setdefault(message, seq)
@@ -38,7 +37,7 @@ class Annotations:
     def reaction(self, message: int, user_id: str, emoji: str) -> int:
         """The seq of that reaction if it stands, or else 0."""
         standing = self._blocks.of(message).reactions.get(message)
-        return standing.get(_digest(user_id, emoji), 0) if standing else 0
+        return standing.get(digest(user_id, emoji), 0) if standing else 0
 
     def removal(self, message: int) -> int:
         return self._blocks.of(message).removals.get(message, 0)
@@ -46,9 +45,3 @@ class Annotations:
     def followers(self, message: int) -> Sequence[int]:
         """Oldest first."""
         return self._blocks.of(message).followers.get(message, ())
-
-
-@lru_cache(4_096)
-def _digest(user_id: str, emoji: str) -> int:
-    """An emoji can be any short text, and the index holds none of that."""
-    return int.from_bytes(blake2b(f"{user_id}\n{emoji}".encode(), digest_size=7).digest())

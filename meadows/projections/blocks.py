@@ -30,6 +30,8 @@ class Block(Struct, array_like=True, gc=False):
     removals: dict[int, int] = {}
     followers: dict[int, list[int]] = {}
     """The messages that quote or answer a message."""
+    only: dict[int, list[str]] = {}
+    """Who is named on a restricted message, for it and for each annotation on it."""
 
 
 _DECODER = msgspec.msgpack.Decoder(Block)

@@ -7,7 +7,6 @@ from meadows.events.records import LabelsAssigned
 from meadows.projections.group import Group
 from meadows.projections.timeline import LABELLED, Place
 from meadows.protocol import Message
-from meadows.protocol.labels import LabelIdentity
 from meadows.protocol.limits import CROWDED_LABELS
 
 _REMEMBERED_FROM_RECORDS = 4
@@ -15,7 +14,8 @@ _REMEMBERED_MESSAGES = 64
 
 
 class Labelling(Struct, gc=False):
-    labels: set[LabelIdentity] = set()
+    labels: set[tuple[str, str, str, str]] = set()
+    """Each with who applied it, or anyone could silence a bot that uses a plain origin by getting there first."""
     piled_on: dict[str, int] = {}
     """Labels by bot, counted from when the message became crowded."""
     records: int = 0
@@ -23,14 +23,14 @@ class Labelling(Struct, gc=False):
 
     @classmethod
     def of(cls, message: Message) -> "Labelling":
-        return cls({label[:3] for label in facts(message)}) if message.labels else cls()
+        return cls({(message.user_id, *label[:3]) for label in facts(message)}) if message.labels else cls()
 
     def fold(self, record: LabelsAssigned) -> None:
         if self.assigned >= CROWDED_LABELS:
             self.piled_on[record.applied_by] = self.piled_on.get(record.applied_by, 0) + len(record.labels)
         self.assigned += len(record.labels)
         self.records += 1
-        self.labels.update([(each.origin, each.label, each.semver) for each in record.labels])
+        self.labels.update([(record.applied_by, each.origin, each.label, each.semver) for each in record.labels])
 
 
 class Dedup:

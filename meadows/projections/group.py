@@ -14,6 +14,7 @@ from meadows.events.records import (
     LabelsAssigned,
     MemberJoined,
     MemberLeft,
+    MemorySet,
     MessageRemoved,
     ReactionRemoved,
     Record,
@@ -25,7 +26,11 @@ from meadows.index import Index
 from meadows.index.ids import SEQ_BITS, SEQ_MASK
 from meadows.projections.annotations import Annotations
 from meadows.projections.blocks import Blocks
+from meadows.projections.forms import Forms
+from meadows.projections.memory import Memory
+from meadows.projections.recipients import recipients_of
 from meadows.projections.roster import Roster
+from meadows.projections.saved import Saved
 from meadows.projections.timeline import (
     LABELLED,
     LABELS,
@@ -36,6 +41,7 @@ from meadows.projections.timeline import (
     REACTION,
     REMOVAL,
     REMOVED,
+    RESTRICTED,
     UNLISTED,
     Place,
     Timeline,
@@ -45,6 +51,7 @@ from meadows.protocol.names import CHAT_TYPES
 from meadows.protocol.positions import Position
 
 _REACTION = MessageType.REACTION
+_SUBMISSION = MessageType.FORM_SUBMISSION
 _ROSTER = msgspec.msgpack.Decoder(Roster)
 
 
@@ -58,6 +65,8 @@ class Head(Struct, array_like=True):
     size: int
     checksum: int
     modified_ns: int
+    slots: list[int]
+    """Which of the group's saved values exist."""
 
 
 class Group:
@@ -68,6 +77,7 @@ class Group:
         self.id = created.group_id
         self.stream = stream
         self.created = created
+        self.is_private = created.private
         self.deleted = False
         self.last_timestamp = created.timestamp
         self.number = saved[0] if saved else index.new_number()
@@ -81,6 +91,9 @@ class Group:
             self._roster = Roster()
             index.values.put(self._first_key, self._roster)
         self.annotations = Annotations(blocks)
+        self._saved = Saved(index.values, self._first_key, saved[1].slots if saved else [])
+        self.memory = Memory(self._saved)
+        self.forms = Forms(self._saved)
         self._index = index
         self._ids = index.ids
         self._own_number = (self.number,)
@@ -95,6 +108,9 @@ class Group:
     @property
     def members(self) -> Mapping[str, str]:
         return self._roster.members
+
+    def joined_at(self, user_id: str) -> int:
+        return self._roster.joined_at.get(user_id, 0)
 
     def place_of(self, message_id: str | None) -> Place | None:
         """Where a message or reaction of this group is."""
@@ -134,17 +150,19 @@ class Group:
             return self._fold_event(record, end)
         if record.user_id not in self._roster.seen:
             self._meet(record.user_id)
-        marks = 0
         if record.type is _REACTION:
-            self._fold_event(record, end)
+            marks = self._fold_event(record, end)
         else:
-            if record.labels and facts(record):
-                marks = LABELLED
-            if record.quoted_message or record.reply_to:
-                marks |= QUOTING if record.quoted_message else 0
-                if (parent := self.place_of(parent_id(record))) and parent.is_message:
-                    self.annotations.add_follower(parent.seq, record.seq)
+            marks = LABELLED if record.labels and facts(record) else 0
             self.timeline.append(MESSAGE if record.type in CHAT_TYPES else MESSAGE | UNLISTED, marks, end)
+            if (
+                record.quoted_message
+                or record.reply_to
+                or record.metadata
+                or record.to is not None
+                or record.type is _SUBMISSION
+            ):
+                marks |= self._relate(record)
         self._ids.unsaved[record.id] = self._first_key | record.seq
         return marks
 
@@ -156,13 +174,29 @@ class Group:
     def _time_of(self, seq: int) -> str:
         return self.last_timestamp if seq == self.last_seq else self.record(self.timeline.place(seq)).timestamp
 
+    def _relate(self, message: Message) -> int:
+        """Tie a message to what it quotes or answers, and to whom it is for. Returns the marks that this adds."""
+        marks, form = 0, None
+        if message.quoted_message:
+            self.timeline.mark(message.seq, marks := QUOTING)
+        if (parent := self.place_of(parent_id(message))) and parent.is_message:
+            self.annotations.add_follower(parent.seq, message.seq)
+            form = self.message(parent) if message.type is _SUBMISSION and message.to is None else None
+        if (only := recipients_of(message, form)) is not None:
+            self.timeline.restrict(message.seq, only)
+            marks |= RESTRICTED
+        self.forms.fold(message)
+        return marks
+
     def _fold_event(self, record: Record, end: int) -> int:
         if (target := self.place_of(parent_id(record))) and target.kind in MESSAGE_KINDS:
             return self._annotate(record, target, end)
         self.timeline.append(OTHER, 0, end)
         if isinstance(record, (MemberJoined, MemberLeft)):
-            self._roster.fold(record)
+            self._roster.fold(record, is_private=self.is_private)
             self._meet(record.user_id)
+        elif isinstance(record, MemorySet):
+            self.memory.fold(record)
         elif isinstance(record, GroupDeleted):
             self.deleted = True
         return 0
@@ -185,6 +219,9 @@ class Group:
             annotations.take_back_reaction(target.seq, record.user_id, record.emoji, reaction.seq)
             timeline.mark(reaction.seq, REMOVED)
         timeline.append(kind | target.kind & UNLISTED, marks, end, subject)
+        if target.marks & RESTRICTED:
+            timeline.restrict(seq, timeline.only(target.seq) or [])
+            marks |= RESTRICTED
         return marks
 
     def _meet(self, user_id: str) -> None:
@@ -197,4 +234,4 @@ class Group:
         timeline, stream = self.timeline, self.stream
         timeline.note_saved()
         file = (stream.synced_bytes, stream.checksum, stream.modified_ns)
-        return Head(self.id, timeline.first_seq, timeline.last_seq, timeline.outline, *file)
+        return Head(self.id, timeline.first_seq, timeline.last_seq, timeline.outline, *file, self._saved.slots)

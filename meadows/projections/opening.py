@@ -108,7 +108,7 @@ class Opener:
             state.disk.make_directory(folder)
             old_file.seek(0)
             kept = free_path(folder / f"{path.name}.replaced")
-            state.disk.create(kept, iter(partial(old_file.read, 1 << 20), b""), 0o600)
+            state.disk.create(kept, iter(partial(old_file.read, 1 << 20), b""))
             logger.error("%s as the hub last wrote it is kept in %s.", path.name, kept)
 
     def _open_register(self, register: Register[Any, Any], acknowledged: int) -> None:
@@ -131,6 +131,9 @@ class Opener:
             state.disk.rename(path, kept := free_path(state.layout.originals / f"{path.name}.deleted-group"))
             logger.warning("%s is an old copy of the deleted group in %s. It was moved to %s.", path, archived, kept)
             return
+        if (mode := path.stat().st_mode) & 0o077:
+            with suppress(PermissionError):  # The file is someone else's, who has chosen to share it.
+                path.chmod(mode & 0o700)
         stream = state.group_stream(path.stem)
         group = saved and self._resume(stream, *saved)
         try:

@@ -78,7 +78,8 @@ class Pending:
         """Those that have no topic of their own, oldest first."""
         return (*self._older.get(stream, ()), *self._newer.get(stream, ()))
 
-    def created_groups(self) -> Iterator[str]:
-        for topic in (*self._older, *self._newer):
-            if type(topic) is tuple and topic[0] == "created":
-                yield topic[1]
+    def created_groups(self) -> Iterator[GroupCreated]:
+        for generation in (self._older, self._newer):
+            yield from (
+                filed[1] for topic, filed in generation.items() if type(topic) is tuple and topic[0] == "created"
+            )

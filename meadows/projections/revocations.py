@@ -1,5 +1,7 @@
 """The latest revocation of each identity's tokens."""
 
+from msgspec.structs import replace
+
 from meadows.events.records import Record, TokensRevoked
 from meadows.projections.registers import Register
 
@@ -13,4 +15,8 @@ class Revocations(Register[str, TokensRevoked]):
     def evolve(self, before: TokensRevoked | None, record: Record) -> TokensRevoked | None:
         if not isinstance(record, TokensRevoked):
             return before
-        return before if before and before.issued_until > record.issued_until and not record.corrects else record
+        if before is None or record.corrects:
+            return record
+        until = max(before.issued_until, record.issued_until)
+        still_later = (each for each in (*before.also_issued_at, *record.also_issued_at) if each > until)
+        return replace(record, issued_until=until, also_issued_at=tuple(still_later))

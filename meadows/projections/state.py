@@ -12,13 +12,17 @@ from meadows.events.records import GroupCreated, Record
 from meadows.events.stream import Stream
 from meadows.index import Index
 from meadows.index.ids import SEQ_BITS, SEQ_MASK
+from meadows.projections.erasures import Erasures
 from meadows.projections.group import Group, Head
 from meadows.projections.invites import Invites
 from meadows.projections.notifications import Notifications
 from meadows.projections.positions import Positions
 from meadows.projections.registers import Register
 from meadows.projections.revocations import Revocations
+from meadows.projections.services import Services
 from meadows.projections.timeline import Place
+from meadows.protocol.claims import name_in
+from meadows.protocol.names import GENERAL
 from meadows.protocol.refusal import Refusal, shown
 
 
@@ -41,6 +45,7 @@ class State:
         """A deleted group stays here until its log is archived."""
         self.by_stream: dict[Stream, Group] = {}
         self.by_number: dict[int, Group] = {}
+        self.directs: dict[tuple[str, str], Group] = {}
         self.seen: Counter[str] = Counter()
         """In how many groups each identity has joined or written."""
         self.archived_seqs = layout.archived_seqs()
@@ -50,7 +55,16 @@ class State:
         self.revocations = Revocations(self.private_stream(Revocations.name))
         self.notifications = Notifications(self.private_stream(Notifications.name))
         self.positions = Positions(self.private_stream(Positions.name))
-        self.registers: list[Register[Any, Any]] = [self.invites, self.revocations, self.notifications, self.positions]
+        self.services = Services(self.private_stream(Services.name))
+        self.erasures = Erasures(self.private_stream(Erasures.name))
+        self.registers: list[Register[Any, Any]] = [
+            self.invites,
+            self.revocations,
+            self.notifications,
+            self.positions,
+            self.services,
+            self.erasures,
+        ]
 
     def group(self, group_id: str) -> Group:
         group = self.groups.get(group_id)
@@ -75,6 +89,14 @@ class State:
     def has_seen(self, user_id: str) -> bool:
         return self.seen[user_id] > 0
 
+    def knows(self, user_id: str) -> bool:
+        return self.has_seen(user_id) or user_id in self.invites.values
+
+    def name_of(self, user_id: str) -> str:
+        """As it is shown."""
+        general, invite = self.groups.get(GENERAL), self.invites.values.get(user_id)
+        return (general and general.members.get(user_id)) or (invite and invite.name) or name_in(user_id)
+
     def register_of(self, stream: Stream) -> Register[Any, Any] | None:
         return next((each for each in self.registers if each.stream is stream), None)
 
@@ -96,19 +118,23 @@ class State:
 
     def admit(self, group: Group) -> Group:
         self.groups[group.id] = self.by_stream[group.stream] = self.by_number[group.number] = group
+        if group.created.direct:
+            self.directs[group.created.direct] = group
         return group
 
     def withdraw(self, group: Group) -> None:
         del self.groups[group.id], self.by_stream[group.stream]
         if self.by_number.get(group.number) is group:
             del self.by_number[group.number]
+        if group.created.direct:
+            self.directs.pop(group.created.direct, None)
         group.forget()
 
     def group_stream(self, group_id: str, first_seq: int = 1) -> Stream:
         return Stream(self.disk, self.layout.group_log(group_id), first_seq)
 
     def private_stream(self, name: str) -> Stream:
-        return Stream(self.disk, self.layout.private_log(name), mode=0o600)
+        return Stream(self.disk, self.layout.private_log(name))
 
 
 def file_version(path: Path) -> tuple[int, int, int] | None:

@@ -23,6 +23,8 @@ REMOVED: Final = 1
 QUOTING: Final = 2
 LABELLED: Final = 4
 """A message that was sent with labels of its own."""
+RESTRICTED: Final = 8
+"""A message that is not for the whole group, or an annotation on one."""
 
 
 def kinds(*wanted: int, unlisted_too: bool = False) -> int:
@@ -68,6 +70,14 @@ class Timeline:
 
     def mark(self, seq: int, marks: int) -> None:
         self._blocks.to_change(seq).marks[seq & IN_BLOCK] |= marks
+
+    def restrict(self, seq: int, only: list[str]) -> None:
+        block = self._blocks.to_change(seq)
+        block.only[seq] = only
+        block.marks[seq & IN_BLOCK] |= RESTRICTED
+
+    def only(self, seq: int) -> list[str] | None:
+        return self._blocks.of(seq).only.get(seq)
 
     def note_saved(self) -> None:
         self._last_block = None

@@ -2,6 +2,7 @@
 
 import re
 import time
+import unicodedata
 from collections.abc import Iterable
 from enum import StrEnum, auto
 
@@ -13,7 +14,7 @@ PERMISSIONS = {
     "user-invite": "Invite people",
     "bot-invite": "Invite bots",
     "mention-all": "Notify a whole group with @everyone",
-    "moderate": "Remove any message, delete any group, revoke tokens",
+    "moderate": "Remove and erase messages, delete any group, revoke tokens",
 }
 
 _DAY = 86_400
@@ -34,9 +35,13 @@ class JWTClaims(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False)
     role: JWTRole
     exp: float
     iat: float = 0.0
+    nbf: float = 0.0
+    aud: str | tuple[str, ...] | None = None
     username: str | None = None
     bot_name: str | None = None
     permissions: tuple[str, ...] = ()
+    invited: bool = False
+    """Whoever made the token knew that an invite had made this identity."""
 
     @property
     def is_bot(self) -> bool:
@@ -55,7 +60,8 @@ def name_in(sub: str) -> str:
 def build_claims(
     *, name: str, role: JWTRole, permissions: Iterable[str] | None = None, expires_in_seconds: float = 3_600
 ) -> JWTClaims:
-    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+    # Python's `\w` leaves out combining marks, without which most names in Indian scripts cannot be written.
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name[:1] + "".join(map(_mark_as_letter, name[1:]))):
         raise Refusal("invalid_name", f"{shown(name)} cannot be a name. Use 1 to 64 letters, digits, '.', '_' or '-'.")
     role, now = JWTRole(role), time.time()
     return JWTClaims(
@@ -67,6 +73,10 @@ def build_claims(
         bot_name=name if role is JWTRole.BOT else None,
         permissions=tuple(permissions or ()),
     )
+
+
+def _mark_as_letter(character: str) -> str:
+    return "a" if unicodedata.category(character).startswith("M") else character
 
 
 def expiry_seconds(expiry: str | float) -> float:

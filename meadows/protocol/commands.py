@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import UNSET, Meta, Struct, field
 
 from meadows.protocol import limits
 from meadows.protocol.labels import Label, LabelObject
@@ -12,6 +12,7 @@ Name = Annotated[str, Meta(min_length=1, max_length=limits.NAME_CHARS)]
 ShortText = Annotated[str, Meta(max_length=limits.NAME_CHARS)]
 Text = Annotated[str, Meta(max_length=2_000)]
 Seq = Annotated[int, Meta(ge=0, le=LATEST_SEQ)]
+Identity = Annotated[str, Meta(pattern=r"^(user|bot)-.", max_length=limits.NAME_CHARS)]
 Scope = Literal["room", "global"]
 RequestId = ShortText | int | None
 SentLabel = Label | LabelObject
@@ -45,6 +46,7 @@ class Post(InGroup, kw_only=True):
     references: dict[str, Any] | None = None
     quoted_message: Quote | None = None
     original_command: str | None = None
+    to: Annotated[list[Identity], Meta(max_length=limits.RECIPIENTS)] | None = None
     reply_to: str | None = None
 
 
@@ -73,14 +75,27 @@ class React(Command, kw_only=True):
     target_message_id: str
 
 
+class RemoveReaction(React, kw_only=True):
+    user_id: Identity | None = None
+
+
 class CreateGroup(Command, kw_only=True):
     group_id: ShortText
     name: ShortText | None = None
     description: Text | None = None
+    private: bool = False
 
 
 class NamedGroup(Command, kw_only=True):
     group_id: ShortText
+
+
+class Membership(NamedGroup, kw_only=True):
+    user_id: Identity
+
+
+class OpenDirect(Command, kw_only=True):
+    user_id: Identity
 
 
 class JoinGroup(NamedGroup, kw_only=True):
@@ -115,6 +130,16 @@ class RegisterBot(Command, kw_only=True):
     description: Text = ""
     commands: Annotated[list[BotCommandHelp], Meta(max_length=100)] = []
     context_limit: Annotated[int, Meta(ge=0, le=limits.PAGE_MESSAGES)] = 30
+
+
+class SetMemory(InGroup, kw_only=True):
+    key: Annotated[str, Meta(max_length=limits.MEMORY_KEY_CHARS)]
+    value: Any = UNSET
+    message_id: ShortText | None = None
+
+
+class FetchMemory(Command, kw_only=True):
+    after: Annotated[str, Meta(pattern=r"^[a-z0-9_-]{1,32}:[0-9]{1,16}$")] | None = None
 
 
 class Named(Command, kw_only=True):
@@ -159,8 +184,29 @@ class InviteBot(Invite, kw_only=True):
     bot_name: str
 
 
+class RenewInvite(Invite, kw_only=True):
+    user_id: Identity
+
+
 class RevokeTokens(Command, kw_only=True):
     user_id: Name
+    with_invited: bool = False
+
+
+class ListPeople(Command, kw_only=True):
+    after: ShortText = ""
+
+
+class Purge(InGroup, kw_only=True):
+    user_id: Identity
+    seconds: Annotated[float, Meta(gt=0, le=10**9)] = 3_600
+
+
+class Erase(Command, kw_only=True):
+    message_id: Name | None = None
+    user_id: Identity | None = None
+    derived: bool = False
+    dry_run: bool = False
 
 
 class NtfyPrefs(Command, kw_only=True):

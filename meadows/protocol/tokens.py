@@ -1,6 +1,7 @@
 """Signing and checking tokens (HS256 JWT)."""
 
 import time
+from collections.abc import Collection
 
 import jwt
 import msgspec
@@ -9,11 +10,20 @@ from meadows.protocol.claims import JWTClaims
 from meadows.protocol.refusal import Refusal
 
 CLOCK_SKEW_SECONDS = 60
+_EARLY_SECONDS = 2
+"""Many issuers set `nbf` to their own present."""
 _ASK_AGAIN = "Ask for a new one, or run `meadows token NAME` beside the server."
 
 
 def sign(claims: JWTClaims, key: bytes) -> str:
-    return jwt.encode(msgspec.to_builtins(claims), key, "HS256")
+    try:
+        return jwt.encode(msgspec.to_builtins(claims), key, "HS256")
+    except jwt.InvalidKeyError:
+        raise Refusal(
+            "wrong_kind_of_key",
+            "MEADOWS_JWT_SECRET is a public or private key, but tokens are signed with a shared secret (HS256). "
+            "Give 32 or more random bytes, or none to have them made.",
+        ) from None
 
 
 def verify(token: str, key: bytes) -> JWTClaims:
@@ -35,6 +45,17 @@ def check_times(claims: JWTClaims) -> None:
         raise expired()
     if claims.iat > now + CLOCK_SKEW_SECONDS:
         raise Refusal("invalid_token", "The token was issued in the future. Check the issuer's clock.")
+    if claims.nbf > now + _EARLY_SECONDS:
+        raise Refusal(
+            "invalid_token", f"The token is not valid for another {claims.nbf - now:,.0f} s. Wait until then."
+        )
+
+
+def check_audience(claims: JWTClaims, names: Collection[str]) -> None:
+    """A token that names no audience is for any hub that has its key."""
+    wanted = (claims.aud,) if isinstance(claims.aud, str) else claims.aud
+    if wanted is not None and not any(each.rstrip("/") in names for each in wanted):
+        raise Refusal("invalid_token", f"The token's `aud` names another service than {' or '.join(names)}.")
 
 
 def expired() -> Refusal:

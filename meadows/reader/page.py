@@ -25,7 +25,8 @@ class Page:
         self.group_id = group.id
         self.last_seq = group.last_seq
         self.timestamp = timestamp
-        self.has_more = selection.has_more
+        self.next = selection.next
+        """If there is more, the `before` or `after` of the following page."""
         self.rewound_to: int | None = None
         """Where the page begins, if the position that was asked for is not in this log's history."""
         self._group = group
@@ -65,14 +66,15 @@ class Page:
         # Quotes make lines longer, so the least wanted families may no longer fit.
         stored_by_seq = dict(zip(map(_by_seq, self._places), stored, strict=True))
         served: dict[int, bytes] = {}
-        room = self._selection.room
+        room, last_served = self._selection.room, 0
         for family in self._selection.families:
             lines = {each.seq: self._presenter.line(self._group, each, stored_by_seq[each.seq]) for each in family}
             room -= sum(map(len, lines.values()))
             if room < 0 and served:
-                self.has_more = True
+                self.next = last_served
                 break
             served |= lines
+            last_served = family[0].seq
         self._places = [place for place in self._places if place.seq in served]
         self.lines = [served[place.seq] for place in self._places]
         return self

@@ -3,7 +3,8 @@
 Nearly every line goes out as it is, which the index knows by its marks. The others are rewritten:
 
 - A removed message loses its content and metadata, and so do the labels on it.
-- A quote is filled in from the quoted message as that stands now. Whatever text an older format stored is ignored.
+- A quote is filled in from the quoted message as that stands now, if all who see the quote may see that too. Whatever
+  text an older format stored is ignored.
 """
 
 from msgspec import field
@@ -17,6 +18,7 @@ from meadows.projections.group import Group
 from meadows.projections.state import State
 from meadows.projections.timeline import QUOTING, REMOVED, Place
 from meadows.protocol import Message, MessageType, QuotedMessage
+from meadows.reader.audience import Audience, audience_of
 
 REWRITTEN = REMOVED | QUOTING
 
@@ -64,7 +66,8 @@ class Presenter:
             return record, encode(record)
         if not (isinstance(record, Message) and record.quoted_message):
             return record, encode(record)
-        record = replace(record, quoted_message=self._quote(record.quoted_message.id))
+        audience = audience_of(group, record.seq, marks, record)
+        record = replace(record, quoted_message=self._quote(record.quoted_message.id, audience))
         line = encode(record)
         if self._quoting_bytes > _REMEMBERED_BYTES:
             self._quoting, self._quoting_bytes = {}, 0
@@ -72,11 +75,13 @@ class Presenter:
         self._quoting_bytes += len(line)
         return record, line
 
-    def _quote(self, message_id: str) -> QuotedMessage:
+    def _quote(self, message_id: str, audience: Audience) -> QuotedMessage:
         try:
             if not (found := self._state.find(message_id)) or not found[1].is_message:
                 return _FilledQuote(message_id, removed=True)
             group, place = found
+            if not audience_of(group, place.seq, place.marks).covers(audience):
+                return _FilledQuote(message_id, removed=True)
             quoted = group.message(place)
         except Stale:  # Another group's log has changed. That must not stop this one from being read.
             return _FilledQuote(message_id)

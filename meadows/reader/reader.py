@@ -4,60 +4,31 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from meadows.events.clock import Clock
 from meadows.events.records import (
-    GroupDeleted,
-    MessageRemoved,
+    MemorySet,
     NtfyPrefsSaved,
-    Record,
     decode,
     decode_as_written,
     parent_id,
 )
 from meadows.events.stream import LogChanged
 from meadows.projections.group import Group
-from meadows.projections.state import State, unknown_message
-from meadows.projections.timeline import LABELS, MESSAGE, REMOVED, Place, kinds
-from meadows.protocol import Message, MessageType
+from meadows.projections.state import State, unknown_group, unknown_message
+from meadows.projections.timeline import LABELS, MESSAGE, REACTION, REMOVED, Place, kinds
+from meadows.protocol import Message, MessageType, limits
 from meadows.protocol.commands import FetchHistory
 from meadows.protocol.names import GENERAL
 from meadows.protocol.positions import LATEST_SEQ, Position
 from meadows.reader import selecting
+from meadows.reader.audience import EVERYONE, audience_of
 from meadows.reader.page import Page
 from meadows.reader.presenting import REWRITTEN, Presenter
 from meadows.reader.served import GroupFacts, Served
 
 _REPLAY_BYTES = 128_000
 _RESPONSES_TRIED = 100
+_REACTIONS = kinds(REACTION, unlisted_too=True)
+_MEMORY_ENTRIES = 1_000
 _ROUTED = kinds(MESSAGE, LABELS, unlisted_too=True)
-
-
-class Readers:
-    """Makes each viewer's reader, and serves each record as it is committed."""
-
-    def __init__(self, state: State, clock: Clock) -> None:
-        self._state = state
-        self._clock = clock
-        self._presenter = Presenter(state)
-
-    def of(self, user_id: str) -> "Reader":
-        return Reader(user_id, self._state, self._presenter, self._clock)
-
-    def groups(self) -> Iterator[GroupFacts]:
-        return (group for group in self._state.groups.values() if not group.deleted)
-
-    def has_seen(self, user_id: str) -> bool:
-        return self._state.has_seen(user_id)
-
-    def serve(self, group: Group, record: Record, line: bytes, marks: int) -> Served:
-        """For the record that has just been folded."""
-        if marks & REWRITTEN:
-            record, line = self._presenter.rewrite(group, record, marks)
-        elif type(record) is MessageRemoved or type(record) is GroupDeleted:
-            self._presenter.revise()
-        return Served(group.id, record, line, marks, group, self._presenter)
-
-    def forget(self) -> None:
-        """After a log has been read again."""
-        self._presenter.revise()
 
 
 class Reader:
@@ -75,6 +46,11 @@ class Reader:
         """Raises Refusal."""
         return self._group(group_id)
 
+    def knows_of(self, group_id: str) -> bool:
+        """Whether the group exists for this viewer."""
+        group = self._state.groups.get(group_id)
+        return group is not None and not group.deleted and audience_of(group).includes(self.viewer)
+
     def timestamp(self, group_ids: Iterable[str]) -> str:
         """A time by which every record of these groups existed. With a group's last seq, it makes a position."""
         groups = self._state.groups
@@ -82,7 +58,13 @@ class Reader:
 
     def resume(self, group_id: str, position: Position) -> int:
         """The seq to go on after. It is below the position's own if the log has another history from there on."""
-        return self._group(group_id).resume(position)
+        group = self._group(group_id)
+        seq = group.resume(position)
+        # To someone who came into a private group later, "from that time" means from when they came in.
+        return max(seq, group.joined_at(self.viewer)) if position.seq == LATEST_SEQ else seq
+
+    def last_before(self, group_id: str, timestamp: str) -> int:
+        return self._group(group_id).resume(Position(LATEST_SEQ, timestamp))
 
     def rewound(self, positions: Mapping[str, Position]) -> dict[str, int]:
         """For each position that is not in its group's history, the seq to go on after."""
@@ -93,16 +75,20 @@ class Reader:
         group = self._group(query.group_id)
         end = group.last_seq + 1 if query.before is None else min(query.before, group.last_seq + 1)
         if query.after is None:
-            return self._page(group, selecting.before(group, end, query.limit, unlisted_too=query.all))
+            return self._page(
+                group, selecting.before(group, self._sees(group), end, query.limit, unlisted_too=query.all)
+            )
         position = Position(query.after, query.as_of)
         after = group.resume(position)
-        page = self._page(group, selecting.after(group, after, end - 1, query.limit, unlisted_too=query.all))
+        page = self._page(
+            group, selecting.after(group, self._sees(group), after, end - 1, query.limit, unlisted_too=query.all)
+        )
         page.rewound_to = after if after < position.seq else None
         return page
 
     def messages(self, group_id: str | None, message_ids: Iterable[str]) -> Page:
         group = self._group(group_id)
-        return self._page(group, selecting.with_labels(group, message_ids))
+        return self._page(group, selecting.with_labels(group, self._sees(group), message_ids))
 
     def trace(self, message_id: str) -> Page:
         if not (found := self._find(message_id)):
@@ -110,12 +96,16 @@ class Reader:
         group, place = found
         parent = group.place_of(parent_id(group.message(place)))
         is_parent = parent and parent.is_message and parent.seq < place.seq
-        return self._page(group, selecting.trace(group, place, parent if is_parent else None))
+        return self._page(group, selecting.trace(group, self._sees(group), place, parent if is_parent else None))
 
-    def thread(self, group_id: str, through: int, limit: int) -> list[bytes]:
-        """The context of a command."""
-        group = self._group(group_id)
-        return Page(group, selecting.thread(group, through, limit), self._presenter, "").read().lines
+    def thread(self, command: Served, limit: int) -> list[bytes]:
+        """The context of a command. Like a quote it holds nothing that the command's own audience may not see."""
+        group = self._group(command.group_id)
+
+        def fits(place: Place) -> bool:
+            return audience_of(group, place.seq, place.marks).covers(command.audience)
+
+        return Page(group, selecting.thread(group, fits, command.record.seq, limit), self._presenter, "").read().lines
 
     def response_to(self, request_id: str) -> bytes | None:
         """The first response that is stored for a request, by the request's message id."""
@@ -125,7 +115,7 @@ class Reader:
         for seq in group.annotations.followers(request.seq)[:_RESPONSES_TRIED]:
             follower, line = self._presenter.read(group, group.timeline.place(seq))
             if isinstance(follower, Message) and follower.type is MessageType.RPC_RESPONSE and follower.reply_to:
-                return line
+                return line  # A response has its request's audience.
         return None
 
     def standing(self, message_id: str) -> Message | None:
@@ -135,15 +125,17 @@ class Reader:
         record = self._presenter.read(*found)[0]
         return record if isinstance(record, Message) else None
 
-    async def replay(self, group_id: str, after: int, most: int | None) -> tuple[Iterator[Served], int]:
+    async def replay(
+        self, group_id: str, after: int, most: int | None = None, *, reactions_too: bool = False
+    ) -> tuple[Iterator[Served], int]:
         """Some of the messages and labels after a seq, read off the event loop, and the seq up to which they go.
 
-        Each is presented as the iterator reaches it, so one that was removed during the read comes as removed.
+        Each is judged as the iterator reaches it, so a removal or a change of members takes effect at once.
         """
         group = self._group(group_id)
         places: list[Place] = []
         through = group.last_seq
-        for place in group.timeline.after(after, _ROUTED):
+        for place in group.timeline.after(after, _ROUTED | _REACTIONS if reactions_too else _ROUTED):
             places.append(place)
             if place.end - places[0].start > _REPLAY_BYTES or len(places) == most:
                 through = place.seq
@@ -151,6 +143,21 @@ class Reader:
         revision = self._presenter.revision
         lines = await group.stream.lines_in_thread(places) if places else []
         return self._served(group, places, lines, revision), through
+
+    def memory(self, after: tuple[str, int]) -> tuple[list[tuple[str, MemorySet]], bool]:
+        """A page of the viewer's own memory after a group and seq, each entry with its group, and if more follows."""
+        entries: list[tuple[str, MemorySet]] = []
+        room = limits.PAGE_BYTES
+        for group_id in sorted(each for each in self._state.groups if each >= after[0] and self.knows_of(each)):
+            group = self._state.groups[group_id]
+            for seq in group.memory.seqs(self.viewer):
+                if (group_id, seq) > after:
+                    if room < 0 or len(entries) == _MEMORY_ENTRIES:
+                        return entries, True
+                    if isinstance(record := group.record(place := group.timeline.place(seq)), MemorySet):
+                        entries.append((group_id, record))
+                        room -= place.end - place.start
+        return entries, False
 
     def ntfy_prefs(self) -> NtfyPrefsSaved | None:
         return self._state.notifications.values.get(self.viewer)
@@ -168,16 +175,28 @@ class Reader:
                 if group.deleted:
                     return
                 marks = group.timeline.marks(place.seq)
-            if marks & REWRITTEN:
-                record, line = presenter.rewrite(group, record, marks)
-            yield Served(group.id, record, line, marks, group, presenter)
+            audience = EVERYONE
+            if marks or group.is_private:
+                if not (audience := audience_of(group, place.seq, marks)).includes(self.viewer):
+                    continue
+                if marks & REWRITTEN:
+                    record, line = presenter.rewrite(group, record, marks)
+            yield Served(group.id, record, line, audience, marks, group, presenter)
 
     def _group(self, group_id: str | None) -> Group:
-        return self._state.group(group_id or GENERAL)
+        group = self._state.group(group_id or GENERAL)
+        if not audience_of(group).includes(self.viewer):
+            raise unknown_group(group.id)
+        return group
+
+    def _sees(self, group: Group) -> selecting.Sees:
+        return lambda place: audience_of(group, place.seq, place.marks).includes(self.viewer)
 
     def _find(self, message_id: str) -> tuple[Group, Place] | None:
-        found = self._state.find(message_id)
-        return found if found and found[1].is_message else None
+        if not (found := self._state.find(message_id)) or not found[1].is_message:
+            return None
+        group, place = found
+        return found if audience_of(group, place.seq, place.marks).includes(self.viewer) else None
 
     def _page(self, group: Group, selection: selecting.Selection) -> Page:
         return Page(group, selection, self._presenter, self.timestamp((group.id,)))

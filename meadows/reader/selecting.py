@@ -1,33 +1,57 @@
 """Choosing the records of a page, a fetch or a trace. Only the index is looked at here."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from meadows.projections.group import Group
-from meadows.projections.timeline import LABELS, MESSAGE, REACTION, REMOVAL, REMOVED, UNLISTED, Place, kinds
+from meadows.projections.timeline import (
+    LABELS,
+    MESSAGE,
+    REACTION,
+    REMOVAL,
+    REMOVED,
+    RESTRICTED,
+    UNLISTED,
+    Place,
+    kinds,
+)
 from meadows.protocol import limits
 
 _FURTHEST_LOOK = 20_000
 """More records than any page can hold. It bounds the work of one read."""
 
+Sees = Callable[[Place], bool]
+"""Whether the viewer, who is in the group's audience, is in that of a restricted record."""
+
 
 class Selection(NamedTuple):
     families: list[list[Place]]
     """Records that go out together or not at all, the most wanted first. A message leads its annotations."""
-    has_more: bool
     room: int
     """The bytes that the result may take."""
+    next: int | None = None
+    """If there is more, the last seq that was dealt with."""
 
 
-def before(group: Group, seq: int, limit: int, *, unlisted_too: bool) -> Selection:
+def before(group: Group, sees: Sees, seq: int, limit: int, *, unlisted_too: bool) -> Selection:
     """The last messages before a seq, with their labels and the reactions that stand."""
-    messages = group.timeline.before(seq, kinds(MESSAGE, unlisted_too=unlisted_too))
-    selection = _within((_family(group, each) for each in islice(messages, limit)), limits.PAGE_BYTES)
-    return selection._replace(has_more=selection.has_more or next(messages, None) is not None)
+    messages: list[Place] = []
+    stopped_at = None
+    for looked_at, place in enumerate(group.timeline.before(seq, kinds(MESSAGE, unlisted_too=unlisted_too))):
+        if looked_at == _FURTHEST_LOOK:
+            stopped_at = place.seq + 1
+            break
+        if not place.marks & RESTRICTED or sees(place):
+            if len(messages) == limit:
+                stopped_at = messages[-1].seq
+                break
+            messages.append(place)
+    selection = _within((_family(group, each) for each in messages), limits.PAGE_BYTES)
+    return selection._replace(next=selection.next or stopped_at)
 
 
-def after(group: Group, seq: int, through: int, limit: int, *, unlisted_too: bool) -> Selection:
+def after(group: Group, sees: Sees, seq: int, through: int, limit: int, *, unlisted_too: bool) -> Selection:
     """What happened after a seq, in order. A reaction that both came and went in that time is left out."""
     families: list[list[Place]] = []
     room = limits.PAGE_BYTES
@@ -35,42 +59,46 @@ def after(group: Group, seq: int, through: int, limit: int, *, unlisted_too: boo
     for looked_at, place in enumerate(group.timeline.after(seq, wanted)):
         if place.seq > through:
             break
-        if looked_at < _FURTHEST_LOOK and _came_and_went(group, place, seq):
+        if looked_at == _FURTHEST_LOOK:
+            return Selection(families, limits.PAGE_BYTES, place.seq - 1)
+        if (place.marks & RESTRICTED and not sees(place)) or _came_and_went(group, place, seq):
             continue
         limit -= place.is_message
         room -= place.end - place.start
-        if limit < 0 or ((room < 0 or looked_at > _FURTHEST_LOOK) and families):
-            return Selection(families, True, limits.PAGE_BYTES)
+        if limit < 0 or (room < 0 and families):
+            return Selection(families, limits.PAGE_BYTES, families[-1][0].seq)
         families.append([place])
-    return Selection(families, False, limits.PAGE_BYTES)
+    return Selection(families, limits.PAGE_BYTES)
 
 
-def with_labels(group: Group, message_ids: Iterable[str]) -> Selection:
-    found = {place.seq: place for place in map(group.place_of, message_ids) if place}
+def with_labels(group: Group, sees: Sees, message_ids: Iterable[str]) -> Selection:
+    found = {place.seq for place in map(group.place_of, message_ids) if place and sees(place)}
     seqs = (each for seq in sorted(found) for each in (seq, *group.annotations.labels(seq)))
     return _within(([group.timeline.place(seq)] for seq in seqs), limits.FETCH_BYTES)
 
 
-def trace(group: Group, message: Place, parent: Place | None) -> Selection:
+def trace(group: Group, sees: Sees, message: Place, parent: Place | None) -> Selection:
     """A message, what it answers or quotes, and all that followed from it."""
 
     def related() -> Iterator[Place]:
-        if parent:
+        if parent and sees(parent):
             yield parent
-        unvisited = [message.seq]
-        for seq in unvisited:
-            yield from _family(group, group.timeline.place(seq))
-            if removal := group.annotations.removal(seq):
+        unvisited = [message]
+        for place in unvisited:
+            yield from _family(group, place)
+            if removal := group.annotations.removal(place.seq):
                 yield group.timeline.place(removal)
-            unvisited += group.annotations.followers(seq)[:_FURTHEST_LOOK]
+            followers = map(group.timeline.place, group.annotations.followers(place.seq)[:_FURTHEST_LOOK])
+            unvisited += [each for each in followers if sees(each)]
 
     return _within(([place] for place in related()), limits.FETCH_BYTES)
 
 
-def thread(group: Group, through: int, limit: int) -> Selection:
+def thread(group: Group, sees: Sees, through: int, limit: int) -> Selection:
     """The last chat messages that stand."""
     recent = islice(group.timeline.before(through + 1, kinds(MESSAGE)), _FURTHEST_LOOK)
-    return _within(islice(([each] for each in recent if not each.marks & REMOVED), limit), limits.PAGE_BYTES)
+    fit = ([each] for each in recent if not each.marks & REMOVED and (not each.marks & RESTRICTED or sees(each)))
+    return _within(islice(fit, limit), limits.PAGE_BYTES)
 
 
 def _family(group: Group, message: Place) -> list[Place]:
@@ -96,6 +124,7 @@ def _within(families: Iterable[list[Place]], size: int) -> Selection:
         for count, place in enumerate(family):
             room -= place.end - place.start
             if room < 0 and (taken or count):
-                return Selection(taken or [family[:count]], True, size)
+                taken = taken or [family[:count]]
+                return Selection(taken, size, taken[-1][0].seq)
         taken.append(family)
-    return Selection(taken, False, size)
+    return Selection(taken, size)

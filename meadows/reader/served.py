@@ -8,8 +8,9 @@ from msgspec import Struct
 from meadows.events.labelling import routed_labels
 from meadows.events.records import GroupCreated, LabelsAssigned, Record
 from meadows.projections.group import Group
-from meadows.projections.timeline import LABELLED, REMOVED, UNLISTED
+from meadows.projections.timeline import LABELLED, REMOVED, UNLISTED, Place
 from meadows.protocol.labels import AnyLabel, Label
+from meadows.reader.audience import Audience, audience_of
 from meadows.reader.presenting import Presenter
 
 
@@ -32,9 +33,17 @@ class Served(Struct, gc=False):
     group_id: str
     record: Record
     line: bytes
+    audience: Audience
     _marks: int
     _group: Group
     _presenter: Presenter
+
+    @classmethod
+    def read(cls, group: Group, place: Place, presenter: Presenter) -> "Served":
+        record, line = presenter.read(group, place)
+        return cls(
+            group.id, record, line, audience_of(group, place.seq, place.marks, record), place.marks, group, presenter
+        )
 
     @property
     def group(self) -> GroupFacts:
@@ -50,8 +59,7 @@ class Served(Struct, gc=False):
         group = self._group
         if not (seq := group.timeline.subject(self.record.seq)):
             return None
-        place = group.timeline.place(seq)
-        return Served(group.id, *self._presenter.read(group, place), place.marks, group, self._presenter)
+        return Served.read(group, group.timeline.place(seq), self._presenter)
 
     def earlier_labels(self, room_label: Label) -> Iterator[tuple[AnyLabel, str | None]]:
         """For a label record: what its message was routed on before, cheapest first, with the time of each.

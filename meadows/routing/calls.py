@@ -15,8 +15,10 @@ class Call:
     message_id: str
     group_id: str
     owner: str
-    caller: Connection
-    heard: bool
+    caller: Connection | None
+    """None once a private call has been answered. It stays known, so that a second response is as private."""
+    provider: str | None
+    is_private: bool
     expires_at: float
 
 
@@ -26,29 +28,42 @@ class Calls:
         self.open = self._requests.by_message_id
         self._by_owner: dict[str, dict[str, Call]] = {}
 
-    def begin(self, request: Message, caller: Connection, *, heard: bool) -> None:
+    def begin(self, request: Message, caller: Connection, provider: str | None, *, is_private: bool) -> None:
         if request_id_of(request.labels) is None:
             return
-        self.finish(request.id)
+        if earlier := self._forget(request.id):
+            provider = earlier.provider
         now, owner = time.monotonic(), request.user_id
         while self.open and (oldest := next(iter(self.open.values()))).expires_at < now:
-            self.finish(oldest.message_id)
+            self._forget(oldest.message_id)
         if len(own := self._by_owner.get(owner, ())) >= limits.OPEN_REQUESTS_PER_IDENTITY:
-            self.finish(next(iter(own)))
-        call = Call(request.id, request.group_id, owner, caller, heard, now + limits.OPEN_REQUEST_SECONDS)
+            self._forget(next(iter(own)))
+        call = Call(
+            request.id, request.group_id, owner, caller, provider, is_private, now + limits.OPEN_REQUEST_SECONDS
+        )
         self._requests.begin(request, call)
         self._by_owner.setdefault(owner, {})[request.id] = call
 
-    def answered_by(self, response: Message, is_answered: Callable[[str], bool]) -> str | None:
-        """The oldest such request, preferring one that a service heard, whose caller waits, in the same group."""
-        return self._requests.answered_by(
-            response,
-            rank=lambda call: (call.heard, not call.caller.closed, call.group_id == response.group_id),
-            is_open=lambda call: not is_answered(call.message_id),
-        )
+    def answered_by(self, response: Message, is_candidate: Callable[[str], bool]) -> str | None:
+        """The oldest such request, preferring one that is for this bot, whose caller waits, in the same group."""
 
-    def finish(self, message_id: str | None) -> Call | None:
-        if call := self._requests.finish(message_id or ""):
+        def rank(call: Call) -> tuple[bool, ...]:
+            is_awaited = call.caller is not None and not call.caller.closed
+            return call.provider == response.user_id, is_awaited, call.group_id == response.group_id
+
+        return self._requests.answered_by(response, rank, lambda call: is_candidate(call.message_id))
+
+    def settle(self, message_id: str | None) -> Connection | None:
+        """Returns the connection that waits for the response."""
+        if not (call := self.open.get(message_id or "")):
+            return None
+        caller, call.caller = call.caller, None
+        if not call.is_private:
+            self._forget(call.message_id)
+        return caller
+
+    def _forget(self, message_id: str) -> Call | None:
+        if call := self._requests.finish(message_id):
             del self._by_owner[call.owner][call.message_id]
             if not self._by_owner[call.owner]:
                 del self._by_owner[call.owner]

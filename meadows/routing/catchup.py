@@ -14,7 +14,8 @@ from meadows.events.stale import Stale
 from meadows.protocol import EventName, Refusal
 from meadows.routing.connection import Connection
 from meadows.routing.delivery import Match, deliver, find_hits
-from meadows.routing.rooms import Room, Rooms
+from meadows.routing.room import Room
+from meadows.routing.rooms import Rooms
 from meadows.routing.subscriptions import Matcher, Subscription
 
 logger = logging.getLogger("meadows")
@@ -47,7 +48,7 @@ class CatchUps:
         try:
             while behind:
                 group_id = next(iter(behind))
-                room = self._rooms.get(group_id)
+                room = self._rooms.get(group_id) if connection.reader.knows_of(group_id) else None
                 if room is None or behind[group_id] >= room.group.last_seq:
                     seq = behind.pop(group_id)
                     if room:
@@ -63,7 +64,7 @@ class CatchUps:
             return connection.end()
         subscription.catch_up = None
         if announce:
-            passed = {group_id: seq for group_id, seq in passed.items() if group_id in self._rooms}
+            passed = {group_id: seq for group_id, seq in passed.items() if connection.reader.knows_of(group_id)}
             payload = {"positions": passed, "timestamp": connection.reader.timestamp(passed)}
             connection.emit(EventName.SUBSCRIPTION_CAUGHT_UP, {"name": subscription.name, **payload})
         return None
@@ -76,7 +77,7 @@ class CatchUps:
         async with self._turns.setdefault(connection, asyncio.Lock()):
             await _reader_ready(connection)
             async with self._slices:
-                if room.is_closed:
+                if room.is_closed or not connection.reader.knows_of(room.id):
                     return
                 # Records that a window has no room for would be read in vain.
                 most = max(2 * window.room, _FEWEST_RECORDS) if window else None

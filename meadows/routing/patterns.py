@@ -8,11 +8,12 @@ from operator import attrgetter
 from meadows.jsonlogic import TooCostly
 from meadows.jsonlogic.regexes import UserRegex
 from meadows.protocol import EventName, Message, Refusal, limits
+from meadows.reader import EVERYONE, Audience
 from meadows.routing.allowance import Allowance, withdrawn
 from meadows.routing.connection import Connection
 from meadows.routing.needles import Needles
 
-_numbers = count(-2, -1)  # negative, so that a turn here is never taken for one of the subscriptions'
+_numbers = count(-2, -1)  # They are negative, so that a turn here is never taken for a subscription's.
 
 
 @dataclass(eq=False)
@@ -66,7 +67,7 @@ class Patterns:
             if owner is connection:
                 self.remove(connection, name)
 
-    def route(self, message: Message) -> Iterator[Connection]:
+    def route(self, message: Message, audience: Audience) -> Iterator[Connection]:
         """Yields each connection as it is told of a match."""
         content, turn = message.content, next(_numbers)
         self._needles.collect(content, candidates := self._always_tried.copy())
@@ -75,8 +76,10 @@ class Patterns:
             if pattern.group_id not in (None, message.group_id):
                 continue
             connection = pattern.connection
+            if audience is not EVERYONE and not audience.includes(connection.claims.sub):
+                continue
             try:
-                if (regex := pattern.regex) not in results:  # equal patterns share one regex
+                if (regex := pattern.regex) not in results:  # Equal patterns share one regex.
                     results[regex] = pattern.allowance.run(regex.search, content, turn, len(content))
             except TooCostly:
                 self.remove(connection, pattern.name)
@@ -94,5 +97,6 @@ class Patterns:
                     "sender": message.user_id,
                     "timestamp": message.timestamp,
                 }
-                connection.emit(EventName.PATTERN_MATCHED, payload)
+                to = {} if message.to is None else {"to": message.to}
+                connection.emit(EventName.PATTERN_MATCHED, {**payload, **to})
                 yield connection

@@ -1,7 +1,7 @@
 """What each committed record sets off."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import msgspec
 
@@ -18,36 +18,41 @@ from meadows.events.stale import Stale
 from meadows.protocol import EventName, Message, MessageType
 from meadows.protocol.names import CHAT_TYPES, GENERAL
 from meadows.protocol.room_events import caused_by, event_of_envelope, events_of_taking_back, room_events
-from meadows.reader import Readers, Served
+from meadows.reader import EVERYONE, Readers, Served
 from meadows.routing import frames, loops
 from meadows.routing.allowance import Allowance
 from meadows.routing.bots import Bots
 from meadows.routing.calls import Calls
 from meadows.routing.connection import Connection, Outboxes
+from meadows.routing.group_lists import GroupLists
 from meadows.routing.list_updates import ListUpdates
 from meadows.routing.patterns import Patterns
-from meadows.routing.rooms import Room, Rooms
+from meadows.routing.providers import Providers
+from meadows.routing.room import Room
+from meadows.routing.rooms import Rooms
 from meadows.routing.subscribers import Subscribers
 
 _REQUEST, _RESPONSE = MessageType.RPC_REQUEST, MessageType.RPC_RESPONSE
 
 
 class Router:
-    def __init__(self, readers: Readers, on_stale: Callable[[Stale], None]) -> None:
+    def __init__(self, readers: Readers, providers: Providers, on_stale: Callable[[Stale], None]) -> None:
         self.outboxes = Outboxes()
         self.list_updates = ListUpdates(self.outboxes)
         self.rooms = Rooms(self.outboxes, self.list_updates)
+        self.group_lists = GroupLists(self.rooms, self.list_updates)
         self.subscribers = Subscribers(self.rooms, on_stale)
         self.patterns = Patterns()
-        self.bots = Bots(readers.has_seen)
+        self.bots = Bots(readers.people)
         self.calls = Calls()
         self.allowances: defaultdict[str, Allowance] = defaultdict(Allowance)
         """By identity, so that reconnecting does not refill one."""
-        self.chat_watchers: list[Callable[[Room, Message], None]] = []
+        self.chat_watchers: list[Callable[[Served, Message], None]] = []
         self._readers = readers
+        self._providers = providers
 
     def route(self, served: Served, sender: Connection | None) -> int | None:
-        """For an RPC request, returns how many other connections it reached."""
+        """For an RPC request, returns how many of its provider's connections it reached."""
         record = served.record
         if type(record) is GroupCreated:
             self.rooms.open(Room(served.group))
@@ -59,17 +64,24 @@ class Router:
         elif record.type in CHAT_TYPES:
             self._route_chat(room, served, record, sender)
         elif record.type is _REQUEST:
-            reached = (self.subscribers.route(room, served) or set()) - {sender}
-            if sender:
-                self.calls.begin(record, sender, heard=bool(reached))
-            return len(reached)
+            return self._route_request(room, served, record, sender)
         elif event := event_of_envelope(record.type):
-            self.tell_room(room, event, msgspec.Raw(served.line))
+            self.tell(self.rooms.listeners_in(room, served.audience), event, msgspec.Raw(served.line))
         else:
-            call = self.calls.finish(record.reply_to) if record.type is _RESPONSE else None
-            if self.subscribers.route(room, served, [call.caller] if call else ()) is None and call:
-                call.caller.send(frames.message(served.line))
+            caller = self.calls.settle(record.reply_to) if record.type is _RESPONSE else None
+            waiting = [caller] if caller and served.audience.includes(caller.claims.sub) else []
+            if self.subscribers.route(room, served, waiting) is None and waiting:
+                waiting[0].send(frames.message(served.line))
         return None
+
+    def provider_of(self, request_id: str) -> str | None:
+        """For a call that is no longer open, as after a restart, it is whoever would be chosen now."""
+        if (call := self.calls.open.get(request_id)) and call.provider:
+            return call.provider
+        served = self._readers.served(request_id)
+        if not (served and isinstance(request := served.record, Message) and request.type is _REQUEST):
+            return None
+        return self._providers.choose(request, *self.subscribers.matching(self.rooms[served.group_id], served))[0]
 
     def take_up_groups(self) -> None:
         """Give each group a room, at the start and after logs have been read again."""
@@ -77,28 +89,29 @@ class Router:
         routed_through = {room.id: room.group.last_seq for room in self.rooms.values()}
         for room in [room for room in self.rooms.values() if groups.get(room.id) is not room.group]:
             self.rooms.close(room)
-        for group in groups.values():
-            if group.id not in self.rooms:
-                self.rooms.open(Room(group))
-        if routed_through != {group.id: group.last_seq for group in groups.values()}:
-            self.rooms.announce_listing()
-            # Some records have never been routed. These subscribers get them by resuming from their positions.
-            for subscription in self.subscribers:
-                if subscription.is_over_history:
-                    subscription.connection.end()
+        has_unrouted = False
+        for group in [group for group in groups.values() if group.id not in self.rooms]:
+            self.rooms.open(room := Room(group))
+            if self.rooms.everyone:
+                seq = routed_through.get(group.id, 0)
+                has_unrouted |= self._readers.has_routable_after(group.id, seq)
+                for removal in self._readers.removals_after(group.id, seq) if seq else ():
+                    self._route_event(room, removal)
+        if routed_through.keys() != groups.keys():
+            self.group_lists.announce()
+        # After a lost connection every client resumes by position, and so gets the records that were never routed.
+        for connection in list(self.rooms.everyone) if has_unrouted else ():
+            if self.subscribers.by_connection.get(connection) or routed_through.keys() == groups.keys():
+                connection.end()
 
-    def tell_room(self, room: Room, name: str, payload: object) -> None:
-        self.outboxes.broadcast(room.listeners, frames.event(name, payload))
-
-    def tell_everyone(self, name: str, payload: object) -> None:
-        self.outboxes.broadcast(self.rooms.everyone, frames.event(name, payload))
+    def tell(self, connections: Collection[Connection], name: str, payload: object) -> None:
+        self.outboxes.broadcast(connections, frames.event(name, payload))
 
     def announce_bots(self) -> None:
-        self.list_updates.post(
-            "bots",
-            self.rooms.everyone,
-            lambda: frames.event(EventName.BOT_LIST, {"bots": self.bots.listing()}),
-        )
+        def update() -> list[tuple[Collection[Connection], bytes]]:
+            return [(self.rooms.everyone, frames.event(EventName.BOT_LIST, {"bots": self.bots.listing()}))]
+
+        self.list_updates.post("bots", update)
 
     def forget(self, connection: Connection) -> None:
         # A connection listens to general even if its joining could not be stored.
@@ -106,42 +119,75 @@ class Router:
         self.subscribers.remove_all(connection)
         self.patterns.remove_all(connection)
         if self.bots.unregister(connection):
-            self.tell_everyone(EventName.BOT_UNREGISTERED, {"bot_name": connection.claims.name})
+            self.tell(self.rooms.everyone, EventName.BOT_UNREGISTERED, {"bot_name": connection.claims.name})
             self.announce_bots()
 
     def _route_chat(self, room: Room, served: Served, message: Message, sender: Connection | None) -> None:
-        listeners, line = room.listeners, served.line
-        # Posting needs no membership, and the sender gets its own message back all the same.
-        outsider = sender is not None and sender not in listeners and sender in self.rooms.everyone
-        audience = [*listeners, sender] if sender and outsider else listeners
-        reached = self.subscribers.route(room, served, audience) if self.subscribers.matchers else None
+        listeners: Collection[Connection] = room.listeners
+        if served.audience is not EVERYONE:
+            listeners = self.rooms.listeners_in(room, served.audience)
+        elif sender is not None and sender not in listeners and sender in self.rooms.everyone:
+            listeners = [*listeners, sender]  # Posting needs no membership, and the sender gets its message back.
+        reached = self.subscribers.route(room, served, listeners) if self.subscribers.matchers else None
         if reached is None:
-            self.outboxes.broadcast(audience, frames.message(line))
-        if "@" in message.content and (bot := self.bots.route(room, message, line, sender)):
+            self.outboxes.broadcast(listeners, frames.message(served.line))
+        if ("@" in message.content or room.group.created.direct) and (bot := self.bots.route(served, message, sender)):
             reached = {bot, *(reached or ())}
         if self.patterns.by_bot:
-            reached = {*self.patterns.route(message), *(reached or ())}
+            reached = {*self.patterns.route(message, served.audience), *(reached or ())}
         if reached and sender:
             loops.pass_on(sender, reached)
         for watch in self.chat_watchers:
-            watch(room, message)
+            watch(served, message)
+
+    def _route_request(self, room: Room, served: Served, request: Message, sender: Connection | None) -> int:
+        hits, match = self.subscribers.matching(room, served)
+        provider, offers = self._providers.choose(request, hits, match)
+        rivals = {each.connection for each in offers if each.connection.claims.sub != provider}
+        reached = self.subscribers.send(
+            room, served, hits, match, notes={each: {"provider": provider} for each in rivals}
+        )
+        serving = reached & {each.connection for each in offers} - rivals
+        for connection in serving:
+            connection.answers_owed += 1
+        if provider and serving and served.audience is EVERYONE:
+            self._providers.note_served(request, provider)
+        if sender:
+            self.calls.begin(request, sender, provider, is_private=served.audience is not EVERYONE)
+        return len(serving)
 
     def _route_event(self, room: Room, served: Served) -> None:
         match record := served.record:
             case MemberJoined() | MemberLeft():
-                self.rooms.change_membership(room, record)
+                self._route_membership(room, record)
             case MessageRemoved():
                 # Not only the room: anyone may have the text on screen, from a page or in another group's quote.
                 for name, payload in room_events(msgspec.to_builtins(record), room.id):
-                    self.tell_everyone(name, payload)
+                    self.tell(self.rooms.all_in(room, served.audience), name, payload)
             case ReactionRemoved() if reaction := served.subject():
                 envelope = msgspec.Raw(frames.extended(reaction.line, caused_by(record.seq, record.timestamp)))
                 for name in events_of_taking_back(record.toggled):
-                    self.tell_room(room, name, envelope)
+                    self.tell(self.rooms.listeners_in(room, served.audience), name, envelope)
             case GroupDeleted():
                 self.rooms.close(room)
-                for subscription in self.subscribers.windowed:
-                    if subscription.window:  # Nobody can acknowledge these records any more.
-                        subscription.window.acknowledge(room.id, record.seq)
-                self.tell_everyone(EventName.GROUP_DELETED, {"group_id": room.id})
-                self.rooms.announce_listing()
+                self.subscribers.stop_waiting_for(room)
+                self.tell(self.group_lists.knowing_of(room), EventName.GROUP_DELETED, {"group_id": room.id})
+                self.group_lists.announce(room)
+
+    def _route_membership(self, room: Room, record: MemberJoined | MemberLeft) -> None:
+        self.rooms.change_membership(room, record)
+        is_private = room.group.created.private
+        by_another = record.added_by if isinstance(record, MemberJoined) else record.removed_by
+        for connection in self.rooms.online.get(record.user_id, ()):
+            if isinstance(record, MemberLeft):
+                removed_by = {"removed_by": by_another} if by_another else {}
+                connection.emit(EventName.LEFT_GROUP, {"group_id": room.id, **removed_by})
+            if by_another or (is_private and isinstance(record, MemberLeft)):
+                connection.emit(EventName.GROUP_LIST, {"groups": self.group_lists.of(connection.claims)})
+            if isinstance(record, MemberJoined) and by_another:
+                position = {"last_seq": record.seq, "timestamp": record.timestamp}
+                connection.emit(EventName.MEMBER_ADDED, {"group_id": room.id, "added_by": by_another, **position})
+            if is_private and isinstance(record, MemberJoined):
+                self.subscribers.let_into(room, connection)
+            elif is_private:
+                self.subscribers.stop_waiting_for(room, connection)

@@ -16,6 +16,7 @@ from meadows.jsonlogic.predicate import separate
 from meadows.protocol.commands import Subscribe
 from meadows.protocol.labels import AnyLabel, LabelIdentity
 from meadows.protocol.names import GENERAL
+from meadows.protocol.positions import Position
 from meadows.routing.allowance import Allowance
 from meadows.routing.connection import Connection
 from meadows.routing.frames import to_json
@@ -43,13 +44,14 @@ class Subscription:
         self.queue = command.queue
         self.last_turn = 0
         self.allowance = allowance
-        self.is_over_history = not since
         self.since = since
         """Label records older than this timestamp did not bring the subscription their message."""
         self.on_identity, on_metadata = separate(predicate.rule)
         self.on_metadata = Predicate({"and": on_metadata}, checked=True) if on_metadata else None
         self.family_key = to_json(self.on_identity)
 
+        self.start_in: Callable[[str], Position] | None = None
+        """For a subscription over history, where it begins in any group."""
         self.behind: dict[str, int] = {}
         """By group, the last seq passed. Live routing leaves these groups to the catch-up."""
         self.catch_up: asyncio.Task[None] | None = None

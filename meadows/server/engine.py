@@ -165,7 +165,7 @@ class Link(AsyncSocket):  # type: ignore[misc]
 
     def _ping(self) -> None:
         self.last_ping = time.time()
-        self._session.send(_PING)
+        self.write([_PING])  # It must not wait behind a long read.
 
     def _take(self, packet: bytes) -> float:
         """Returns how long the sender should now be made to wait."""

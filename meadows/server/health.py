@@ -16,7 +16,11 @@ def add_health_routes(app: web.Application, hub: Hub) -> None:
         lambda: sum(s.wire.backlog_bytes() for s in hub.sessions),
     )
     gauge("subscriptions", "Live label subscriptions", lambda: sum(1 for _ in router.subscribers))
-    gauge("open_requests", "Unanswered RPC requests", lambda: len(router.calls.open))
+    gauge(
+        "open_requests",
+        "Unanswered RPC requests",
+        lambda: sum(bool(each.caller) for each in router.calls.open.values()),
+    )
     gauge("groups", "Groups in service", lambda: len(router.rooms))
     gauge("damaged_groups", "Logs out of service", lambda: len(hub.state.outages))
     gauge("failing_logs", "Logs whose last write failed", lambda: len(hub.log.failing))

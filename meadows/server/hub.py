@@ -4,24 +4,29 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from meadows.events.clock import Clock
 from meadows.events.log import Log
-from meadows.events.records import FORMAT, GroupCreated, Record, TokensRevoked
+from meadows.events.records import FORMAT, EventRecord, GroupCreated, Record, ServiceServed
 from meadows.events.stale import Stale
 from meadows.events.stream import Stream
 from meadows.handlers import Context, Decision
 from meadows.projections.ahead import Ahead
 from meadows.projections.pending import Pending
+from meadows.projections.registers import Register
 from meadows.projections.state import State
-from meadows.protocol import JWTClaims, Message, Refusal
+from meadows.protocol import EventName, JWTClaims, Message, Refusal
 from meadows.protocol.commands import Authenticate, Command, Post
 from meadows.protocol.names import GENERAL
 from meadows.reader import Readers
 from meadows.routing.connection import Slot
+from meadows.routing.providers import Providers
 from meadows.routing.router import Router
 from meadows.server.congestion import Congestion
+from meadows.server.eraser import Eraser
 from meadows.server.gate import Gate
 from meadows.server.metrics import Metrics
 from meadows.server.operations import Operation, Operations
@@ -29,6 +34,7 @@ from meadows.server.rates import OverLimit, Rates
 from meadows.server.replies.accounts import AccountReplies
 from meadows.server.replies.groups import GroupReplies
 from meadows.server.replies.interests import InterestReplies
+from meadows.server.replies.moderation import ModerationReplies
 from meadows.server.replies.outcome import Later
 from meadows.server.session import Session
 from meadows.server.settings import Settings
@@ -53,14 +59,24 @@ class Hub:
         self.metrics = Metrics()
         self.congestion = Congestion()
         self.log: Log[Ticket] = Log(self._release, self.metrics.commits.observe)
-        self.gate = Gate(key, state.revocations, self.sessions, self._store_revocation)
+        self.gate = Gate(
+            key,
+            settings.public_url,
+            state.invites,
+            state.revocations,
+            self.sessions,
+            partial(self._store, state.revocations),
+        )
         self.readers = Readers(state, self.clock)
-        self.router = Router(self.readers, lambda stale: self.upkeep.mend(stale))
+        providers = Providers(self.readers, self._remember_provider)
+        self.router = Router(self.readers, providers, lambda stale: self.upkeep.mend(stale))
         self.upkeep: Upkeep = Upkeep(state, self.log, self.router, self.readers, self._enter_held)
+        self._eraser = Eraser(state, self.upkeep, self.router.rooms, partial(self._store, state.erasures))
         self.operations = Operations(
-            AccountReplies(self.router, self.gate, settings.ntfy_servers),
+            AccountReplies(self.router, self.gate, self.readers.people, settings),
             GroupReplies(self.router),
             InterestReplies(self.router),
+            ModerationReplies(self.router.rooms, self._submit_named, self._eraser.carry_out),
         )
         self._pending = Pending()
         self._history = Ahead(state, self._pending)
@@ -78,12 +94,19 @@ class Hub:
     def connected_bots(self) -> Iterable[JWTClaims]:
         return (bot.claims for bot in self._bots)
 
-    def request_answered_by(self, response: Message, is_answered: Callable[[str], bool]) -> str | None:
-        return self.router.calls.answered_by(response, is_answered)
+    def request_answered_by(self, response: Message, is_candidate: Callable[[str], bool]) -> str | None:
+        return self.router.calls.answered_by(response, is_candidate)
+
+    def provider_of(self, request_id: str) -> str | None:
+        return self.router.provider_of(request_id)
+
+    def tokens_dated_ahead(self, user_id: str) -> tuple[float, ...]:
+        return self.gate.dated_ahead(user_id)
 
     async def start(self) -> None:
-        """Read the logs, and make `general` on first use."""
+        """Read the logs, finish what a crash cut short, and make `general` on first use."""
         await self.upkeep.start()
+        await self._eraser.finish_interrupted()
         if GENERAL not in self.state.groups and not self.state.outage_of(GENERAL):
             created = GroupCreated(timestamp=self.clock.now(), format=FORMAT, group_id=GENERAL, name=GENERAL)
             self._append(self._history.new_stream(GENERAL), [created])
@@ -139,9 +162,16 @@ class Hub:
         if not self.upkeep.is_mending:
             self._enter(Ticket(None, None, NO_COMMAND, decision=Decision(None, stream, records)))
 
-    def _store_revocation(self, record: TokensRevoked) -> None:
+    def _store(self, register: Register[Any, Any], record: EventRecord) -> None:
         record.timestamp = self.clock.now()
-        self._append(self.state.revocations.stream, [record])
+        with suppress(Refusal):
+            self._append(register.stream, self._history.records_for(register, record))
+
+    def _remember_provider(self, service: str, bot: str) -> None:
+        self._store(self.state.services, ServiceServed(timestamp="", service=service, user_id=bot))
+
+    def _submit_named(self, session: Session, event: EventName, command: Command) -> None:
+        self.submit(session, self.operations.by_name[event.encode()], command, b"0")
 
     def _enter(self, ticket: Ticket) -> None:
         if self.upkeep.is_mending:
@@ -190,7 +220,9 @@ class Hub:
         ticket.decision = decision = operation.decide(ticket.command, context)
         if is_bot and decision.records and type(message := decision.records[0]) is Message:
             request = message.reply_to or ""
-            answers = request in self.router.calls.open and not self._history.has_pending_response(request)
+            answers = bool(
+                (call := self.router.calls.open.get(request)) and call.caller
+            ) and not self._history.has_pending_response(request)
             ticket.charge = self._rates.charge_for(session, message, answers_open_request=answers)
 
     def _release(self, tickets: list[Ticket]) -> None:
@@ -275,9 +307,9 @@ class Hub:
                 self.upkeep.archive(group)
 
     async def _answer_later(
-        self, ticket: Ticket, session: Session, slot: Slot, later: Later, result: dict[str, Any]
+        self, ticket: Ticket, session: Session, slot: Slot, later: Later[Any], result: dict[str, Any]
     ) -> None:
-        await asyncio.wait([reading := asyncio.ensure_future(later.page)])
+        await asyncio.wait([reading := asyncio.ensure_future(later.work)])
         with session.filling(slot):
             try:
                 result.update(later.answer(reading.result()) or ())

@@ -1,21 +1,21 @@
-"""Who gets an ntfy push for a message: those it mentions, replies to or reaches by @everyone, if they are away."""
+"""Who gets an ntfy push: those whom a message is for, mentions, replies to or reaches by @everyone, if away."""
 
-import re
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from datetime import datetime
 from itertools import islice
 from urllib.parse import urlencode
 
+import regex
+
 from meadows.events.records import NtfyPrefsSaved
 from meadows.protocol import Message
-from meadows.protocol.claims import name_in
 from meadows.protocol.text import clipped, printable
-from meadows.routing.rooms import Room
+from meadows.reader import EVERYONE, GroupFacts, Served
 from meadows.server.hub import Hub
 from meadows.server.pushing import Notice, Pusher
 
-_MENTION = re.compile(r"@(?<![\w@/]@)(\w[\w.-]*)")  # not in a mail address or a URL's path
+_MENTION = regex.compile(r"@(?<![\w@/]@)(\w[\w.-]*)")  # not in a mail address or a URL's path
 _EXCERPT_CHARS = 500  # ntfy turns a message of over 4,096 bytes into an attachment
 _AUTHOR_CHARS = 64
 _MOST_MENTIONS = 500  # this runs on the path of chat
@@ -37,53 +37,43 @@ class _Notifier:
         self.pusher = Pusher(self._destination, self._stands, hub.metrics.registry)
         self._hub = hub
         self._page_url = page_url
-        self._by_name: dict[str, list[str]] = {}
-        self._indexed: tuple[int, str] | None = None
 
     @property
     def _prefs(self) -> dict[str, NtfyPrefsSaved]:
         return self._hub.state.notifications.values
 
-    def watch(self, room: Room, message: Message) -> None:
-        if not self._prefs or not (message.quoted_message or "@" in message.content):
+    def watch(self, served: Served, message: Message) -> None:
+        if not self._prefs or not (message.quoted_message or "@" in message.content or served.audience is not EVERYONE):
             return
-        reasons = self._reasons(room, message)
+        reasons = self._reasons(served.group, message)
         if not (away := [each for each in reasons if each != message.user_id and self._destination(each)]):
             return
         author = clipped(printable(message.author), _AUTHOR_CHARS)
         excerpt = clipped(printable(" ".join(message.content[: 4 * _EXCERPT_CHARS].split())), _EXCERPT_CHARS)
-        link = f"{self._page_url}/#{urlencode({'group': room.id, 'message': message.id})}"
+        link = f"{self._page_url}/#{urlencode({'group': served.group_id, 'message': message.id})}"
+        where = "" if served.group.created.direct else f" in {served.group_id}"
         for user_id in away:
-            title = f"{author} {reasons[user_id]} in {room.id}"
-            self.pusher.add(user_id, Notice(title, excerpt, link, message.id))
+            if served.audience.includes(user_id):
+                self.pusher.add(user_id, Notice(f"{author} {reasons[user_id]}{where}", excerpt, link, message.id))
 
-    def _reasons(self, room: Room, message: Message) -> dict[str, str]:
-        """By user id; the most personal wins. Groups are open, so only @everyone depends on membership."""
+    def _reasons(self, group: GroupFacts, message: Message) -> dict[str, str]:
+        """By user id; the most personal wins."""
         reasons: dict[str, str] = {}
         if message.is_everyone:
-            reasons = dict.fromkeys(self._prefs.keys() & room.members.keys(), "wrote to everyone")
+            reasons = dict.fromkeys(self._prefs.keys() & group.members.keys(), "wrote to everyone")
         if message.quoted_message and message.quoted_message.user_id:
             reasons[message.quoted_message.user_id] = "replied to you"
+        named = self._hub.readers.people.named
         for written in {found[1] for found in islice(_MENTION.finditer(message.content), _MOST_MENTIONS)}:
-            for user_id in self._named(written) or self._named(written.rstrip(".-")):
+            for user_id in named(written) or named(written.rstrip(".-")):
                 reasons[user_id] = "mentioned you"
-        return reasons
+        return reasons | dict.fromkeys(message.to or group.created.direct or (), "wrote to you")
 
     def _stands(self, user_id: str, notice: Notice) -> bool:
         try:
             return self._hub.readers.of(user_id).standing(notice.message_id) is not None
         except OSError:
             return False
-
-    def _named(self, name: str) -> list[str]:
-        if (exact := f"user-{name}") in self._prefs:
-            return [exact]
-        if self._indexed != (keys := (len(self._prefs), next(reversed(self._prefs)))):  # they are only added to
-            self._indexed, self._by_name = keys, {}
-            for user_id in self._prefs:
-                self._by_name.setdefault(name_in(user_id).casefold(), []).append(user_id)
-        alike = self._by_name.get(name.casefold(), [])
-        return [] if alike and self._hub.readers.has_seen(exact) else alike
 
     def _destination(self, user_id: str) -> NtfyPrefsSaved | None:
         """Asked again at the moment of sending. Preferences may be migrated, or older than the list of servers."""

@@ -6,7 +6,20 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from meadows.handlers import NOTHING, Context, Decision, access, annotations, groups, messages, notifications, reads
+from meadows.handlers import (
+    NOTHING,
+    Context,
+    Decision,
+    access,
+    annotations,
+    groups,
+    membership,
+    memory,
+    messages,
+    moderation,
+    notifications,
+    reads,
+)
 from meadows.handlers import subscriptions as positions
 from meadows.protocol import EventName as Name
 from meadows.protocol import commands
@@ -14,14 +27,15 @@ from meadows.server.replies import history
 from meadows.server.replies.accounts import AccountReplies
 from meadows.server.replies.groups import GroupReplies
 from meadows.server.replies.interests import InterestReplies
-from meadows.server.replies.outcome import Ack, Later
+from meadows.server.replies.moderation import ModerationReplies
+from meadows.server.replies.outcome import Outcome
 from meadows.server.session import FULL_LOAD, Session
 
 C = TypeVar("C", bound=commands.Command)
 V = TypeVar("V")
 
 Handler = Callable[[C, Context], Decision[V]]
-Reply = Callable[[Session, C, V], Ack | Later]
+Reply = Callable[[Session, C, V], Outcome]
 """Given the decision's value, once the event and all before it are on disk."""
 
 _READ = FULL_LOAD // 4
@@ -65,9 +79,11 @@ def _no_history(command: commands.Command, context: Context) -> Decision[None]:
 
 
 class Operations:
-    def __init__(self, accounts: AccountReplies, rooms: GroupReplies, interests: InterestReplies) -> None:
+    def __init__(
+        self, accounts: AccountReplies, rooms: GroupReplies, interests: InterestReplies, moderating: ModerationReplies
+    ) -> None:
         on, c = Operation, commands
-        self.sign_in = on(c.Authenticate, groups.enter_general, accounts.welcome, load=_READ)
+        self.sign_in = on(c.Authenticate, membership.enter_general, accounts.welcome, load=_READ)
         self.webhook = on(c.Post, messages.post_by_webhook, interests.resume_call)
         table: dict[Name, Operation[Any, Any]] = {
             Name.AUTHENTICATE: self.sign_in,
@@ -79,7 +95,7 @@ class Operations:
             Name.LABEL_ASSIGNED: on(c.AssignLabels, annotations.assign_labels, bots_only=True),
             Name.REMOVE_MESSAGE: on(c.AboutMessage, annotations.remove_message),
             Name.ADD_REACTION: on(c.React, annotations.toggle_reaction),
-            Name.REMOVE_REACTION: on(c.React, annotations.remove_reaction),
+            Name.REMOVE_REACTION: on(c.RemoveReaction, annotations.remove_reaction),
             Name.LINK_CLICK: on(c.ClickLink, annotations.click_link),
             Name.TYPING: on(c.InGroup, _no_history, rooms.typing),
             # History
@@ -89,10 +105,18 @@ class Operations:
             # Groups. After a deletion the sender's next event waits for the archiving, so it can be create_group.
             Name.CREATE_GROUP: on(c.CreateGroup, groups.create_group, rooms.created, load=16),
             Name.LIST_GROUPS: on(c.Command, _no_history, rooms.list_groups, load=_READ),
-            Name.JOIN_GROUP: on(c.JoinGroup, groups.join_group, rooms.joined, load=_READ),
-            Name.LEAVE_GROUP: on(c.NamedGroup, groups.leave_group, rooms.left, load=4),
+            Name.JOIN_GROUP: on(c.JoinGroup, membership.join_group, rooms.joined, load=_READ),
+            Name.LEAVE_GROUP: on(c.NamedGroup, membership.leave_group, rooms.left, load=4),
             Name.DELETE_GROUP: on(c.NamedGroup, groups.delete_group, load=FULL_LOAD),
+            Name.OPEN_DIRECT: on(c.OpenDirect, groups.open_direct, rooms.created, load=16),
+            Name.ADD_MEMBER: on(c.Membership, membership.add_member, load=16),
+            Name.REMOVE_MEMBER: on(c.Membership, membership.remove_member, load=16),
+            # Moderating
+            Name.PURGE: on(c.Purge, moderation.purge, moderating.purge, load=_READ),
+            Name.ERASE: on(c.Erase, moderation.erase, moderating.erase, load=_READ),
             # Bots
+            Name.SET_MEMORY: on(c.SetMemory, memory.set_memory, bots_only=True),
+            Name.FETCH_MEMORY: on(c.FetchMemory, _no_history, history.fetch_memory, bots_only=True, load=_READ),
             Name.REGISTER_BOT: on(c.RegisterBot, _no_history, interests.register_bot, bots_only=True, load=4),
             Name.BOT_LIST_BOTS: on(c.Command, _no_history, interests.list_bots, load=_READ),
             Name.REGISTER_PATTERN: on(
@@ -103,8 +127,10 @@ class Operations:
             Name.UNREGISTER_LABEL_SUBSCRIPTION: on(c.Named, positions.unsubscribe, interests.unsubscribed),
             Name.ACK_SUBSCRIPTION: on(c.AckSubscription, positions.move_position, interests.acknowledged),
             # Accounts
-            Name.REQUEST_USER_JWT: on(c.InviteUser, access.invite, accounts.invited, load=16),
-            Name.REQUEST_BOT_JWT: on(c.InviteBot, access.invite, accounts.invited, load=16),
+            Name.REQUEST_USER_JWT: on(c.InviteUser, access.invite_user, accounts.invited, load=16),
+            Name.REQUEST_BOT_JWT: on(c.InviteBot, access.invite_bot, accounts.invited, load=16),
+            Name.RENEW_INVITE: on(c.RenewInvite, access.renew_invite, accounts.invited, load=16),
+            Name.LIST_PEOPLE: on(c.ListPeople, moderation.list_people, accounts.list_people, load=_READ),
             Name.REVOKE_TOKENS: on(c.RevokeTokens, access.revoke_tokens, accounts.revoked),
             Name.GET_NTFY_PREFS: on(c.Command, _no_history, accounts.ntfy_prefs),
             Name.SAVE_NTFY_PREFS: on(c.NtfyPrefs, notifications.save_prefs, accounts.ntfy_prefs_saved),

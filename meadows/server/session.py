@@ -23,8 +23,8 @@ class Session(Connection):
         self.deadline: asyncio.TimerHandle | None = None
         self.typed_at = 0.0
 
-    async def wait_for_room(self) -> None:
-        while self.load >= FULL_LOAD:
+    async def wait_for_room(self, below: int = FULL_LOAD) -> None:
+        while self.load >= below:
             self.relieved = self.relieved or asyncio.get_running_loop().create_future()
             await asyncio.shield(self.relieved)
 
@@ -49,3 +49,16 @@ class Session(Connection):
     def turn_out(self, refusal: Refusal, *, for_good: bool = True) -> None:
         self.emit(EventName.AUTH_ERROR, refusal.payload())
         self.end(for_good=for_good)
+
+
+class NoWire:
+    """For a session with no client at its end."""
+
+    def write(self, outgoing: list[bytes]) -> None:
+        pass
+
+    def backlog_bytes(self) -> int:
+        return 0
+
+    def end(self, *, for_good: bool = False) -> None:
+        pass

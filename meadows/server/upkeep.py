@@ -9,7 +9,7 @@ import logging
 import threading
 from collections.abc import Callable, Coroutine, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from meadows.events.loading import Damaged
 from meadows.events.log import Log
@@ -26,6 +26,8 @@ from meadows.routing.router import Router
 from meadows.server.progress import reporting
 
 logger = logging.getLogger("meadows")
+
+T = TypeVar("T")
 
 _CONFIRMING_SECONDS = 0.3
 """The start waits this long for the index to be checked in full. For a large one the check goes on beside the hub."""
@@ -48,6 +50,8 @@ class Upkeep:
         self._resume = resume
         self._changed: set[Path] = set()
         self._needs_new_index = False
+        self._changes: list[tuple[Callable[[], Any], asyncio.Future[Any]]] = []
+        self._mended = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
         self._stop = threading.Event()
         self._confirming: asyncio.Task[None] | None = None
@@ -114,6 +118,14 @@ class Upkeep:
         self._note(stale)
         self._begin_mending()
 
+    async def change_files(self, change: Callable[[], T]) -> T:
+        """Runs in a thread while no event is under way. Whichever logs it has changed are then read again."""
+        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._changes.append((change, done))
+        self._begin_mending()
+        await self._mended.wait()
+        return await done
+
     def lose_track(self, stale: Stale, connections: Iterable[Connection]) -> None:
         """Clients cannot tell what they have missed, but after a lost connection they resume by position."""
         self.has_lost_track = True
@@ -134,6 +146,7 @@ class Upkeep:
     def _begin_mending(self) -> None:
         if not self.is_mending and not self._stop.is_set():
             self.is_mending = True
+            self._mended.clear()
             self._spawn(self._mend())
 
     async def _mend(self) -> None:
@@ -142,7 +155,10 @@ class Upkeep:
         for subscription in self._router.subscribers:
             if subscription.catch_up:  # It would go on reading by what is about to be replaced.
                 subscription.connection.end()
-        while self._changed or self._needs_new_index:
+        while self._changes or self._changed or self._needs_new_index:
+            if self._changes:
+                await self._change(*self._changes.pop(0))
+                continue
             try:
                 await self._read_again()
             except Stale as stale:
@@ -154,7 +170,17 @@ class Upkeep:
         for group in [group for group in state.groups.values() if group.deleted]:
             self.archive(group)
         self.is_mending = self.has_lost_track = False
+        self._mended.set()
         self._resume()
+
+    async def _change(self, change: Callable[[], T], done: "asyncio.Future[T]") -> None:
+        versions = {stream.path: file_version(stream.path) for stream in self._state.by_stream}
+        self._state.disk.close()  # An open file would keep what is being erased, and Windows would not replace it.
+        try:
+            done.set_result(await asyncio.to_thread(change))
+        except Exception as failure:
+            done.set_exception(failure)
+        self._changed |= {path for path, version in versions.items() if file_version(path) != version}
 
     async def _read_again(self) -> None:
         state = self._state
@@ -169,7 +195,7 @@ class Upkeep:
             with reporting("Reading", [path]) as progress:
                 await Opener(state, progress).open(path)
             if path not in state.outages and path.exists():
-                logger.warning("%s has been taken up as it is now.", path.name)
+                logger.info("%s has been taken up as it is now.", path.name)
 
     async def _confirm(self, index: Index, logs: list[Unconfirmed]) -> None:
         def look() -> list[Stale]:

@@ -13,11 +13,12 @@ from meadows.protocol.decoding import check_bounds, decode, event_too_large
 from meadows.protocol.labels import request_id_of
 from meadows.routing import frames
 from meadows.server.hub import Hub
-from meadows.server.session import Session
+from meadows.server.session import NoWire, Session
 
 _FAILURES = {
     "missing_token": (401, "missing bearer token"),
     "invalid_token": (401, "invalid token"),
+    "name_taken": (401, "invalid token"),
     "token_expired": (401, "invalid token"),
     "token_revoked": (401, "invalid token"),
     "unknown_group": (404, "group not found"),
@@ -36,14 +37,29 @@ _FAILURES = {
 }
 
 
+class _ResponseWire(NoWire):
+    """Of all that a webhook's session is sent, only an RPC response matters."""
+
+    def __init__(self) -> None:
+        self.response: asyncio.Future[bytes | None] = asyncio.get_running_loop().create_future()
+
+    def write(self, outgoing: list[bytes]) -> None:
+        for packet in outgoing:
+            if packet.startswith(frames.MESSAGE_PREFIX) and not self.response.done():
+                self.response.set_result(packet[len(frames.MESSAGE_PREFIX) : -1])
+
+    def end(self, *, for_good: bool = False) -> None:
+        if not self.response.done():
+            self.response.set_result(None)
+
+
 class _Caller(Session):
-    """A session of one event. It is its own wire, on which only an RPC response matters."""
+    """A session of one event."""
 
     def __init__(self, hub: Hub) -> None:
-        super().__init__(self, hub.router.outboxes)
-        loop = asyncio.get_running_loop()
-        self.outcome: asyncio.Future[dict[str, Any] | Refusal] = loop.create_future()
-        self.response: asyncio.Future[bytes | None] = loop.create_future()
+        super().__init__(wire := _ResponseWire(), hub.router.outboxes)
+        self.response = wire.response
+        self.outcome: asyncio.Future[dict[str, Any] | Refusal] = asyncio.get_running_loop().create_future()
 
     def succeed(self, ack_id: bytes, result: dict[str, Any]) -> None:
         if not self.outcome.done():
@@ -52,18 +68,6 @@ class _Caller(Session):
     def refuse(self, ack_id: bytes, refusal: Refusal, *, signing_in: bool = False) -> None:
         if not self.outcome.done():
             self.outcome.set_result(refusal)
-
-    def write(self, outgoing: list[bytes]) -> None:
-        for packet in outgoing:
-            if packet.startswith(frames.MESSAGE_PREFIX) and not self.response.done():
-                self.response.set_result(packet[len(frames.MESSAGE_PREFIX) : -1])
-
-    def backlog_bytes(self) -> int:
-        return 0
-
-    def end(self, *, for_good: bool = False) -> None:
-        if not self.response.done():
-            self.response.set_result(None)
 
 
 class Webhook:
@@ -98,7 +102,7 @@ class Webhook:
         caller.closed = wait is None
         if wait is not None:
             if outcome.get("subscribers") == 0:
-                hint = "The request is stored, but no connection subscribes to its label. Start the service."
+                hint = "The request is stored, but no bot offers this service. Start its bot, or in private, name it."
                 raise Refusal("no_subscriber", hint, message_id=outcome["id"])
             body["response"] = msgspec.Raw(await self._response(caller, wait, outcome["id"]))
         return body

@@ -1,30 +1,31 @@
 """Signing in, invites, revocation and notification preferences."""
 
-from collections.abc import Sequence
-
 from meadows.protocol import EventName, JWTClaims, Refusal
 from meadows.protocol.claims import PERMISSIONS
-from meadows.protocol.commands import Authenticate, Command, FetchHistory, Invite, NtfyPrefs, RevokeTokens
+from meadows.protocol.commands import Authenticate, Command, FetchHistory, Invite, ListPeople, NtfyPrefs, RevokeTokens
 from meadows.protocol.names import GENERAL
 from meadows.protocol.positions import Position
+from meadows.reader.people import People
 from meadows.routing.router import Router
 from meadows.server.gate import Gate
 from meadows.server.replies.groups import show_room
-from meadows.server.replies.outcome import Ack, Later
+from meadows.server.replies.outcome import Ack, Outcome
 from meadows.server.session import Session
+from meadows.server.settings import Settings
 
 
 class AccountReplies:
-    def __init__(self, router: Router, gate: Gate, ntfy_servers: Sequence[str]) -> None:
+    def __init__(self, router: Router, gate: Gate, people: People, settings: Settings) -> None:
         self._router = router
         self._gate = gate
-        self._ntfy_servers = ntfy_servers
+        self._people = people
+        self._settings = settings
 
-    def welcome(self, session: Session, command: Authenticate, _: None) -> Ack | Later:
+    def welcome(self, session: Session, command: Authenticate, _: None) -> Outcome:
         rooms, claims = self._router.rooms, session.claims
         rooms.arrive(session)
         last_seqs = {room.id: room.group.last_seq for room in rooms.of(claims.sub)}
-        groups, bots = rooms.listing(), self._router.bots.listing()
+        groups, bots = self._router.group_lists.of(claims), self._router.bots.listing()
         permissions = {
             "permissions": [each for each in claims.permissions if each in PERMISSIONS],
             "available_permissions": PERMISSIONS,
@@ -53,17 +54,24 @@ class AccountReplies:
         return show_room(session, general, FetchHistory(), ack)
 
     def invited(self, session: Session, command: Invite, claims: JWTClaims) -> Ack:
-        payload = {"token": self._gate.sign(claims), "bot_name" if claims.is_bot else "username": claims.name}
+        token, name = self._gate.sign(claims), {"bot_name" if claims.is_bot else "username": claims.name}
+        payload = {"token": token, "user_id": claims.sub, **name, "expires_at": claims.exp}
+        if self._settings.public_url and not claims.is_bot:
+            payload["link"] = f"{self._settings.public_url.rstrip('/')}/#token={token}"
         session.emit(EventName.BOT_JWT_GENERATED if claims.is_bot else EventName.USER_JWT_GENERATED, payload)
         return payload
 
-    def revoked(self, session: Session, command: RevokeTokens, _: None) -> Ack:
-        return {"connections": self._gate.turn_out_revoked(command.user_id)}
+    def revoked(self, session: Session, command: RevokeTokens, user_ids: list[str]) -> Ack:
+        return {"connections": self._gate.turn_out_revoked(user_ids)}
+
+    def list_people(self, session: Session, command: ListPeople, _: None) -> Ack:
+        people, has_more = self._people.listing(command.after, self._router.rooms.online)
+        return {"people": people, "has_more": has_more}
 
     def ntfy_prefs(self, session: Session, command: Command, _: None) -> None:
         saved = session.reader.ntfy_prefs() or NtfyPrefs()
         prefs = {field: getattr(saved, field) for field in NtfyPrefs.__struct_fields__}
-        session.emit(EventName.NTFY_PREFS, {**prefs, "servers": self._ntfy_servers})
+        session.emit(EventName.NTFY_PREFS, {**prefs, "servers": self._settings.ntfy_servers})
 
     def ntfy_prefs_saved(self, session: Session, command: NtfyPrefs, _: None) -> None:
         session.emit(EventName.NTFY_PREFS_SAVED, {"success": True})

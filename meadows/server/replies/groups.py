@@ -5,13 +5,13 @@ import time
 import msgspec
 
 from meadows.protocol import EventName, Refusal
-from meadows.protocol.commands import Command, CreateGroup, FetchHistory, InGroup, JoinGroup, NamedGroup
+from meadows.protocol.commands import Command, FetchHistory, InGroup, JoinGroup, NamedGroup
 from meadows.reader import Page
 from meadows.routing import frames
-from meadows.routing.rooms import Room
+from meadows.routing.room import Room
 from meadows.routing.router import Router
 from meadows.server.replies.history import payload_of
-from meadows.server.replies.outcome import Ack, Later, once_read
+from meadows.server.replies.outcome import Ack, Outcome, once_read
 from meadows.server.session import Session
 
 
@@ -20,22 +20,24 @@ class GroupReplies:
         self._router = router
         self._rooms = router.rooms
 
-    def created(self, session: Session, command: CreateGroup, group_id: str) -> None:
-        self._router.tell_everyone(EventName.GROUP_CREATED, msgspec.Raw(self._rooms[group_id].summary))
-        self._rooms.announce_listing()
+    def created(self, session: Session, command: Command, group_id: str | None) -> None:
+        if group_id:
+            room, lists = self._rooms[group_id], self._router.group_lists
+            self._router.tell(lists.knowing_of(room), EventName.GROUP_CREATED, msgspec.Raw(room.summary))
+            lists.announce(room)
 
     def list_groups(self, session: Session, command: Command, _: None) -> None:
-        session.emit(EventName.GROUP_LIST, {"groups": self._rooms.listing()})
+        session.emit(EventName.GROUP_LIST, {"groups": self._router.group_lists.of(session.claims)})
 
-    def joined(self, session: Session, command: JoinGroup, _: None) -> Ack | Later:
+    def joined(self, session: Session, command: JoinGroup, _: None) -> Outcome:
         room = self._rooms[session.reader.group(command.group_id).id]
         if session not in room.listeners and not session.closed:
             raise Refusal("storage_failed", "The server could not store your joining. Try again later.")
         return show_room(session, room, FetchHistory(group_id=room.id, after=command.after, as_of=command.as_of))
 
     def left(self, session: Session, command: NamedGroup, was_member: bool) -> None:
-        for connection in self._rooms.online.get(session.claims.sub, []) if was_member else [session]:
-            connection.emit(EventName.LEFT_GROUP, {"group_id": command.group_id})
+        if not was_member:  # Otherwise routing has told each of this identity's connections.
+            session.emit(EventName.LEFT_GROUP, {"group_id": command.group_id})
 
     def typing(self, session: Session, command: InGroup, _: None) -> None:
         room, now = self._rooms[session.reader.group(command.group_id).id], time.monotonic()
@@ -46,7 +48,7 @@ class GroupReplies:
             self._router.outboxes.broadcast(others, frames.event(EventName.USER_TYPING, payload))
 
 
-def show_room(session: Session, room: Room, query: FetchHistory, ack: Ack = None) -> Ack | Later:
+def show_room(session: Session, room: Room, query: FetchHistory, ack: Ack = None) -> Outcome:
     members = room.member_list()
 
     def answer(page: Page) -> Ack:

@@ -43,7 +43,9 @@ class InterestReplies:
         )
         positions = ack = None
         if start:
-            groups = [room.group for room in self._router.rooms.values() if subscription.group_id in (None, room.id)]
+            subscription.start_in = start.of
+            watched = [subscription.group_id] if subscription.group_id else self._router.rooms
+            groups = [reader.group(each) for each in watched if reader.knows_of(each)]
             positions = {
                 each.id: max(reader.resume(each.id, start.of(each.id)), each.created.seq - 1) for each in groups
             }
@@ -81,4 +83,5 @@ class InterestReplies:
         if response := session.reader.response_to(stored.id):
             session.send(frames.message(response))
         else:
-            self._router.calls.begin(stored, session, heard=True)
+            is_private = stored.to is not None or self._router.rooms[stored.group_id].group.created.private
+            self._router.calls.begin(stored, session, None, is_private=is_private)

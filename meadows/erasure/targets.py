@@ -1,0 +1,92 @@
+"""What an erasure covers, and what bots have made from that."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from meadows.erasure.scanning import Json, Search, parsed, spellings
+from meadows.events.records import ErasureOrdered
+
+_LINKS = Search([b'"quoted_message"', b'"reply_to"', b'"memory_set"'])
+_KINDS = {"rpc_request": "call", "rpc_response": "call", "form_submission": "answer"}
+_FRAGMENT_CHARS = 24
+_SHORTEST_FRAGMENT_CHARS = 8
+
+
+class Derived(NamedTuple):
+    kind: str
+    group_id: str
+    user_id: str
+    id: str | None = None
+
+
+@dataclass
+class Targets:
+    user_id: str | None
+    ids: set[str] = field(default_factory=set)
+    memory: set[tuple[str, str, str]] = field(default_factory=set)
+    """By group, bot and key. Every value that such a key has had goes, since later ones tend to hold the earlier."""
+    texts: set[tuple[str, int]] = field(default_factory=set)
+    """The author and the hash of each text. A kept original may hold it under another id, or under none."""
+    fragments: set[bytes] = field(default_factory=set)
+    """By which a text is recognised in a line too damaged to read."""
+    derived: list[Derived] = field(default_factory=list)
+
+    def add(self, message: Json) -> None:
+        self.ids.add(message["id"])
+        if isinstance(content := message.get("content"), str) and content:
+            self.texts |= {(str(message.get("user_id")), hash(content)), ("", hash(content))}
+            if len(content) >= _SHORTEST_FRAGMENT_CHARS:
+                self.fragments |= spellings(content[:_FRAGMENT_CHARS]) | spellings(content[-_FRAGMENT_CHARS:])
+
+
+def find_targets(logs: list[Path], order: ErasureOrdered) -> Targets:
+    targets = Targets(order.user_id)
+    field_name, wanted = ("user_id", order.user_id) if order.user_id else ("id", order.message_id or "")
+    for _, record in _records(logs, Search(spellings(wanted))):
+        if _is_message(record) and record.get(field_name) == wanted and record.get("type") != "reaction":
+            targets.add(record)
+    sources, keys = set(targets.ids), set[tuple[str, str, str]]()
+    found_more = bool(sources)
+    while found_more:  # What one log's records led to may be the source of records in a log that was read before.
+        found_more = False
+        for group_id, record in _records(logs, _LINKS):
+            maker = str(record.get("user_id"))
+            if record.get("event") == "memory_set":
+                if record.get("message_id") in sources and (key := (group_id, maker, record["key"])) not in keys:
+                    keys.add(key)
+                    targets.derived.append(Derived("memory", group_id, maker))
+            elif _is_made_from(record, sources):
+                found_more = len(logs) > 1
+                sources.add(record["id"])
+                targets.derived.append(Derived(_KINDS.get(record["type"], "reply"), group_id, maker, record["id"]))
+                if order.derived:
+                    targets.add(record)
+    if order.derived:
+        targets.memory = keys
+    return targets
+
+
+def quoted_id(record: Json) -> Any:
+    quoted = record.get("quoted_message")
+    return quoted.get("id") if isinstance(quoted, dict) else None
+
+
+def _is_made_from(record: Json, sources: set[str]) -> bool:
+    if not _is_message(record) or record["id"] in sources:
+        return False
+    if record.get("reply_to") in sources:
+        return True
+    return quoted_id(record) in sources and str(record.get("user_id")).startswith("bot-")
+
+
+def _is_message(record: Json) -> bool:
+    return "event" not in record and isinstance(record.get("id"), str)
+
+
+def _records(logs: list[Path], search: Search) -> Iterator[tuple[str, Json]]:
+    for path in logs:
+        for line in search.lines_in(path):
+            if record := parsed(line.text):
+                yield path.name.partition(".")[0], record

@@ -1,0 +1,69 @@
+"""A group with who is listening to it, and how it is described to clients."""
+
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import msgspec
+
+from meadows.protocol import EventName, limits
+from meadows.protocol.labels import room_label
+from meadows.reader import GroupFacts
+from meadows.routing import frames
+from meadows.routing.connection import Connection
+
+
+class Member(msgspec.Struct, gc=False):
+    user_id: str
+    username: str
+    online: bool
+
+
+class Room:
+    def __init__(self, group: GroupFacts) -> None:
+        self.id = group.id
+        self.group = group
+        self.label = room_label(group.id)
+        self.members = group.members
+        self.listeners: dict[Connection, None] = {}
+        self.is_closed = False
+        self._announced = b""
+
+    @cached_property
+    def summary(self) -> bytes:
+        created = self.group.created
+        return self._summary(name=created.name, description=created.description, created_by=created.created_by)
+
+    @cached_property
+    def bare_summary(self) -> bytes:
+        return self._summary(name=self.id, description="")
+
+    def forget_summaries(self) -> None:
+        vars(self).pop("summary", None)
+        vars(self).pop("bare_summary", None)
+
+    def member_list(self) -> list[Member]:
+        listed: dict[str, Member] = {}
+        online = (Member(each.claims.sub, each.claims.name, True) for each in self.listeners)
+        offline = (Member(user_id, name, False) for user_id, name in self.members.items())
+        for member in chain(online, offline):
+            listed.setdefault(member.user_id, member)
+            if len(listed) == limits.MEMBERS_LISTED:
+                break
+        return list(listed.values())
+
+    def members_update(self) -> Iterator[tuple[Collection[Connection], bytes]]:
+        """Nothing if nothing that shows has changed, as is usual in a large group."""
+        if self.listeners:
+            frame = frames.event(EventName.MEMBERS_UPDATED, {"group_id": self.id, "members": self.member_list()})
+            unchanged, self._announced = frame == self._announced, frame
+            if not (unchanged and len(self.members) > limits.MEMBERS_LISTED):
+                yield self.listeners, frame
+
+    def _summary(self, **about: Any) -> bytes:
+        if self.group.created.private:
+            about["private"] = True
+        if self.group.created.direct:
+            about["direct"] = [{"user_id": user_id, "username": name} for user_id, name in self.members.items()]
+        return frames.to_json({"id": self.id, **about, "member_count": len(self.members)})
