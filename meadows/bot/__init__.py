@@ -4,9 +4,10 @@ from meadows.bot.arguments import UserError
 from meadows.bot.base import BaseBot
 from meadows.bot.decorators import Bot
 from meadows.bot.events import Context, FormEvent, LabelEvent, MessageEvent, PatternEvent
-from meadows.client import NoService, Receipt, Refusal, ServiceError
+from meadows.client import Answer, NoService, Receipt, Refusal, ServiceError
 
 __all__ = [
+    "Answer",
     "BaseBot",
     "Bot",
     "Context",

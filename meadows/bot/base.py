@@ -9,8 +9,9 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from meadows.bot import process
+from meadows.bot.discretion import Discretion
 from meadows.bot.printing import log_line
-from meadows.client import MeadowClient, Receipt, credentials
+from meadows.client import Answer, MeadowClient, Receipt, credentials
 from meadows.client.calls import request_envelope, rpc_metadata
 from meadows.client.client import Payload, Start
 from meadows.client.running import Handler
@@ -42,6 +43,7 @@ class BaseBot:
         self.on_error: Callable[[str], object] | None = None
         """Told of each failed handler and each refusal that nobody waited for, after the log."""
         self._runner = self.client.core.runner
+        self.discretion = Discretion(self.client)
         self._unregistered: dict[str, dict[str, Any]] | None = {}
         """Subscriptions wait here until the first start, which may rewind them."""
         self._pattern_handlers: dict[str, list[Handler]] = {}
@@ -69,7 +71,7 @@ class BaseBot:
         client.token = self._token_for(client.server_url, token or client.token)
         client.claims = credentials.claims_in(client.token)
         client.core.reopen()
-        await self._prepare()
+        self._prepare()
         about = {"description": self.BOT_DESCRIPTION, "commands": self.BOT_COMMANDS}
         client.post(EventName.REGISTER_BOT, {**about, "context_limit": self.BOT_CONTEXT_LIMIT})
         waiting, self._unregistered = self._unregistered or {}, None
@@ -131,17 +133,32 @@ class BaseBot:
     def send(
         self, content: str, group_id: str = GENERAL, quoted_message_id: str | None = None, **fields: Any
     ) -> Receipt[Payload]:
+        """Without `to`, it is as private as the message that it quotes or that the calling handler is about."""
+        self.discretion.narrow(group_id, quoted_message_id, fields)
         return self.client.send(content, group_id, quoted_message_id, **fields)
 
+    def direct(self, user: str, content: str, **fields: Any) -> Receipt[Payload]:
+        """Sends a message in the bot's conversation with `user-ada`, or `ada`."""
+        return self.client.direct(user, content, **fields)
+
     def send_form(
-        self, content: str, answer_label: Sequence[str], form_html: str | None = None, group_id: str = GENERAL
+        self,
+        content: str,
+        answer_label: Sequence[str],
+        form_html: str | None = None,
+        group_id: str = GENERAL,
+        *,
+        sealed: bool = False,
+        **fields: Any,
     ) -> Receipt[Payload]:
         """`form_html` is sent as it is: pass users' text through `html.escape` first."""
         handling: Payload = {"answer_label": answer_label[:3]}
+        if sealed:
+            handling["sealed"] = True
         if form_html:
             handling["form"] = form_html if re.search(r"(?i)<form[\s>]", form_html) else f"<form>{form_html}</form>"
         metadata = {"meadows": {"form_handling": handling}}
-        return self.send(content, group_id, labels=[FORM_LABEL, answer_label[:3]], metadata=metadata)
+        return self.send(content, group_id, labels=[FORM_LABEL, answer_label[:3]], metadata=metadata, **fields)
 
     def emit_label(
         self, target_msg_id: str, labels: Iterable[Sequence[Any]], applied_by: str | None = None
@@ -204,11 +221,12 @@ class BaseBot:
         *,
         origin: str | None = None,
         semver: str = "1.0.0",
-        group_id: str = GENERAL,
+        group_id: str | None = None,
     ) -> str:
         """Returns the request's id, for `on_rpc_response`."""
         self.client.core.bridge.soon(self._hear_responses)
-        envelope = request_envelope(service_label, content, origin or self.BOT_NAME, semver, group_id, None, metadata)
+        origin, (group_id, to) = origin or self.BOT_NAME, self.discretion.place_call(group_id)
+        envelope = request_envelope(service_label, content, origin, semver, group_id, None, metadata, to)
         self.client.post(EventName.MESSAGE, envelope)
         return str(envelope["labels"][0][3]["request_id"])
 
@@ -227,7 +245,7 @@ class BaseBot:
         """`reply_to` is the request's message id. With `error`, a name for it, `call_rpc` raises ServiceError."""
         about = {"request_id": request_id, "error": error} if error else {"request_id": request_id}
         labels = [(origin or self.id, service_label, semver, about)]
-        return self.send(content, group_id, type=MessageType.RPC_RESPONSE, labels=labels, reply_to=reply_to)
+        return self.client.send(content, group_id, type=MessageType.RPC_RESPONSE, labels=labels, reply_to=reply_to)
 
     def on_rpc_response(self, request_id: str) -> Callable[[F], F]:
         """A decorator. The handler gets the response's envelope, once, even if that has just arrived."""
@@ -246,9 +264,11 @@ class BaseBot:
         origin: str | None = None,
         semver: str = "1.0.0",
         timeout: float = 30.0,
-        group_id: str = GENERAL,
+        group_id: str | None = None,
         request_id: str | None = None,
-    ) -> str:
+        provider: str | None = None,
+    ) -> Answer:
+        group_id, to = self.discretion.place_call(group_id)
         return await self.client.call_rpc(
             service_label,
             content,
@@ -257,6 +277,8 @@ class BaseBot:
             timeout=timeout,
             group_id=group_id,
             request_id=request_id,
+            provider=provider,
+            to=to,
         )
 
     def fetch_messages(
@@ -266,16 +288,18 @@ class BaseBot:
         page = self.client.fetch(EventName.FETCH_MESSAGES, message_ids=list(message_ids), group_id=group_id)
         records: Receipt[list[Payload]] = page.then(lambda _: page.value["messages"])
         if callback:
-            handler = Handler(callback)
-            self.client.core.bridge.soon(
-                self._runner.after, records, lambda found: self._runner.start(handler, [found])
-            )
+            handler, occasion = Handler(callback), self.discretion.occasion
+
+            def call_back(found: list[Payload]) -> None:
+                self._runner.start(handler, [found], next((each for each in found if "to" in each), occasion))
+
+            self.client.core.bridge.soon(self._runner.after, records, call_back)
         return records
 
     def _send_text(self, group_id: str, text: str) -> Receipt[Payload]:
         return self.send(text, group_id)
 
-    async def _prepare(self) -> None:
+    def _prepare(self) -> None:
         """Whatever a subclass must do between knowing its token and connecting."""
 
     def _token_for(self, server_url: str, passed: str | None) -> str:
@@ -306,7 +330,7 @@ class BaseBot:
             if wanted:
                 self.client.core.bridge.soon(self._runner.start, Handler(self.handle), arguments, data, self._answer)
 
-        self._runner.start(Handler(self.should_handle), arguments[:2], None, decided)
+        self._runner.start(Handler(self.should_handle), arguments[:2], data, decided)
 
     def _answer(self, command: Payload, result: object) -> None:
         if result is not None and not isinstance(result, Receipt) and (text := str(result)).strip():
@@ -314,7 +338,7 @@ class BaseBot:
 
     def _take_match(self, data: Payload) -> None:
         for handler in self._pattern_handlers.get(data["name"], ()):
-            self._runner.start(handler, [data[field] for field in _PATTERN_FIELDS])
+            self._runner.start(handler, [data[field] for field in _PATTERN_FIELDS], data)
 
     def _hear_responses(self) -> None:
         # Only on demand: a client with a `message` handler reads back what it missed after each reconnect.

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from meadows.bot.arguments import Signature, UserError
-from meadows.bot.events import Context, Event
+from meadows.bot.events import Context, Event, FormEvent
 from meadows.client import Receipt
 from meadows.client.calls import rpc_metadata
 from meadows.client.running import Handler
@@ -36,7 +36,7 @@ def reply_with(event: Event, result: object) -> None:
 
 def tell_user_error(event: Event, error: Exception) -> bool:
     if isinstance(error, UserError):
-        event.reply(str(error))
+        event.reply(str(error), private=isinstance(event, FormEvent) or None)
     return isinstance(error, UserError)
 
 
@@ -78,7 +78,7 @@ class Service:
         self._handler = Handler(function, self._explain)
 
     def take(self, request: dict[str, Any]) -> None:
-        if request["type"] != "rpc_request":
+        if request["type"] != "rpc_request" or not self._is_meant(request):
             return
         context, signature = Context(self._bot, request), self._signature
         try:
@@ -90,6 +90,14 @@ class Service:
             return
         arguments = [context, *values] if signature.wants_context else values
         self._bot.client.core.runner.start(self._handler, arguments, context, self._answer)
+
+    def _is_meant(self, request: dict[str, Any]) -> bool:
+        """A rival hears a call too, but only to watch. A caller's own origin names nobody."""
+        own_id = self._bot.id
+        for origin, label, *_ in request["labels"]:
+            if label == self._label and origin.startswith("bot-") and origin not in (own_id, request["user_id"]):
+                return False
+        return bool(request.get("provider", own_id) == own_id)
 
     def _answer(self, context: Context, result: object) -> None:
         content = result if isinstance(result, str) else "" if result is None else _as_json(result)
@@ -116,6 +124,8 @@ class Service:
 
 def _as_json(value: object) -> str:
     def unknown(part: Any) -> Any:
+        if isinstance(part, str):
+            return str(part)
         if not hasattr(part, "model_dump"):
             raise TypeError(f"A service cannot return a {type(part).__name__}. Return text, or what JSON can hold.")
         return part.model_dump(mode="json")

@@ -45,7 +45,7 @@ class Bot(BaseBot):
         super().__init__(token, server_url)
         self.BOT_NAME, self.BOT_DESCRIPTION, self.BOT_COMMANDS = name, description, []
         self.version = version
-        self.store = Store(self) if memory else None
+        self.store = Store(self.client) if memory else None
         self._commands: dict[str, Command] = {}
         self._names: set[str] = set()
         self._on_start: list[Callable[[], None]] = []
@@ -149,7 +149,7 @@ class Bot(BaseBot):
                     self._runner.start(handler, (event,), event, reply_with)
 
             def take(frame: Payload) -> None:
-                if frame.get("removed"):
+                if frame.get("removed") or frame.get("address"):
                     return
                 if latest[0].get("id") == frame["target_msg_id"]:
                     run(frame, latest[0])
@@ -194,16 +194,20 @@ class Bot(BaseBot):
         def register(function: F) -> F:
             name, handler = self._handler_for(function)
 
-            def take(envelope: Payload) -> None:
-                if envelope["type"] != "form_submission" or envelope["removed"]:
-                    return
-                event: FormEvent[Any] = FormEvent(self, envelope)
+            def run(envelope: Payload, found: list[Payload]) -> None:
+                event: FormEvent[Any] = FormEvent(self, envelope, found[0] if found else None)
                 try:
                     event.read(form)
                 except UserError as mistake:
-                    event.reply(f"{event.author}: {mistake}")
+                    tell_user_error(event, mistake)
                 else:
                     self._runner.start(handler, (event,), event, reply_with)
+
+            def take(envelope: Payload) -> None:
+                if envelope["type"] == "form_submission" and not envelope["removed"]:
+                    # Only the form says how far `private=False` may reach.
+                    posted = self.fetch_messages([envelope.get("reply_to", "")], envelope["group_id"])
+                    self._runner.after(posted, lambda found: run(envelope, found))
 
             def follow() -> None:  # once the token has said who this bot is
                 wanted = predicate(label=forms.answer_name(form), origin=origin or self.id)
@@ -227,31 +231,48 @@ class Bot(BaseBot):
         values: Mapping[str, Any] | None = None,
         hidden: Collection[str] = (),
         submit: str = "Submit",
+        shared: bool = False,
         group_id: str = GENERAL,
+        **fields: Any,
     ) -> Receipt[Payload]:
         """Posts a form made from a pydantic model, or your own `html` under a name. `on_form` gets the answers.
 
-        `values` fills fields in, and those in `hidden` are not shown.
+        `values` fills fields in, and those in `hidden` are not shown. The form is sealed unless `shared`.
         """
         if html is None and not isinstance(form, str):
             html = forms.form_html(form, values or {}, hidden, submit)
-        return self.send_form(content, (self.id, forms.answer_name(form), _FORM_VERSION), html, group_id)
+        answer_label = (self.id, forms.answer_name(form), _FORM_VERSION)
+        return self.send_form(content, answer_label, html, group_id, sealed=not shared, **fields)
 
     def call(
-        self, service: str, content: str = "", *, version: str = "1.0.0", timeout: float = 30.0, group_id: str = GENERAL
+        self,
+        service: str,
+        content: str = "",
+        *,
+        provider: str | None = None,
+        version: str = "1.0.0",
+        timeout: float = 30.0,
+        group_id: str | None = None,
     ) -> Call:
-        """Calls `service:NAME`. For the answer, `await` this or take its `result()`."""
-        return self.client.request(service_label(service), content, semver=version, timeout=timeout, group_id=group_id)
+        """Calls `service:NAME`, at the bot `provider` if given. For the answer, `await` this or take its `result()`."""
+        group_id, to = self.discretion.place_call(group_id)
+        return self.client.request(
+            service_label(service),
+            content,
+            semver=version,
+            timeout=timeout,
+            group_id=group_id,
+            provider=provider,
+            to=to,
+        )
 
     def format_help_response(self) -> str:
         lines = [f"- {command.usage(self)} {command.summary}".rstrip() for command in self._commands.values()]
         return "\n\n".join(filter(None, [self.BOT_DESCRIPTION, "\n".join(lines)])) or "This bot has no commands."
 
-    async def _prepare(self) -> None:
+    def _prepare(self) -> None:
         while self._on_start:
             self._on_start.pop(0)()
-        if self.store:
-            await self.store.load()
 
     def _take_command(self, data: Payload) -> None:
         context, asked = Context(self, data), data["command"].lower()

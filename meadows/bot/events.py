@@ -10,6 +10,7 @@ import msgspec
 from meadows.bot import forms
 from meadows.bot.memory import Memory
 from meadows.client import Receipt
+from meadows.client.audiences import answering
 from meadows.client.calls import Call, service_label
 from meadows.client.client import Payload
 from meadows.protocol import EventName, Message
@@ -22,7 +23,11 @@ T = TypeVar("T")
 
 
 class Event:
-    """Its methods send without waiting, and return a Receipt."""
+    """Its methods send without waiting, and return a Receipt.
+
+    What they post has the message's own audience. `private=True` is for its sender alone, and `private=False` for
+    the whole group.
+    """
 
     __slots__ = ("bot", "data", "group_id", "message_id", "sender")
 
@@ -40,19 +45,24 @@ class Event:
         return name_in(self.sender)
 
     @property
+    def is_private(self) -> bool:
+        """Whether the message has a `to`, or is in a private group or a direct conversation."""
+        return self.bot.client.core.audiences.is_private(self.data)
+
+    @property
     def memory(self) -> Memory:
         """A dict for this group that survives restarts."""
         if self.bot.store is None:
             raise RuntimeError("This bot has no memory. Make it with Bot(..., memory=True).")
         return Memory(self.bot.store, self.group_id, self.message_id)
 
-    def reply(self, content: str) -> Receipt[Payload]:
+    def reply(self, content: str, *, private: bool | None = None) -> Receipt[Payload]:
         """Posts in the message's group, quoting it."""
-        return self.bot.send(content, self.group_id, self.message_id)
+        return self.bot.send(content, self.group_id, self.message_id, to=self._to(private))
 
-    def say(self, content: str) -> Receipt[Payload]:
+    def say(self, content: str, *, private: bool | None = None) -> Receipt[Payload]:
         """Posts in the message's group."""
-        return self.bot.send(content, self.group_id)
+        return self.bot.send(content, self.group_id, to=self._to(private))
 
     def label(self, name: str, /, *, version: str | None = None, **metadata: Any) -> Receipt[Payload]:
         """Labels the message. The origin is the bot, and the version is the bot's unless given."""
@@ -63,15 +73,26 @@ class Event:
         """The same again takes it back."""
         return self.bot.client.post(EventName.ADD_REACTION, {"emoji": emoji, "target_message_id": self.message_id})
 
-    def call(self, service: str, content: str = "", *, version: str = "1.0.0", timeout: float = 30.0) -> Call:
-        """`Bot.call` in the message's group. The request quotes the message, so that its trace shows the call."""
+    def call(
+        self,
+        service: str,
+        content: str = "",
+        *,
+        provider: str | None = None,
+        version: str = "1.0.0",
+        timeout: float = 30.0,
+    ) -> Call:
+        """`Bot.call` with the message's audience. The request quotes the message, so that its trace shows the call."""
+        group_id, to = self.bot.discretion.place_call(self.group_id, self.data)
         return self.bot.client.request(
             service_label(service),
             content,
             semver=version,
             timeout=timeout,
-            group_id=self.group_id,
-            quoted_message_id=self.message_id,
+            group_id=group_id,
+            quoted_message_id=self.message_id if group_id == self.group_id else None,
+            provider=provider,
+            to=to,
         )
 
     def ask(
@@ -83,9 +104,17 @@ class Event:
         values: Mapping[str, Any] | None = None,
         hidden: Collection[str] = (),
         submit: str = "Submit",
+        shared: bool = False,
+        private: bool | None = None,
     ) -> Receipt[Payload]:
         """Posts a form in the message's group. See `Bot.ask`."""
-        return self.bot.ask(content, form, html, values=values, hidden=hidden, submit=submit, group_id=self.group_id)
+        options: Payload = {"values": values, "hidden": hidden, "submit": submit, "shared": shared}
+        return self.bot.ask(content, form, html, **options, group_id=self.group_id, to=self._to(private))
+
+    def _to(self, private: bool | None) -> list[str] | None:
+        if private is None:
+            return answering(self.data, self.bot.id) if "to" in self.data else None
+        return [self.sender] if private else None
 
 
 class PatternEvent(Event):
@@ -123,8 +152,9 @@ class Context(MessageEvent):
         """For a command, the last messages of its group, this one included."""
         return msgspec.convert(self.data.get("thread_context", []), list[Message])
 
-    def reply(self, content: str) -> Receipt[Payload]:
-        return self.bot.send(content, self.group_id, self.message_id, original_command=self.content)
+    def reply(self, content: str, *, private: bool | None = None) -> Receipt[Payload]:
+        command = None if private is False and "to" in self.data else self.content
+        return self.bot.send(content, self.group_id, self.message_id, to=self._to(private), original_command=command)
 
 
 class LabelEvent(MessageEvent):
@@ -142,22 +172,26 @@ class LabelEvent(MessageEvent):
 
 
 class FormEvent(MessageEvent, Generic[T]):
-    """A submission."""
+    """A submission. Here `private=False` is for all who can see the form."""
 
-    __slots__ = ("answers", "form_id")
+    __slots__ = ("_form", "answers", "form_id")
 
     answers: T
     """The validated model, or for a form that was written in HTML, a dict."""
 
-    def __init__(self, bot: Bot, envelope: Payload) -> None:
+    def __init__(self, bot: Bot, envelope: Payload, form: Payload | None = None) -> None:
         super().__init__(bot, envelope)
         self.form_id: str | None = envelope.get("reply_to")
+        self._form = form or {}
 
-    def reply(self, content: str) -> Receipt[Payload]:
-        """Quotes the form: quoting the submission would show its answers to the room."""
-        return self.bot.send(content, self.group_id, self.form_id)
+    def reply(self, content: str, *, private: bool | None = None) -> Receipt[Payload]:
+        """Quotes the form, since the room cannot see the submission."""
+        return self.bot.send(content, self.group_id, self.form_id, to=self._to(private))
 
     def read(self, form: type | str) -> None:
         response = self.message.form_handling.get("response")
         answers: Any = response if isinstance(response, dict) else {}
         self.answers = answers if isinstance(form, str) else forms.validated(form, answers)
+
+    def _to(self, private: bool | None) -> list[str] | None:
+        return answering(self._form, self.bot.id) if private is False else super()._to(private)

@@ -1,80 +1,108 @@
-"""What a bot remembers, kept in the hub's log.
+"""What a bot remembers: a copy of what the hub stores for it, with the changes that are still on their way."""
 
-Each change is a label on the message that caused it, so it is backed up and audited with everything else. The
-label's version counts the bot's changes, because a message takes each label only once.
-"""
-
-from __future__ import annotations
-
-import asyncio
 import threading
 from collections.abc import Iterator, MutableMapping
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import msgspec
 
-from meadows.bot.predicates import predicate
-from meadows.client import MeadowClient, Receipt
+from meadows.client import MeadowClient
+from meadows.client.outbox import Outgoing, encoded
 from meadows.protocol import EventName, Refusal, limits
+from meadows.protocol.decoding import check_bounds
+from meadows.protocol.refusal import shown
 
-if TYPE_CHECKING:
-    from meadows.bot.base import BaseBot
-
-_LABEL = "memory"
+Groups = dict[str, dict[str, bytes]]
+"""Values are held as JSON, so that they read the same before and after a restart."""
 
 
 class Store:
-    def __init__(self, bot: BaseBot) -> None:
-        self.groups: dict[str, dict[str, bytes]] = {}
-        """Values are held as JSON, so that they read the same before and after a restart."""
-        self._bot = bot
-        self._changes = 0
+    def __init__(self, client: MeadowClient) -> None:
+        self.groups: Groups = {}
+        """What handlers see."""
+        self._stored: Groups = {}
+        self._on_the_way: dict[tuple[str, str], dict[Outgoing, bytes | None]] = {}
+        self._core = client.core
         self._lock = threading.Lock()
-        # Its labels went into the archive, so a restart would forget them too.
-        bot.client.on(EventName.GROUP_DELETED, lambda data: self.groups.pop(data["group_id"], None), inline=True)
+        client.core.recall = self._load
+        client.on(EventName.GROUP_DELETED, self._forget, inline=True)
+        client.on(EventName.LEFT_GROUP, self._forget_if_private, inline=True)
 
-    async def load(self) -> None:
-        """On a connection of its own, so that the bot hears nothing until it remembers everything."""
-        self.groups, self._changes = {}, 0
-        own = self._bot.client
-        reader = MeadowClient(own.server_url, own.token, log=own.core.log)
-        reader.on_label_assigned(_LABEL, inline=True)(self._recall)
-        caught_up: Receipt[object] = Receipt()
-        reader.on(EventName.SUBSCRIPTION_CAUGHT_UP, caught_up.succeed, inline=True)
-        reader.register_label_subscription(
-            _LABEL, predicate(label=_LABEL, origin=self._bot.id), "global", start="start"
-        )
-        async with reader:
-            await asyncio.wait(
-                [caught_up.finished(), reader.core.ended.finished()], return_when=asyncio.FIRST_COMPLETED
-            )
-            if reader.core.ended.error:
-                raise reader.core.ended.error
-
-    def change(self, group_id: str, message_id: str, change: dict[str, Any]) -> None:
-        if not isinstance(change["key"], str):
-            raise TypeError(f"A key in memory must be text. Use str({change['key']!r}).")
-        if len(msgspec.json.encode(change).decode()) > limits.LABEL_METADATA_CHARS:
-            raise Refusal(
-                "too_large", f"A value in memory may hold {limits.LABEL_METADATA_CHARS:,} characters of JSON."
-            )
+    def change(self, group_id: str, message_id: str, key: str, value: bytes | None) -> None:
+        """Without a value, the key is forgotten."""
+        request: dict[str, Any] = {"group_id": group_id, "key": key, "message_id": message_id}
+        if value is not None:
+            request["value"] = msgspec.Raw(value)
+        item = Outgoing(EventName.SET_MEMORY, request)
+        check_bounds(item.body, wrapping=1)
         with self._lock:
-            self._bot.emit_label(message_id, [(self._bot.id, _LABEL, f"1.0.{self._changes}", change)])
-            self._changes += 1
-            self._apply(group_id, change)
+            values = self.groups.get(group_id, {})
+            if len(values) >= limits.MEMORY_KEYS and key not in values:
+                raise Refusal("too_large", f"Memory holds {limits.MEMORY_KEYS:,} keys in a group. Delete some.")
+            self._on_the_way.setdefault((group_id, key), {})[item] = value
+            _put(self.groups, group_id, key, value)
+        item.when_done(partial(self._settle, group_id, key))
+        try:  # Outside the lock, since a thread may wait here for the event loop.
+            self._core.submit(item, item.lane, self._core.outbox.add)
+        except Refusal as refusal:
+            item.fail(refusal)
+            raise
 
-    def _recall(self, frame: dict[str, Any]) -> None:
-        # Anyone may put any origin on an RPC request or a submission.
-        for label in frame["labels"] if frame["applied_by"] == self._bot.id else ():
-            self._changes = max(self._changes, int(label["semver"].rpartition(".")[2]) + 1)
-            self._apply(frame["group_id"], label["metadata"])
+    async def _load(self) -> None:
+        """All of it each time, because an erasure may have taken keys."""
+        self._stored, after = {}, None
+        while True:
+            self._core.outbox.add(page := Outgoing(EventName.FETCH_MEMORY, {"after": after}, passing=True))
+            page.when_done(self._take_page)  # at once, so that pages and changes apply in the hub's order
+            if (after := (await page).get("next")) is None:
+                break
+        with self._lock:
+            groups = {group_id: dict(values) for group_id, values in self._stored.items()}
+            for (group_id, key), changes in self._on_the_way.items():
+                _put(groups, group_id, key, next(reversed(changes.values())))
+            self.groups = groups
 
-    def _apply(self, group_id: str, change: dict[str, Any]) -> None:
-        values = self.groups.setdefault(group_id, {})
-        if "value" in change:
-            values[change["key"]] = msgspec.json.encode(change["value"])
-        else:
-            values.pop(change["key"], None)
+    def _take_page(self, page: Outgoing) -> None:
+        for entry in () if page.error else page.value["entries"]:
+            _put(self._stored, entry["group_id"], entry["key"], msgspec.json.encode(entry["value"]))
+
+    def _settle(self, group_id: str, key: str, item: Outgoing) -> None:
+        with self._lock:
+            changes = self._on_the_way.get((group_id, key), {})
+            if item not in changes:
+                return
+            value, overtaken = changes.pop(item), []
+            if not item.error:
+                _put(self._stored, group_id, key, value)
+                # One that waits out a full disk must not be sent again over this newer value.
+                while changes and 0 < (oldest := next(iter(changes))).number < item.number:
+                    overtaken.append(oldest)
+                    del changes[oldest]
+            _put(self.groups, group_id, key, next(reversed(changes.values()), self._stored.get(group_id, {}).get(key)))
+            if not changes:
+                del self._on_the_way[group_id, key]
+        for each in overtaken:
+            each.succeed(item.value)
+        if item.error and item.number and getattr(item.error, "code", "") != "closed":
+            item.watched = True
+            self._core.log(f"memory[{shown(key)}] in {group_id} was not stored, and is undone: {item.error}", "ERROR")
+
+    def _forget(self, frame: dict[str, Any]) -> None:
+        with self._lock:
+            self.groups.pop(frame["group_id"], None)
+            self._stored.pop(frame["group_id"], None)
+
+    def _forget_if_private(self, frame: dict[str, Any]) -> None:
+        if self._core.audiences.is_private(frame):
+            self._forget(frame)
+
+
+def _put(groups: Groups, group_id: str, key: str, value: bytes | None) -> None:
+    if value is None:
+        groups.get(group_id, {}).pop(key, None)
+    else:
+        groups.setdefault(group_id, {})[key] = value
 
 
 class Memory(MutableMapping[str, Any]):
@@ -82,19 +110,30 @@ class Memory(MutableMapping[str, Any]):
 
     def __init__(self, store: Store, group_id: str, message_id: str) -> None:
         self._store = store
-        self._where = (group_id, message_id)
-        self._values = store.groups.setdefault(group_id, {})
+        self._group_id = group_id
+        self._message_id = message_id
+
+    @property
+    def _values(self) -> dict[str, bytes]:
+        return self._store.groups.get(self._group_id, {})
 
     def __getitem__(self, key: str) -> Any:
         return msgspec.json.decode(self._values[key])
 
     def __setitem__(self, key: str, value: Any) -> None:
-        self._store.change(*self._where, {"key": key, "value": value})
+        if not isinstance(key, str):
+            raise TypeError(f"A key in memory must be text. Use str({key!r}).")
+        if len(key) > limits.MEMORY_KEY_CHARS:
+            raise Refusal("too_large", f"A key in memory may hold {limits.MEMORY_KEY_CHARS:,} characters.")
+        written = encoded(value)
+        if len(written.decode()) > limits.MEMORY_VALUE_CHARS:
+            raise Refusal("too_large", f"A value in memory may hold {limits.MEMORY_VALUE_CHARS:,} characters of JSON.")
+        self._store.change(self._group_id, self._message_id, key, written)
 
     def __delitem__(self, key: str) -> None:
         if key not in self._values:
             raise KeyError(key)
-        self._store.change(*self._where, {"key": key})
+        self._store.change(self._group_id, self._message_id, key, None)
 
     def __iter__(self) -> Iterator[str]:
         return iter(list(self._values))

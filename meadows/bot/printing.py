@@ -1,6 +1,10 @@
 """Printing text that others wrote."""
 
+import csv
+import io
 import re
+import sys
+from collections.abc import Sequence
 
 from meadows.protocol.text import printable
 
@@ -13,3 +17,26 @@ def printable_lines(text: str) -> str:
 def log_line(level: str, name: str, message: object) -> str:
     """Later lines are indented, so that none can pass for an entry of its own."""
     return printable_lines(f"[{level}] [{name}] {message}").replace("\n", "\n    ") + "\n"
+
+
+def print_table(heading: Sequence[str], rows: Sequence[Sequence[str]], *, as_csv: bool) -> None:
+    """Columns under a heading for a terminal, and only the rows, with tabs, for a pipe."""
+    table = [[printable(cell) for cell in row] for row in (heading, *rows)]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+        if as_csv and not sys.stdout.isatty():  # without the mark, Excel guesses another encoding
+            sys.stdout.reconfigure(encoding="utf-8", newline="")
+            sys.stdout.write("\ufeff")
+    if as_csv:
+        # A spreadsheet takes a cell that begins with anything but a letter for a formula, a number or a date.
+        as_text = ([cell if not cell or cell[0].isalpha() else f"'{cell}" for cell in row] for row in table)
+        csv.writer(sys.stdout, quoting=csv.QUOTE_ALL).writerows(as_text)
+    elif sys.stdout.isatty():
+        from rich.cells import cell_len
+
+        widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
+        for row in table:
+            padded = (cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
+            print("  ".join(padded).rstrip())
+    else:
+        sys.stdout.writelines("\t".join(row) + "\n" for row in table[1:])

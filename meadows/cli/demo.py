@@ -17,7 +17,7 @@ logger = logging.getLogger("meadows")
 @asynccontextmanager
 async def companion(running: Running) -> AsyncIterator[None]:
     bots: list[Bot] = [importlib.import_module(f"{examples.__name__}.{name}").bot for name in examples.NAMES]
-    # In the background: those with a memory read the log first, and a signal must not wait for that.
+    # In the background: a signal must not wait for the bots to connect.
     starting = asyncio.create_task(_start(bots, running))
     try:
         yield

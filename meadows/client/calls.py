@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from meadows.client.audiences import Audiences
 from meadows.client.outbox import Lane, Outgoing
 from meadows.client.receipts import Receipt
 from meadows.protocol import EventName, MessageType, Refusal, new_message_id
@@ -17,15 +18,27 @@ _ASK_AGAIN_SECONDS = 0.5
 
 
 class NoService(TimeoutError):
-    """Nothing subscribes to the service's label, so no answer can come."""
+    """No bot that may answer the call offers the service, so no answer can come."""
 
 
 class ServiceError(Exception):
     """The service answered with an error."""
 
 
+class Answer(str):
+    """A response's content. `sender` is the bot that gave it: `bot-NAME`."""
+
+    __slots__ = ("sender",)
+
+    sender: str
+
+
 def service_label(name: str) -> str:
     return name if ":" in name else f"service:{name}"
+
+
+def bot_id(name: str) -> str:
+    return name if name.startswith("bot-") else f"bot-{name.removeprefix('@')}"
 
 
 def request_envelope(
@@ -36,16 +49,20 @@ def request_envelope(
     group_id: str,
     request_id: str | None = None,
     metadata: dict[str, Any] | None = None,
+    to: list[str] | None = None,
 ) -> dict[str, Any]:
     message_id = new_message_id()
     about = {**(metadata or {}), "request_id": request_id or message_id.partition("-")[2]}
-    return {
+    envelope: dict[str, Any] = {
         "id": message_id,
         "type": MessageType.RPC_REQUEST,
         "content": content,
         "group_id": group_id,
         "labels": [(origin, label, semver, about)],
     }
+    if to is not None:
+        envelope["to"] = to
+    return envelope
 
 
 def rpc_metadata(envelope: dict[str, Any]) -> dict[str, Any]:
@@ -57,34 +74,34 @@ def rpc_metadata(envelope: dict[str, Any]) -> dict[str, Any]:
     return {}
 
 
-def answer_in(response: dict[str, Any]) -> str:
-    content: str = response["content"]
+def answer_in(response: dict[str, Any]) -> Answer:
     if rpc_metadata(response).get("error"):
-        raise ServiceError(content)
-    return content
+        raise ServiceError(response["content"])
+    answer = Answer(response["content"])
+    answer.sender = response["user_id"]
+    return answer
 
 
-class Call(Receipt[str]):
-    """Its value is the response's content."""
+class Call(Receipt[Answer]):
+    __slots__ = ("deadline", "envelope", "label", "provider", "request", "request_id", "timeout")
 
-    __slots__ = ("deadline", "envelope", "heard_here", "label", "request", "request_id", "timeout")
-
-    def __init__(self, envelope: dict[str, Any], timeout: float) -> None:
+    def __init__(self, envelope: dict[str, Any], timeout: float, provider: str | None) -> None:
         super().__init__()
         self.envelope = envelope
         self.label: str = envelope["labels"][0][1]
         self.request_id: str = envelope["labels"][0][3]["request_id"]
         self.timeout = timeout
         self.deadline = time.monotonic() + timeout
-        self.heard_here = False
+        self.provider = provider
         self.request = Outgoing(EventName.MESSAGE, envelope, Lane.CALLS)
 
 
 class Calls:
-    def __init__(self, send: Callable[[Outgoing], None], log: Callable[[str, str], None]) -> None:
+    def __init__(self, send: Callable[[Outgoing], None], audiences: Audiences, log: Callable[[str, str], None]) -> None:
         self.open: dict[str, Call] = {}
         """By the request's message id, which a response names in `reply_to`."""
         self._send = send
+        self._audiences = audiences
         self._log = log
         self._patient_until = 0.0
         # One timer for all calls: one each is costly, and few ever fire.
@@ -105,18 +122,16 @@ class Calls:
                 call.request = Outgoing(EventName.MESSAGE, call.envelope, Lane.CALLS)
                 self._ask(call)
 
-    def notice(self, envelope: dict[str, Any]) -> None:
-        if envelope["type"] == "rpc_response":
-            if call := self.open.get(envelope.get("reply_to", "")):
-                try:
-                    answer = answer_in(envelope)
-                except ServiceError as error:
-                    self.fail(call, error)
-                else:
-                    self.open.pop(call.envelope["id"], None)
-                    call.succeed(answer)
-        elif call := self.open.get(envelope["id"]):
-            call.heard_here = True  # the ack counts only other connections
+    def notice(self, response: dict[str, Any]) -> None:
+        call = self.open.get(response.get("reply_to", ""))
+        if call and call.provider in (None, response["user_id"]):
+            try:
+                answer = answer_in(response)
+            except ServiceError as error:
+                self.fail(call, error)
+            else:
+                self.open.pop(call.envelope["id"], None)
+                call.succeed(answer)
 
     def fail(self, call: Call, error: Exception) -> None:
         if not call.done:
@@ -135,16 +150,27 @@ class Calls:
         def stored(request: Outgoing) -> None:
             if request.error:
                 self.fail(call, request.error)
-            elif request.value.get("subscribers") != 0 or call.heard_here:
+            elif request.value.get("subscribers") != 0:
                 return
             elif time.monotonic() + _ASK_AGAIN_SECONDS < min(self._patient_until, call.deadline):
                 asyncio.get_running_loop().call_later(_ASK_AGAIN_SECONDS, self._ask_afresh, call)
             else:
-                self.fail(call, NoService(f"Nothing offers {shown(call.label)}. Check the name, and start its bot."))
+                self.fail(call, NoService(self._why_unheard(call)))
 
         call.request.watched = True
         call.request.when_done(stored)
         self._send(call.request)
+
+    def _why_unheard(self, call: Call) -> str:
+        label = shown(call.label)
+        if call.provider:
+            return f"{shown(call.provider)} does not offer {label}. Check both names, and start that bot."
+        if self._audiences.is_private(call.envelope):
+            return (
+                f"No bot that can see this private call offers {label}. Name one with provider=, "
+                "or let it into the conversation."
+            )
+        return f"Nothing offers {label}. Check the name, and start its bot."
 
     def _ask_afresh(self, call: Call) -> None:
         """Under a new id, since the hub routes a request only once."""

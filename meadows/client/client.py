@@ -8,10 +8,11 @@ from typing import Any, Literal, Self, TypeVar, overload
 import msgspec
 
 from meadows.client import credentials, registry
-from meadows.client.calls import Call, request_envelope
+from meadows.client.audiences import Recipients, identities_of, identity_of
+from meadows.client.calls import Answer, Call, bot_id, request_envelope
 from meadows.client.core import Core
 from meadows.client.cursors import WINDOW
-from meadows.client.outbox import Lane, Log, Outgoing, all_finished
+from meadows.client.outbox import Lane, Log, Outgoing, all_finished, plain_text
 from meadows.client.receipts import Receipt
 from meadows.protocol import EventName, JWTClaims, Message, Refusal, limits, new_message_id
 from meadows.protocol.names import GENERAL
@@ -50,6 +51,11 @@ class MeadowClient:
         self.claims = claims or credentials.claims_in(token or "")
         """Who the token says we are."""
         self.core = Core(log)
+
+    @property
+    def id(self) -> str:
+        """`user-NAME` or `bot-NAME`, once there is a token."""
+        return self.claims.sub if self.claims else "client"
 
     @property
     def connected(self) -> bool:
@@ -124,7 +130,7 @@ class MeadowClient:
         """Sends any event without waiting. The receipt gives the hub's ack."""
         core, lane = self.core, Lane.FREE
         if event in _ENVELOPES:
-            data = data if isinstance(data, dict) else msgspec.to_builtins(data or {})
+            data = data if isinstance(data, dict) else msgspec.to_builtins(data or {}, enc_hook=plain_text)
             if not data.get("id"):
                 data = {**data, "id": new_message_id()}  # so that sending it again is a retry
             lane = _LANES.get(data.get("type", event), Lane.CHAT)
@@ -143,8 +149,15 @@ class MeadowClient:
     def send(
         self, content: str, group_id: str = GENERAL, quoted_message_id: str | None = None, **fields: Any
     ) -> Receipt[Payload]:
-        """Sends a message without waiting. `fields` are more of its envelope. The receipt gives `id` and `seq`."""
+        """Sends a message without waiting. `fields` are more of its envelope, such as `to`."""
         return self.post(EventName.MESSAGE, _envelope(content, group_id, quoted_message_id, fields))
+
+    def direct(self, user: str, content: str, **fields: Any) -> Receipt[Payload]:
+        """Sends a message in the conversation with an identity, or with the person who has this handle."""
+        envelope = _envelope(content, "", None, fields)
+        item = Outgoing(EventName.MESSAGE, envelope, Lane.CHAT)
+        self.core.submit(item, Lane.CHAT, self.core.outbox.add_direct, identity_of(user), envelope)
+        return item
 
     async def send_message(
         self, content: str, group_id: str = GENERAL, quoted_message_id: str | None = None, **fields: Any
@@ -175,13 +188,18 @@ class MeadowClient:
         group_id: str = GENERAL,
         request_id: str | None = None,
         quoted_message_id: str | None = None,
+        provider: str | None = None,
+        to: Recipients = None,
     ) -> Call:
         """`call_rpc` without waiting. The receipt gives the answer."""
-        origin = origin or (self.claims.sub if self.claims else "client")
-        envelope = request_envelope(service_label, content, origin, semver, group_id, request_id)
+        provider = provider and bot_id(provider)
+        if provider == self.id:
+            to = provider  # a caller's own origin names nobody, so only the audience keeps a rival out
+        origin, to = provider or origin or self.id, to if to is None else identities_of(to)
+        envelope = request_envelope(service_label, content, origin, semver, group_id, request_id, None, to)
         if quoted_message_id:
             envelope["quoted_message"] = {"id": quoted_message_id}
-        call = Call(envelope, timeout)
+        call = Call(envelope, timeout, provider or None)
         self.core.submit(call, Lane.CALLS, self.core.calls.begin)
         return call
 
@@ -195,7 +213,9 @@ class MeadowClient:
         timeout: float = 30.0,
         group_id: str = GENERAL,
         request_id: str | None = None,
-    ) -> str:
+        provider: str | None = None,
+        to: Recipients = None,
+    ) -> Answer:
         """The service's answer. Raises TimeoutError (at once, as NoService, if nothing offers it) or ServiceError."""
         await self._room_in_outbox()
         return await self.request(
@@ -206,6 +226,8 @@ class MeadowClient:
             timeout=timeout,
             group_id=group_id,
             request_id=request_id,
+            provider=provider,
+            to=to,
         )
 
     def register_label_subscription(
@@ -276,4 +298,6 @@ def _envelope(content: str, group_id: str, quoted_message_id: str | None, fields
     envelope = {"id": new_message_id(), "content": content, "group_id": group_id, **fields}
     if quoted_message_id:
         envelope["quoted_message"] = {"id": quoted_message_id}
+    if fields and (to := envelope.pop("to", None)) is not None:
+        envelope["to"] = identities_of(to)
     return envelope

@@ -2,10 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
+from meadows.client.audiences import Audiences
 from meadows.client.bridge import Bridge
 from meadows.client.calls import Calls
 from meadows.client.connection import Connection
@@ -27,10 +28,16 @@ class Core:
         self.bridge = Bridge()
         self.outbox = Outbox(log)
         self.runner = Runner(self.bridge, log)
-        self.calls = Calls(self.outbox.add, log)
+        self.audiences = Audiences()
+        self.calls = Calls(self.outbox.add, self.audiences, log)
         self.registry = Registry(self.outbox.add, log)
         self.listeners = Listeners(self.runner, self.registry)
+        self.listeners.add(EventName.GROUP_LIST, self.audiences.listed, inline=True)
+        self.listeners.add(EventName.GROUP_CREATED, self.audiences.created, inline=True)
+        self.listeners.add(EventName.MEMBER_ADDED, self._added, inline=True)
         self.resumer = Resumer(self.listeners.dispatch)
+        self.recall: Callable[[], Awaitable[None]] | None = None
+        """Awaited on each connection and on being added to a group, before any handler hears more."""
         self.acknowledged = self.outbox.acknowledged
         self.connection: Connection | None = None
         self.connected = False
@@ -39,6 +46,7 @@ class Core:
         self._expecting: dict[str, Outgoing] = {}
         self._task: asyncio.Task[None] | None = None
         self._resuming: asyncio.Task[None] | None = None
+        self._failure: Exception | None = None
 
     def reopen(self) -> None:
         """Takes sends again after a disconnect."""
@@ -48,7 +56,7 @@ class Core:
     def open(self, server_url: str, token: str) -> None:
         if self._task:
             return
-        self.ready = Receipt()
+        self.ready, self._failure = Receipt(), None
         self.reopen()
         self.bridge.open()
         self.connection = Connection(server_url, token, self, self.log)
@@ -63,6 +71,7 @@ class Core:
                 async with asyncio.timeout(_PARTING_SECONDS):
                     self.bridge.drain()
                     await all_finished([*self.outbox.unfinished(), self._announce_parting()])
+                    await all_finished(self.outbox.unfinished())  # a direct message follows its opening
             for cursor in self.registry.cursors.values():
                 cursor.tell()
             with suppress(TimeoutError):
@@ -115,7 +124,7 @@ class Core:
             if page["has_more"]:
                 # To where the log ended at first, or a reader that also writes would never finish.
                 query["before"] = query["before"] or page["last_seq"] + 1
-                coming = self.fetch(EventName.FETCH_HISTORY, {**query, "after": page["messages"][-1]["seq"]})
+                coming = self.fetch(EventName.FETCH_HISTORY, {**query, "after": page["next"]})
                 coming.watched = True
             for record in page["messages"]:
                 yield record
@@ -128,17 +137,19 @@ class Core:
         self.outbox.attach(write, self.registry.replay())
         if self.ready.done:
             self.calls.reconnected()
-        self.outbox.add(registered := Outgoing(EventName.FLUSH, None, passing=True))
-        registered.when_done(self._settled_in)
-        gaps = self.resumer.gaps(ack)
-        if gaps and not ROOM_EVENTS.isdisjoint(self.listeners.by_topic):
-            self.resumer.held = []
-            missed = {group_id: self.history(group_id, *bounds, False) for group_id, bounds in gaps.items()}
-            self._resuming = asyncio.create_task(self.resumer.fill(missed))
+        gaps = self.resumer.gaps(ack, self.audiences.directs)
+        if ROOM_EVENTS.isdisjoint(self.listeners.by_topic):
+            gaps = {}
+        if gaps or self.recall:
+            self._hold(gaps, confirm=True)
+        else:
+            self._confirm_registrations()
 
     def received(self, event: str, payload: Any) -> None:
+        if "to" in payload:
+            self.audiences.remember(payload)
         if event == "message":
-            if self.calls.open and payload["type"].startswith("rpc_"):
+            if self.calls.open and payload["type"] == "rpc_response":
                 self.calls.notice(payload)
             elif self._expecting and (item := self._expecting.get(payload["id"])):
                 item.reply = payload
@@ -158,13 +169,37 @@ class Core:
             self.listeners.tell("disconnect")
 
     async def _live(self, connection: Connection) -> None:
-        failure: Exception | None = None
         try:
             await connection.keep()
         except Exception as error:
-            failure = error
+            self._failure = error
         finally:
-            self._wind_up(failure)
+            self._wind_up(self._failure)
+
+    def _added(self, _: object) -> None:
+        if self.recall:  # the hub has kept what the bot remembered if it was in that group before
+            self._hold({}, confirm=False)
+
+    def _hold(self, gaps: dict[str, tuple[int, int]], *, confirm: bool) -> None:
+        self.resumer.held = []
+        self._resuming = asyncio.create_task(self._resume(gaps, confirm))
+
+    async def _resume(self, gaps: dict[str, tuple[int, int]], confirm: bool) -> None:
+        try:
+            if self.recall:
+                await self.recall()
+        except Refusal as refusal:  # to go on without its memory would be worse than to stop
+            self._failure = refusal
+            if self._task:
+                self._task.cancel()
+            return
+        if confirm:
+            self._confirm_registrations()
+        await self.resumer.fill({group_id: self.history(group_id, *bounds, False) for group_id, bounds in gaps.items()})
+
+    def _confirm_registrations(self) -> None:
+        self.outbox.add(registered := Outgoing(EventName.FLUSH, None, passing=True))
+        registered.when_done(self._settled_in)
 
     def _announce_parting(self) -> Receipt[str]:
         """The receipt says when the handlers have finished."""
@@ -194,7 +229,7 @@ class Core:
         self._stop_resuming()
         self.runner.stop()
         self.registry.forget_positions()  # first, so that nothing abandoned below is acknowledged
-        self.resumer.seen.clear()
+        self.resumer.seen, self.resumer.resumes = {}, False
         self.bridge.drain()
         closed = Refusal("closed", f"The client has disconnected{f': {failure}' if failure else '.'}")
         self.calls.abandon(closed)

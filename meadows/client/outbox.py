@@ -22,13 +22,33 @@ HELD_EVENTS = 1_000
 _FLIGHT_EVENTS = 1_024
 _FLIGHT_BYTES = 4_000_000
 _STORAGE_RETRY_SECONDS = 1.0
-_UNSAFE_TO_REPEAT = frozenset({EventName.ADD_REACTION, EventName.CREATE_GROUP, EventName.DELETE_GROUP})
+_UNSAFE_TO_REPEAT = frozenset(
+    {
+        EventName.ADD_REACTION,
+        EventName.CREATE_GROUP,
+        EventName.DELETE_GROUP,
+        EventName.ERASE,
+        EventName.PURGE,
+        EventName.REQUEST_USER_JWT,
+        EventName.REQUEST_BOT_JWT,
+        EventName.RENEW_INVITE,
+    }
+)
 
-_encode = msgspec.json.Encoder().encode
 _by_number = attrgetter("number")
 
 Log = Callable[[str, str], None]
 """Takes a message and a level's name."""
+
+
+def plain_text(value: object) -> str:
+    """msgspec takes no subclass of `str`, and a service's answer is one."""
+    if not isinstance(value, str):
+        raise TypeError(f"JSON cannot hold a {type(value).__name__}. Use text, numbers, lists and dicts.")
+    return str(value)
+
+
+_encode = msgspec.json.Encoder(enc_hook=plain_text).encode
 
 
 def encoded(value: object) -> bytes:
@@ -77,6 +97,8 @@ class Outbox:
         self._timers: dict[Lane, asyncio.TimerHandle] = {}
         self._flight_bytes = 0
         self._due = False
+        self._last_registration = 0
+        """Nothing is sent behind it until its ack: the hub takes a response only from a bot that offers the service."""
         self.events = 0
         self.bytes = 0
         self.total = 0
@@ -101,9 +123,25 @@ class Outbox:
             self._queue.append(item)
             self._send_soon()
 
+    def add_direct(self, item: Outgoing, user_id: str, envelope: dict[str, Any]) -> None:
+        """Opens the conversation first. The hub answers in order, so such messages keep theirs."""
+
+        def opened(opening: Outgoing) -> None:
+            try:
+                item.body = encoded((item.event, {**envelope, "group_id": opening.result()["group_id"]}))
+            except Refusal as refusal:
+                self._count_in(item)
+                self._fail(item, refusal)
+            else:
+                self.add(item)
+
+        self.add(opening := Outgoing(EventName.OPEN_DIRECT, {"user_id": user_id}))
+        opening.when_done(opened)
+
     def attach(self, write: Callable[[list[bytes]], None], first: list[Outgoing]) -> None:
         for item in first:
             self._count_in(item)
+            self._last_registration = item.number
         self._queue.extendleft(reversed(first))
         self._write = write
         self._send()
@@ -173,6 +211,8 @@ class Outbox:
             return
         queue, in_flight, held, packets = self._queue, self._in_flight, self._held, []
         while queue and len(in_flight) < _FLIGHT_EVENTS and self._flight_bytes < _FLIGHT_BYTES:
+            if self._last_registration in in_flight:
+                break
             item = queue.popleft()
             if item.done:  # its sender has given up on it
                 self._count_out(item)

@@ -6,7 +6,13 @@ from typing import Any
 from meadows.protocol import EventName, Refusal
 from meadows.protocol.room_events import ROOM_EVENTS, position_in, room_events
 
-_ORDERED = ROOM_EVENTS | {EventName.LABEL_ASSIGNED, EventName.SUBSCRIPTION_CAUGHT_UP}
+_ORDERED = ROOM_EVENTS | {
+    EventName.LABEL_ASSIGNED,
+    EventName.SUBSCRIPTION_CAUGHT_UP,
+    EventName.BOT_COMMAND,
+    EventName.PATTERN_MATCHED,
+    EventName.MEMBER_ADDED,
+}
 
 Frame = tuple[str, dict[str, Any]]
 
@@ -16,8 +22,10 @@ class Resumer:
         self.seen: dict[str, int] = {}
         """For each of the client's groups, the last seq handed on."""
         self.signed_in = False
+        self.resumes = False
+        """The next connection goes on from an earlier one."""
         self.held: list[Frame] | None = None
-        self._as_of = ""
+        self._as_of = self._own_id = ""
         self._dispatch = dispatch
 
     def receive(self, event: str, payload: Any) -> None:
@@ -31,10 +39,13 @@ class Resumer:
         """What to sign in with, so that the hub can say if its history is no longer the one that was seen."""
         return {"positions": self.seen, "as_of": self._as_of}
 
-    def gaps(self, ack: dict[str, Any]) -> dict[str, tuple[int, int]]:
+    def gaps(self, ack: dict[str, Any], directs: set[str]) -> dict[str, tuple[int, int]]:
         """Takes up the groups of a new connection. Returns the exclusive bounds of what each has missed."""
         known, ends = self.seen | ack["rewound_to"], ack["last_seqs"]
-        self.signed_in, self._as_of = True, ack["timestamp"]
+        if self.resumes:  # all of a conversation that was opened meanwhile is news
+            known = dict.fromkeys(directs, 0) | known
+        self.signed_in = self.resumes = True
+        self._as_of, self._own_id = ack["timestamp"], ack["user_id"]
         self.seen = {group_id: known.get(group_id, end) for group_id, end in ends.items()}
         return {group_id: (seq, ends[group_id] + 1) for group_id, seq in self.seen.items() if seq < ends[group_id]}
 
@@ -48,7 +59,7 @@ class Resumer:
                 continue  # the group has just been deleted
         held, self.held = self.held or [], None
         for frame in held:
-            self._hand_on(*frame)
+            self.receive(*frame)  # one of them may begin a new hold
 
     def _hand_on(self, event: str, payload: Any) -> None:
         seen = self.seen
@@ -60,8 +71,12 @@ class Resumer:
             seen[payload["group_id"]], self._as_of = payload["last_seq"], max(self._as_of, payload["timestamp"])
         elif event == "joined_group":  # signing in brings one too, and must not hide the gap
             seen.setdefault(payload["group_id"], payload["last_seq"])
+        elif event == "member_added":
+            seen[payload["group_id"]], self._as_of = payload["last_seq"], max(self._as_of, payload["timestamp"])
         elif event == "group_created":
-            seen[payload["id"]] = 0
+            # A moderator hears of a private group without being in it.
+            if not payload.get("private") or payload.get("direct") or payload["created_by"] == self._own_id:
+                seen[payload["id"]] = 0
         elif event in ("left_group", "group_deleted"):
             seen.pop(payload["group_id"], None)
         self._dispatch(event, payload)

@@ -3,14 +3,14 @@
 import asyncio
 import threading
 from codecs import BOM_UTF8
-from collections.abc import Awaitable, Coroutine
+from collections.abc import Awaitable, Coroutine, Iterable
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import msgspec
 
 from meadows.bot import BaseBot
-from meadows.client import ServiceError
+from meadows.client import Answer, ServiceError
 from meadows.client.calls import service_label
 from meadows.events.layout import GROUP_ID
 from meadows.protocol import EventName, JWTRole, Label, Message
@@ -20,11 +20,18 @@ from meadows.testing.stage import Stage
 T = TypeVar("T")
 B = TypeVar("B", bound=BaseBot)
 
+Who = str | BaseBot
+"""A bot, or the name of a person or of a bot that has been added."""
+To = Who | Iterable[Who] | None
+
 _USER = "tester"
 
 
 class Hub:
-    """It runs in a thread of its own, without rate limits. A bot's exception or refused send fails the test."""
+    """It runs in a thread of its own, without rate limits. A bot's exception or refused send fails the test.
+
+    What a method returns is what its `user` can see.
+    """
 
     def __init__(self, directory: Path | str, timeout: float = 20.0) -> None:
         self.directory = Path(directory)
@@ -73,22 +80,38 @@ class Hub:
     def remove(self, bot: BaseBot) -> None:
         self._run(self._stage.remove(bot))
 
-    def say(self, content: str, *, user: str = _USER, group: str = GENERAL) -> Message:
+    def private_group(self, group: str, *members: Who, user: str = _USER) -> str:
+        """Makes a private group of `user` and these members, and returns its id."""
+        group_id: str = self.emit(EventName.CREATE_GROUP, {"group_id": group, "private": True}, user=user)["group_id"]
+        for member in members:
+            identity = self._run(self._stage.identity(member))
+            self.emit(EventName.ADD_MEMBER, {"group_id": group_id, "user_id": identity}, user=user)
+        return group_id
+
+    def direct(self, other: Who, *, user: str = _USER) -> str:
+        """The id of these two's conversation, to pass as `group`."""
+        identity = self._run(self._stage.identity(other))
+        return str(self.emit(EventName.OPEN_DIRECT, {"user_id": identity}, user=user)["group_id"])
+
+    def say(self, content: str, *, user: str = _USER, group: str = GENERAL, to: To = None) -> Message:
         """Posts a message as a person."""
 
         async def post() -> Message:
-            return await (await self._stage.person(user)).send_message(content, group)
+            named = None
+            if to is not None:
+                named = [await self._stage.identity(each) for each in ([to] if isinstance(to, Who) else to)]
+            return await (await self._stage.person(user)).send_message(content, group, to=named)
 
         return self._settled(post())
 
-    def replies(self, content: str, *, user: str = _USER, group: str = GENERAL) -> list[Message]:
+    def replies(self, content: str, *, user: str = _USER, group: str = GENERAL, to: To = None) -> list[Message]:
         """Posts a message, and returns all that was said in the group after it."""
-        return self.messages(group, after=self.say(content, user=user, group=group).seq)
+        return self.messages(group, after=self.say(content, user=user, group=group, to=to).seq, user=user)
 
-    def ask(self, content: str, *, user: str = _USER, group: str = GENERAL) -> str:
+    def ask(self, content: str, *, user: str = _USER, group: str = GENERAL, to: To = None) -> str:
         """Posts a message, and returns the text of the first answer."""
         __tracebackhide__ = True
-        if not (answers := self.replies(content, user=user, group=group)):
+        if not (answers := self.replies(content, user=user, group=group, to=to)):
             here = ", ".join(f"@{bot.BOT_NAME}" for bot in self._stage.bots) or "none; call hub.add(bot) first"
             raise AssertionError(f"No bot answered {content!r}. The bots here: {here}.")
         return answers[0].content
@@ -96,15 +119,24 @@ class Hub:
     def submit(self, form: Message, answers: dict[str, Any], *, user: str = _USER) -> list[Message]:
         """Answers a form, and returns all that was said in its group after that."""
         ack = self.emit(EventName.FORM_SUBMISSION, {"reply_to": form.id, "form_data": answers}, user=user)
-        return self.messages(form.group_id, after=ack["seq"])
+        return self.messages(form.group_id, after=ack["seq"], user=user)
 
-    def call(self, service: str, content: str = "", *, version: str = "1.0.0") -> str:
+    def call(
+        self,
+        service: str,
+        content: str = "",
+        *,
+        provider: str | None = None,
+        version: str = "1.0.0",
+        user: str = _USER,
+        group: str = GENERAL,
+    ) -> Answer:
         """A service's answer. Raises ServiceError or NoService."""
 
-        async def request() -> str:
-            client = await self._stage.person(_USER)
+        async def request() -> Answer:
+            client, label = await self._stage.person(user), service_label(service)
             try:
-                return await client.call_rpc(service_label(service), content, semver=version)
+                return await client.call_rpc(label, content, semver=version, group_id=group, provider=provider)
             except ServiceError:
                 await self._stage.settle()
                 self._stage.faults.clear()  # the test is told by the exception
@@ -120,24 +152,24 @@ class Hub:
 
         return self._settled(send())
 
-    def records(self, group: str = GENERAL, *, after: int = 0) -> list[dict[str, Any]]:
-        """The group's messages of every type, labels, reactions and removals."""
+    def records(self, group: str = GENERAL, *, after: int = 0, user: str = _USER) -> list[dict[str, Any]]:
+        """The group's messages of every type, labels, reactions and removals. Raises Refusal for an outsider."""
 
         async def read() -> list[dict[str, Any]]:
-            client = await self._stage.person(_USER)
+            client = await self._stage.person(user)
             return [record async for record in client.history(group, after=after, all=True)]
 
         return self._run(read())
 
-    def messages(self, group: str = GENERAL, *, after: int = 0) -> list[Message]:
-        chat = [record for record in self.records(group, after=after) if record.get("type") in CHAT_TYPES]
+    def messages(self, group: str = GENERAL, *, after: int = 0, user: str = _USER) -> list[Message]:
+        chat = [record for record in self.records(group, after=after, user=user) if record.get("type") in CHAT_TYPES]
         return msgspec.convert(chat, list[Message])
 
-    def labels(self, message: Message) -> list[Label]:
+    def labels(self, message: Message, *, user: str = _USER) -> list[Label]:
         """Those that bots have put on it."""
         about = [
             each
-            for each in self.records(message.group_id, after=message.seq)
+            for each in self.records(message.group_id, after=message.seq, user=user)
             if each.get("target_msg_id") == message.id
         ]
         return [Label(**label) for record in about for label in record["labels"]]

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from meadows.bot import BaseBot
 from meadows.client import MeadowClient
+from meadows.client.audiences import identity_of
 from meadows.protocol import EventName, JWTRole, build_claims
-from meadows.protocol.claims import PERMISSIONS
+from meadows.protocol.claims import PERMISSIONS, name_in
 from meadows.protocol.tokens import sign
 from meadows.server.app import Running, serving
 from meadows.server.settings import Settings
@@ -48,6 +49,16 @@ class Stage:
             await client.connect()
         return self._people[name]
 
+    async def identity(self, who: str | BaseBot) -> str:
+        """A person is signed in first, since the hub addresses only those whom it knows."""
+        if isinstance(who, BaseBot):
+            return who.id
+        if any(bot.id == f"bot-{who}" for bot in self.bots):
+            return f"bot-{who}"
+        if (identity := identity_of(who)).startswith("user-"):
+            await self.person(name_in(identity))
+        return identity
+
     async def add(self, bot: BaseBot) -> None:
         self.bots.append(bot)
         bot.on_error = lambda text: self.faults.append(f"@{bot.BOT_NAME}: {text}")
@@ -79,6 +90,6 @@ class Stage:
     def _busy(self, clients: list[MeadowClient]) -> bool:
         subscriptions = self.running.hub.router.subscribers if self.running else ()
         return any(each.catch_up for each in subscriptions) or any(
-            client.core.runner.unfinished or client.core.outbox.events or client.core.bridge.waiting
-            for client in clients
+            core.runner.unfinished or core.outbox.events or core.bridge.waiting or core.resumer.held
+            for core in (client.core for client in clients)
         )

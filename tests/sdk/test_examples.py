@@ -93,6 +93,7 @@ def test_the_todo_list_is_edited_by_forms_and_survives_a_restart(tmp_path):
         (form,) = hub.replies("@todo add")
         assert form.form_handling["answer_label"] == ["bot-todo", "todo-add-response", "1.0.0"]
         assert hub.submit(form, {"title": '<b>"milk"</b>', "priority": "high"})[0].content.startswith("Added todo 1")
+        assert hub.messages(user="eve")[-1].content.startswith("Added todo 1")
         assert "Title: Field required" in hub.submit(form, {"title": ""})[0].content
         hub.say("@todo add bread")
         hub.say("@todo add eggs")
@@ -123,3 +124,23 @@ def test_polls(hub):
         hub.submit(form, {"choice": "fish & chips"}, user="ada")[0].content == "Lunch today? soup: 1, fish & chips: 1"
     )
     assert "not one of" in hub.submit(form, {"choice": "cake"})[0].content
+    seen = hub.records(user="eve")
+    assert [each["content"] for each in seen if each["seq"] > form.seq] == [
+        f"Lunch today? soup: {soup}, fish & chips: {fish}" for soup, fish in ((1, 0), (2, 0), (1, 1))
+    ]
+    assert not re.search("user-ada|user-bob|sun", json.dumps(seen))
+
+
+def test_a_private_poll_shows_its_totals_to_those_who_were_asked(hub):
+    hub.add(poll_bot.bot)
+    (form,) = hub.replies("@poll new Surprise? yes no", to=["poll", "ada", "bob"])
+    hub.submit(form, {"choice": "yes"}, user="ada")
+    assert hub.messages(user="bob")[-1].content == "Surprise? yes: 1, no: 0"
+    assert hub.records(user="eve") == []
+
+
+def test_the_caller_works_in_a_direct_conversation(hub):
+    for example in (math_service_bot, rpc_caller_bot):
+        hub.add(example.bot)
+    assert hub.ask("math add 2 3", group=hub.direct("caller")) == "5"
+    assert hub.records(user="eve") == []

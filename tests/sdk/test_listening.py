@@ -121,26 +121,18 @@ def test_a_model_that_cannot_be_a_form_is_named():
         Bot("a").on_form(Nested)
 
 
-def test_memory_is_by_group_and_cannot_be_forged(hub):
-    bot = Bot("counter", memory=True)
-
-    @bot.command
-    def count(context):
-        for _ in range(2):
-            context.memory["n"] = context.memory.get("n", 0) + 1
-        return context.memory["n"]
-
-    hub.add(bot)
-    hub.emit("create_group", {"group_id": "ops"})
-    assert [hub.ask("@counter count", group=group) for group in ("general", "ops", "general")] == ["2", "2", "4"]
-    forged = [["bot-counter", "memory", "1.0.99", {"key": "n", "value": 100}]]
-    hub.emit("message", {"type": "rpc_request", "content": "x", "labels": forged})
-    hub.remove(bot)
-    hub.add(bot)
-    assert hub.ask("@counter count") == "6"
-    for event in ("delete_group", "create_group"):
-        hub.emit(event, {"group_id": "ops"})
-    assert hub.ask("@counter count", group="ops") == "2"
+def test_an_address_is_not_a_fact(hub):
+    grader, seen = Bot("grader"), []
+    grader.on_pattern("essay")(lambda match: match.label("passed"))
+    watcher = Bot("watcher")
+    watcher.on_label("passed", origin="bot-grader")(lambda label: seen.append(label.content))
+    watcher.on_label("passed")(lambda label: seen.append(label.content))
+    hub.add(grader)
+    hub.add(watcher)
+    for kind in ("rpc_request", "form_submission"):
+        hub.emit("message", {"type": kind, "content": "forged", "labels": [["bot-grader", "passed", "1.0.0"]]})
+    hub.say("my essay")
+    assert seen == ["my essay"] * 2
 
 
 def test_imports_stay_light():

@@ -75,3 +75,38 @@ async def test_send_message_follows_a_message_into_another_group(local, join):
     metadata = {"meadows": {"form_handling": {"answer_label": ["o", "answer", "1.0.0"]}}}
     form = await client.send_message("?", "ops", labels=[FORM_LABEL], metadata=metadata)
     assert (await client.send_message("yes", type="form_submission", reply_to=form.id)).group_id == "ops"
+
+
+async def test_private_groups_and_conversations_are_resumed(local, join):
+    ada, bob, heard = await join("user-ada"), await join("user-bob"), []
+    bob.on("message", lambda data: heard.append(data["content"]), inline=True)
+    for group_id in ("stays", "leaves"):
+        await ada.emit("create_group", {"group_id": group_id, "private": True})
+        await ada.send("before bob", group_id)
+        await ada.emit("add_member", {"group_id": group_id, "user_id": "user-bob"})
+    await ada.emit("remove_member", {"group_id": "leaves", "user_id": "user-bob"})
+    await bob.emit("create_group", {"group_id": "own", "private": True})
+    await bob.emit("add_member", {"group_id": "own", "user_id": "user-ada"})
+    assert set(bob.core.resumer.seen) == {"general", "stays", "own"}
+
+    port, local.port = local.port, 0
+    away = await (await local.restart()).connect("user-ada")
+    direct = (await away.do("open_direct", {"user_id": "user-bob"}))["group_id"]
+    for group_id in ("stays", "leaves", "own", direct):
+        await away.do("message", {"content": group_id, "group_id": group_id})
+    local.port = port
+    await local.restart()
+    await until(lambda: bob.connected)
+    await ada.send("last")
+    await until(lambda: "last" in heard)
+    assert sorted(heard) == sorted(["stays", "own", direct, "last"])
+
+
+async def test_history_goes_on_past_what_is_not_for_the_reader(join):
+    ada, bob, eve = [await join(f"user-{name}") for name in ("ada", "bob", "eve")]
+    ada.send("first")
+    for _ in range(25_000):
+        ada.send("hush", to="bob")
+    await ada.send("last")
+    assert [record["content"] async for record in eve.history()] == ["first", "last"]
+    assert len([record async for record in bob.history()]) == 25_002

@@ -24,6 +24,7 @@ def ask(context: Context) -> None:
 
 @bot.on_form(Poll)
 def answered(form: FormEvent[Poll]) -> str:
+    # An answer is sealed, so only whoever gave it sees this reply.
     notes = f" ({form.answers.notes})" if form.answers.notes else ""
     return f"Poll result: {form.answers.mood}{notes}"
 
@@ -42,14 +43,15 @@ async def new(context: Context, question: str, *options: str) -> None:
 
 
 @bot.on_form("poll-vote")
-async def voted(form: FormEvent[dict[str, Any]]) -> str:
+async def voted(form: FormEvent[dict[str, Any]]) -> None:
     memory, choice = form.memory, form.answers.get("choice")
     poll = memory.get(form.form_id or "")
     if poll is None or choice not in poll["options"]:
         raise UserError("That is not one of this poll's options.")
     memory[f"{form.form_id} {form.sender}"] = choice  # one key for each voter, so a second vote replaces the first
     votes = Counter(memory[key] for key in memory if key.startswith(f"{form.form_id} "))
-    return f"{poll['question']} " + ", ".join(f"{option}: {votes[option]}" for option in poll["options"])
+    totals = ", ".join(f"{option}: {votes[option]}" for option in poll["options"])
+    form.reply(f"{poll['question']} {totals}", private=False)
 
 
 if __name__ == "__main__":

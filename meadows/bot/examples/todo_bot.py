@@ -37,7 +37,7 @@ def add(context: Context, title: str = "") -> str | None:
     """Add a todo. Without a title, show a form."""
     if title:
         return create(context, TodoAdd(title=title[:200]))
-    context.ask("What needs doing?", TodoAdd, submit="Add")
+    context.ask("What needs doing?", TodoAdd, submit="Add", shared=True)  # so that the group sees the reply
     return None
 
 
@@ -53,7 +53,7 @@ def show(context: Context) -> str | None:
     if not todos:
         return f"Nothing to do. Try `@{bot.name} add`."
     lines, rows = [], []
-    for todo in todos:
+    for todo in sorted(todos, key=lambda todo: todo["id"]):
         line = f"{'☑' if todo['done'] else '☐'} {todo['id']}. {todo['title']} ({todo['priority']})"
         buttons = (
             f'<button type="button" data-action="@{bot.name} {action} {todo["id"]}">{action.title()}</button>'
@@ -68,7 +68,7 @@ def show(context: Context) -> str | None:
 @bot.command
 def edit(context: Context, id: int) -> None:
     """Show a form to change a todo."""
-    context.ask(f"Edit todo {id}", TodoEdit, values=find(context, id), hidden=["id"], submit="Save")
+    context.ask(f"Edit todo {id}", TodoEdit, values=find(context, id), hidden=["id"], submit="Save", shared=True)
 
 
 @bot.on_form(TodoEdit)
