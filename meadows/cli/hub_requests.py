@@ -15,16 +15,20 @@ import msgspec
 
 from meadows.bot.printing import printable_lines
 from meadows.client import MeadowClient, Receipt, ServiceError, credentials
-from meadows.client.calls import answer_in, request_envelope, service_label
+from meadows.client.audiences import identities_of, identity_of
+from meadows.client.calls import answer_in, bot_id, request_envelope, service_label
 from meadows.client.outbox import encoded
 from meadows.protocol import EventName, JWTRole, Refusal, limits, new_message_id
+from meadows.protocol.claims import PERMISSIONS, expiry_seconds, name_in
 from meadows.protocol.names import GENERAL
-from meadows.protocol.text import counted
+from meadows.protocol.refusal import shown
+from meadows.protocol.text import counted, printable
 
 _NAME = "shell"
 """Who speaks when the token is minted here."""
 _TOKEN_SECONDS = 600
 _CONNECT_SECONDS = 3.0
+_CONFIRM_SECONDS = 30.0
 
 
 def text_of(words: list[str] | None) -> str:
@@ -39,24 +43,47 @@ def text_of(words: list[str] | None) -> str:
         raise Refusal("invalid_text", "The input is not UTF-8 text. Convert it first.") from None
 
 
+def names_of(words: list[str] | None) -> list[str]:
+    lines = words or ([] if sys.stdin.isatty() else text_of(None).splitlines())
+    if not (names := [line.strip() for line in lines if line.strip()]):
+        raise Refusal("name_required", 'There is nobody to invite. Write: meadows invite "Mary Jane"')
+    return names
+
+
 def show(text: str) -> None:
     print(printable_lines(text) if sys.stdout.isatty() else text)
 
 
-def post(url: str | None, group_id: str, content: str, timeout: float) -> str:
-    return str(_webhook(url, group_id, {"content": content}, timeout, wait=False)["message_id"])
+def post(url: str | None, group_id: str, content: str, to: list[str] | None, timeout: float) -> str:
+    envelope = {"content": content, "to": to and identities_of(to)}
+    return str(_webhook(url, group_id, envelope, timeout, wait=False)["message_id"])
 
 
-def call(url: str | None, group_id: str, service: str, content: str, version: str, timeout: float) -> str:
-    request = request_envelope(service_label(service), content, _NAME, version, group_id)
+def call(
+    url: str | None, group_id: str, service: str, content: str, provider: str | None, version: str, timeout: float
+) -> str:
+    request = request_envelope(
+        service_label(service), content, bot_id(provider) if provider else _NAME, version, group_id
+    )
     try:
         return answer_in(_webhook(url, group_id, request, timeout, wait=True)["response"])
     except ServiceError as error:
         raise Refusal("service_error", printable_lines(str(error))) from None
 
 
-def ask(url: str | None, group_id: str, content: str, timeout: float) -> str:
-    async def converse() -> str:
+def converse(
+    url: str | None,
+    group_id: str,
+    content: str,
+    to: list[str] | None,
+    direct: str | None,
+    timeout: float,
+    *,
+    wait: bool,
+) -> str:
+    """Posts over a socket. Returns the message's id, or with `wait` the first reply that quotes it."""
+
+    async def speak() -> str:
         message_id = new_message_id()
         answer: Receipt[str] = Receipt()
 
@@ -71,24 +98,81 @@ def ask(url: str | None, group_id: str, content: str, timeout: float) -> str:
             )
             with suppress(TimeoutError):
                 async with asyncio.timeout(timeout):
-                    await client.send(content, group_id, id=message_id)
-                    return await answer
-        raise Refusal("timeout", f"No reply quoted the message within {timeout:g} s.")
+                    if direct is None:
+                        await client.send(content, group_id, id=message_id, to=to)
+                    else:
+                        await client.direct(direct, content, id=message_id)
+                    return await answer if wait else message_id
+        missing = "No reply quoted the message" if wait else "The hub did not confirm the message"
+        raise Refusal("timeout", f"{missing} within {timeout:g} s.")
 
-    return asyncio.run(converse())
+    return asyncio.run(speak())
 
 
-def revoke(url: str | None, identity: str) -> str:
-    async def converse() -> dict[str, Any]:
+def invite(
+    given_url: str | None, names: list[str], expiry: str | None, *, bot: bool, renew: bool
+) -> tuple[list[tuple[str, str, str]], list[str]]:
+    """A name, handle and link for each invite, and the reason for each failure, which must not cost the others."""
+    url, rows, failures = credentials.hub_url(given_url), [], []
+    if expiry:
+        expiry_seconds(expiry)  # a mistake here is told once, and not for each name
+
+    def request_for(name: str) -> tuple[str, dict[str, Any]]:
+        if renew:
+            return EventName.RENEW_INVITE, {"user_id": bot_id(name) if bot else identity_of(name)}
+        return (
+            (EventName.REQUEST_BOT_JWT, {"bot_name": name}) if bot else (EventName.REQUEST_USER_JWT, {"username": name})
+        )
+
+    async def ask_for_each() -> None:
+        async with _visit(url, GENERAL, "bot-invite" if bot else "user-invite") as client:
+            for at, name in enumerate(names):
+                event, request = request_for(name)
+                try:
+                    ack = await _confirmed(client, event, {**request, "expiry": expiry})
+                except Refusal as refusal:
+                    failures.append(printable(f"No invite for {shown(name)}: {refusal.error}"))
+                    if refusal.code in ("timeout", "closed") and (left := len(names) - at - 1):
+                        failures.append(f"Stopped there, with {counted(left, 'name')} left.")
+                        return
+                else:
+                    link = ack["token"] if "bot_name" in ack else ack.get("link") or f"{url}/#token={ack['token']}"
+                    rows.append((ack.get("username") or ack["bot_name"], name_in(ack["user_id"]), link))
+
+    asyncio.run(ask_for_each())
+    return rows, failures
+
+
+def people(url: str | None) -> list[dict[str, Any]]:
+    async def read() -> list[dict[str, Any]]:
         async with _visit(url, GENERAL, "moderate") as client:
-            with suppress(TimeoutError):
-                return await asyncio.wait_for(client.emit(EventName.REVOKE_TOKENS, {"user_id": identity}), 30)
-        raise Refusal("timeout", "The hub has not confirmed it. Look at the hub's log, and try again.")
+            page = await _confirmed(client, EventName.LIST_PEOPLE, {})
+            found: list[dict[str, Any]] = page["people"]
+            while page["has_more"]:
+                page = await _confirmed(client, EventName.LIST_PEOPLE, {"after": found[-1]["user_id"]})
+                found += page["people"]
+            return found
 
-    ack = asyncio.run(converse())
-    ended = counted(ack["connections"], "connection")
+    return asyncio.run(read())
+
+
+def revoke(url: str | None, identity: str, *, with_invited: bool) -> str:
+    async def request() -> dict[str, Any]:
+        async with _visit(url, GENERAL, "moderate") as client:
+            return await _confirmed(
+                client, EventName.REVOKE_TOKENS, {"user_id": identity, "with_invited": with_invited}
+            )
+
+    ack = asyncio.run(request())
+    revoked, ended = ", ".join(ack["revoked"]), counted(ack["connections"], "connection")
     doubt = "" if ack["known"] else " The hub has never seen that identity: check its spelling."
-    return f"Revoked the tokens of {identity}, and ended {ended}.{doubt}"
+    return f"Revoked the tokens of {revoked}, and ended {ended}.{doubt}"
+
+
+async def _confirmed(client: MeadowClient, event: str, payload: dict[str, Any]) -> dict[str, Any]:
+    with suppress(TimeoutError):
+        return await asyncio.wait_for(client.emit(event, payload), _CONFIRM_SECONDS)
+    raise Refusal("timeout", "The hub has not confirmed it. Look at the hub's log, and try again.")
 
 
 def _token(url: str, *permissions: str) -> tuple[str, bool]:
@@ -97,7 +181,8 @@ def _token(url: str, *permissions: str) -> tuple[str, bool]:
     claims = credentials.claims_in(given or "")
     if given and (claims is None or set(permissions) <= set(claims.permissions)):
         return given, False
-    if minted := credentials.mint(url, _NAME, JWTRole.USER, _TOKEN_SECONDS, permissions):
+    # All of them, since only a moderator's invites outlast this token, and a renewal may pass on any.
+    if minted := credentials.mint(url, _NAME, JWTRole.USER, _TOKEN_SECONDS, PERMISSIONS if permissions else ()):
         return minted, True
     if given:
         return given, False  # the hub will say what it lacks

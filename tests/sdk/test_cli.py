@@ -1,6 +1,7 @@
 """The commands, as a user runs them: in the hub's folder, with no token."""
 
 import asyncio
+import csv
 import os
 import re
 import sys
@@ -8,7 +9,7 @@ from asyncio.subprocess import PIPE
 
 import pytest
 
-from meadows.bot import examples
+from meadows.bot import Bot, examples
 from tests.support.wire import KEY, token_for, until
 
 
@@ -122,7 +123,7 @@ async def test_send_and_call(shell, local):
         shell("send", "-g", "nowhere", "x"),
     )
     assert answer == (0, "5", "")
-    for (status, out, error), words in zip(failures, ("no answer", "Start the service", "nowhere"), strict=True):
+    for (status, out, error), words in zip(failures, ("no answer", "no bot offers", "nowhere"), strict=True):
         assert (status, out, words in error) == (1, "", True)
     await local.stop()
     assert "There is no hub at" in (await shell("send", "x"))[2]
@@ -137,6 +138,57 @@ async def test_revoke_ends_connections_and_leaves_no_member_behind(shell, local,
     (tmp_path / "shared_keys" / "jwt.key").unlink()
     assert "moderate" in (await shell("revoke", "bot-x", MEADOWS_JWT_TOKEN=token_for("user-ada")))[2]
     assert "never seen" in (await shell("revoke", "bot-x", MEADOWS_JWT_TOKEN=token_for("user-mod", ["moderate"])))[1]
+
+
+async def test_private_sends_and_a_named_provider(shell, local, start):
+    for name in ("first", "second"):
+        bot = Bot(name)
+        bot.service("who")(lambda name=name: name)
+        bot.command("where")(lambda context: f"private: {context.is_private}")
+        await start(bot)
+    ada, bob, eve = [await local.connect(f"user-{name}") for name in ("ada", "bob", "eve")]
+    results = await asyncio.gather(
+        shell("call", "who"),
+        shell("call", "who", "--provider", "second"),
+        shell("send", "-w", "--to", "bot-first", "@first where"),
+        shell("send", "-w", "--direct", "bot-first", "where"),
+    )
+    assert [out for _, out, _ in results] == ["first", "second", "private: True", "private: True"]
+    assert (await shell("send", "--to", "ada", "--to", "user-bob", "both"))[0] == 0
+    assert (await shell("send", "--direct", "ada", "one"))[0] == 0
+    for wire, texts in ((ada, ["both", "one"]), (bob, ["both"]), (eve, [])):
+        await wire.do("flush")
+        assert [payload["content"] for event, payload in wire.frames if event == "message"] == texts
+    for options in (("--to", "nobody"), ("--to", ""), ("--direct", "nobody"), ("--direct", "ada", "--to", "bob")):
+        status, out, error = await shell("send", *options, "x")
+        assert (status, out, error.startswith("meadows: ")) == (1, "", True)
+
+
+async def test_a_class_list_becomes_links(shell, local):
+    names = ["Mary Jane", "Nguyễn Văn An", "Mary Jane", "=SUM(A1) O'Brien, Jr"]
+    status, out, error = await shell("invite", "--csv", piped="\r\n".join([*names, "", "x" * 5_000]).encode())
+    heading, *rows = csv.reader(out.removeprefix("\ufeff").splitlines())
+    assert (status, heading, error.count("No invite for")) == (1, ["name", "handle", "link"], 1)
+    assert [row[0] for row in rows] == [*names[:3], f"'{names[3]}"]
+    assert [rows[0][1], rows[2][1]] == ["mary-jane", "mary-jane2"]
+
+    name, handle, link = (await shell("invite", "--renew", "mary-jane"))[1].split("\t")
+    address, _, token = link.partition("/#token=")
+    mary = await local.stranger()
+    assert (await mary.do("authenticate", {"token": token}))["user_id"] == "user-mary-jane"
+    assert (name, handle, address) == ("Mary Jane", "mary-jane", local.url)
+    token = (await shell("invite", "--bot", "helper"))[1].split("\t")[2]
+    assert (await (await local.stranger()).do("authenticate", {"token": token}))["user_id"] == "bot-helper"
+
+    guest = (await shell("invite", "Guest", MEADOWS_JWT_TOKEN=token_for("user-host", ["user-invite"])))[1].split("\t")
+    assert f"user-{guest[1]}" in (await shell("revoke", "user-host", "--with-invited"))[1]
+    people = {line.split("\t")[0]: line.split("\t")[1:] for line in (await shell("people"))[1].splitlines()}
+    assert people["user-mary-jane"][:4] == ["Mary Jane", "active", "yes", "user-shell"]
+    assert people["user-mary-jane2"][1] == "invited"
+    assert people[f"user-{guest[1]}"] == ["Guest", "revoked", "no", "user-host", "user-shell"]
+
+    await local.restart(public_url="https://hub.invalid")
+    assert "\thttps://hub.invalid/#token=" in (await shell("invite", "Ada"))[1]
 
 
 async def test_the_demo_runs_every_example_and_stops_cleanly(process, clients):
