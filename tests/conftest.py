@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from meadows.cli import app
 from meadows.protocol import Refusal
 from tests.support.hubs import HubProcess, LocalHub
+from tests.support.pushes import recorders  # noqa: F401 - It is a fixture.
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

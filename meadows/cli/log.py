@@ -193,9 +193,7 @@ def erase(
     try:
         result = erasing.erase(layout, order, None) if dry_run else erase_offline(layout, order)
     except (OSError, Damaged, NewerFormat) as failure:
-        raise Refusal(
-            "erasure_unfinished", f"The erasure is not finished: {failure}. Mend that and run it again."
-        ) from None
+        raise Refusal("erasure_unfinished", f"It is not finished: {failure}. Mend that, and run it again.") from None
     result.check_found(order)
     for each in result.derived:
         print(printable(f"made from it: {each.kind} by {each.user_id} in {each.group_id} {each.id or ''}".rstrip()))

@@ -22,7 +22,7 @@ def token(
     ] = None,
     invited: Annotated[
         bool,
-        typer.Option("--invited", help="It is for an identity that an invite made, which the hub refuses otherwise."),
+        typer.Option("--invited", help="For an identity that an invite made. The hub refuses it otherwise."),
     ] = False,
     jwt_secret: Annotated[
         str | None,

@@ -224,7 +224,7 @@ async def test_call_rpc_fails_at_once_without_a_service_and_in_time_with_a_mute_
     ada, mute = await join("user-ada"), await join("bot-mute")
     with pytest.raises(NoService, match="service:none"):
         await ada.call_rpc("service:none", "x", timeout=600)
-    await mute.register_label_subscription("all")
+    await mute.register_label_subscription("none", {"==": [{"var": "label"}, "service:none"]})
     for call in [ada.request("service:none", "x", timeout=seconds) for seconds in (0.1, 0.02, 0.05)]:
         with pytest.raises(TimeoutError, match="did not answer"):
             await call

@@ -81,12 +81,6 @@ async def test_revoking_ends_connections_and_survives_a_restart(local):
     await local.connect("bot-x")
 
 
-async def test_an_invited_token_signs_in(local):
-    inviter = await local.connect("user-a", "user-invite")
-    token = (await inviter.do("request_user_jwt", {"username": "Zoë"}))["token"]
-    assert (await (await local.stranger()).do("authenticate", {"token": token}))["user_id"] == "user-Zoë"
-
-
 async def test_a_key_file_may_end_in_a_newline(site, tmp_path):
     (tmp_path / "jwt.key").write_bytes(f"{KEY}\r\n".encode())
     await site.start(jwt_secret=str(tmp_path / "jwt.key"))

@@ -9,7 +9,8 @@ from meadows.events.disk import Disk
 from meadows.events.layout import Layout
 from meadows.events.migrating import migrate
 from meadows.events.records import FORMAT
-from tests.audit.sample import event, id_of, message, opening, write_log
+from tests.audit.sample import event, id_of, labelled, message, opening, write_log
+from tests.support.disks import DyingDisk, Killed
 from tests.support.folds import assert_live_equals_fresh_fold
 
 LOGS = Path(__file__).parents[2] / "fixtures" / "logs"
@@ -23,7 +24,7 @@ def lay_out(source, site):
 
 
 async def everything(site, group_id="general"):
-    reader = await site.connect("user-a")
+    reader = await site.connect("bot-reader")  # Other people do not see a form's answers.
     return (await reader.ask("fetch_history", {"group_id": group_id, "all": True}, "fetch_history_result"))["messages"]
 
 
@@ -69,24 +70,6 @@ async def test_oddities_and_hand_written_lines(site):
     assert (await (await site.connect("bot-x")).do("label_assigned", label))["applied"] == 0
 
 
-class Killed(BaseException):
-    pass
-
-
-class DyingDisk(Disk):
-    def __init__(self, steps):
-        super().__init__()
-        self.steps = steps
-
-    def sync(self, file):
-        self.sync_directory(None)
-
-    def sync_directory(self, path):
-        self.steps -= 1
-        if self.steps < 0:
-            raise Killed
-
-
 def test_a_migration_killed_at_any_point_ends_the_same(tmp_path):
     def outcome(root):
         files = [path for path in root.rglob("*") if path.is_file() and path.parent.name != "private"]
@@ -110,7 +93,7 @@ async def test_each_format_opens_whole_and_changes_only_its_number(site, version
     lay_out(source := LOGS / f"format-{version}", site)
     state = (await site.start()).hub.state
     assert not state.outages
-    streams = [*state.by_stream, *(register.stream for register in state.registers)]
+    streams = [*state.by_stream, *(register.stream for register in state.registers if register.stream.last_seq)]
     assert {each.path for each in streams} == {*state.layout.group_logs(), *state.layout.private_logs()}
     for stream in streams:
         original = (source / "messages" / stream.path.relative_to(site.directory)).read_bytes()
@@ -150,3 +133,15 @@ async def test_an_empty_log_is_a_new_group_only_where_this_hub_has_never_run(sit
     (site.directory / "ops.jsonl").write_bytes(b"")
     user = await (await site.start()).connect("user-a")
     assert (await user.call("join_group", {"group_id": "ops"}))["code"] == "group_damaged"
+
+
+async def test_memory_labels_become_records_that_only_their_bot_sees(site):
+    changes = [{"key": "a", "value": 1}, {"key": "b", "value": None}, {"key": "c", "value": "secret"}, {"key": "a"}]
+    records = [{**opening("general"), "format": 1}, message(2, 2, "user-ada", "a memory", metadata={"memory": 1})]
+    records += [labelled(2, 3, "bot-poll", "memory", change) for change in changes]
+    path = write_log(site.directory / "general.jsonl", [*records, labelled(2, 4, "bot-other", "memory", {"mb": 512})])
+    path.chmod(0o644)
+    served = await everything(await site.start())
+    assert [each["seq"] for each in served] == [2, 7] and path.stat().st_mode & 0o077 == 0
+    entries = (await (await site.connect("bot-poll")).do("fetch_memory"))["entries"]
+    assert [(each["key"], each["value"]) for each in entries] == [("b", None), ("c", "secret")]

@@ -98,3 +98,21 @@ class SimulatedDisk(SwitchedDisk):
 
     def _logs(self):
         return sorted(self.root.rglob("*.jsonl"))
+
+
+class Killed(BaseException):
+    pass
+
+
+class DyingDisk(Disk):
+    def __init__(self, steps):
+        super().__init__()
+        self.steps = steps
+
+    def sync(self, file):
+        self.sync_directory(None)
+
+    def sync_directory(self, path):
+        self.steps -= 1
+        if self.steps < 0:
+            raise Killed

@@ -36,7 +36,8 @@ class _Site:
     async def connect(self, identity, *permissions):
         """Signed in, with the welcome frames already taken."""
         wire = await self.stranger()
-        await wire.do("authenticate", {"token": token_for(identity, permissions)})
+        wire.token = token_for(identity, permissions)
+        await wire.do("authenticate", {"token": wire.token})
         wire.welcome, wire.frames = dict(wire.frames), []
         return wire
 
