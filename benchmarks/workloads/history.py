@@ -11,7 +11,7 @@ from benchmarks.inputs.logs import GROUP, message_numbers, record_id
 from benchmarks.inputs.texts import numbered_text
 from benchmarks.load.checks import listen, require
 from benchmarks.load.flow import Flow
-from benchmarks.load.talk import hang_up, poster
+from benchmarks.load.talk import hang_up
 from benchmarks.trial import Figures, Trial
 from interop.rig.link import event_packet
 from interop.rig.servers import chat_message
@@ -111,9 +111,10 @@ async def restart(trial: Trial) -> Figures:
     def make(number: int) -> tuple[bytes, object]:
         return event_packet("message", chat_message("user-poster", GROUP, latest[number % len(latest)])), None
 
-    latest, flow = _latest_texts(trial), await poster(server, make, 100)
-    await server.links[-1].join(GROUP)
-    listen(server.links[-1], _Record, lambda echoes: flow.finish(len(echoes)), "message")
+    latest, link = _latest_texts(trial), await server.connect("user-poster")
+    await link.join(GROUP)
+    flow = Flow(link.send, make, 100)
+    listen(link, _Record, lambda echoes: flow.finish(len(echoes)), "message")
     await trial.drive([flow])
     flow.send(-flow.sent % len(latest) + len(latest))  # The log then ends in the texts that `start` looks for.
     await trial.until(lambda: flow.done == flow.sent)

@@ -31,6 +31,9 @@ def serve(
     rpc_rate_limit: Annotated[
         int, _setting("rpc-rate-limit", "RPC requests a minute per bot; 0 for no limit.", min=0)
     ] = Settings.rpc_rate_limit,
+    write_rate_limit: Annotated[
+        int, _setting("write-rate-limit", "Bytes a second that one identity may write; 0 for no limit.", min=0)
+    ] = Settings.write_rate_limit,
     ntfy_servers: Annotated[str, _setting("ntfy-servers", "Where pushes may be posted, with commas.")] = str(
         Settings.ntfy_servers
     ),

@@ -24,6 +24,7 @@ def token(
         bool,
         typer.Option("--invited", help="For an identity that an invite made. The hub refuses it otherwise."),
     ] = False,
+    rate: Annotated[bool, typer.Option("--rate", help="Lift the rate limits and the write allowance.")] = False,
     jwt_secret: Annotated[
         str | None,
         typer.Option(envvar="MEADOWS_JWT_SECRET", help="The server's key file, or the key itself."),
@@ -51,4 +52,4 @@ def token(
         typer.echo(
             f"Making a new key in {DEFAULT_KEY_FILE}. Only a hub started in this folder takes the token.", err=True
         )
-    print(sign(replace(claims, invited=invited), load_key(jwt_secret, create=True)))
+    print(sign(replace(claims, invited=invited, unlimited=rate), load_key(jwt_secret, create=True)))

@@ -46,6 +46,10 @@ class Scrubber:
         match event["event"]:
             case "label_assigned" if is_theirs or _is_among(event.get("target_msg_id"), targets.ids):
                 return {**event, "labels": list(map(_bare, event.get("labels") or ()))}
+            case "message_edited" if is_theirs or _is_among(event.get("message_id"), targets.ids):
+                return {**_without(event, "metadata"), "content": ""}
+            case "form_result" if is_theirs or _is_among(event.get("submission_id"), targets.ids):
+                return {**event, "errors": {"": ""}} if event.get("errors") else event
             case "link_clicked" if is_theirs or _is_among(event.get("message_id"), targets.ids):
                 return {**event, "url": ""}
             case "reaction_removed" if is_theirs:

@@ -57,6 +57,35 @@ class MessageRemoved(EventRecord, tag="message_removed", kw_only=True):
     removed_by: str | None = None
 
 
+class MessageEdited(EventRecord, tag="message_edited", kw_only=True):
+    """It holds the content and the metadata whole, so only a message's latest edit is ever needed."""
+
+    message_id: str
+    user_id: str
+    content: str
+    metadata: dict[str, Any] | None = None
+
+
+class FormClosed(EventRecord, tag="form_closed", kw_only=True):
+    message_id: str
+    closed_by: str
+
+
+class FormResult(EventRecord, tag="form_result", kw_only=True):
+    submission_id: str
+    message_id: str
+    """The form."""
+    user_id: str
+    errors: dict[str, str] | None = None
+
+
+class CommandDone(EventRecord, tag="command_done", kw_only=True):
+    """A message with `command_for` need not be handed to its bot again."""
+
+    message_id: str
+    user_id: str
+
+
 class ReactionRemoved(EventRecord, tag="reaction_removed", kw_only=True):
     reaction_id: str
     target_message_id: str
@@ -225,6 +254,14 @@ def parent_id(record: Record) -> str | None:
     if isinstance(record, Message):
         quoted = record.quoted_message
         return record.target_message_id or record.reply_to or (quoted.id if quoted else None)
-    if isinstance(record, MessageRemoved):
+    if isinstance(record, (MessageRemoved, MessageEdited, FormClosed)):
         return record.message_id
+    if isinstance(record, FormResult):
+        return record.submission_id
     return record.target_message_id if isinstance(record, ReactionRemoved) else None
+
+
+def edited(message: Message, edit: Record) -> Message:
+    if not isinstance(edit, MessageEdited):
+        return message
+    return msgspec.structs.replace(message, content=edit.content, metadata=edit.metadata, edited_at=edit.timestamp)

@@ -3,10 +3,13 @@
 An answer or a response goes to the group of what it answers, and is as private as that is.
 """
 
+from typing import Any
+
 from meadows.events.pairing import named_provider
 from meadows.events.stream import Stream
 from meadows.handlers.checks import answer_label_in
 from meadows.handlers.context import Context
+from meadows.handlers.hidden_fields import hidden_fields
 from meadows.projections.ahead import Found
 from meadows.protocol import Message, MessageType, Refusal
 from meadows.protocol.labels import request_id_of
@@ -28,27 +31,59 @@ def address(message: Message, reply_to: str | None, context: Context) -> Stream:
     return context.group(message.group_id)
 
 
+def form_answered_by(answer: Message, context: Context) -> Found | None:
+    """The published page names no form, so there the group's latest with that answer label is meant."""
+    if answer.reply_to:
+        return context.history.find(answer.reply_to)
+    return context.history.latest_form(answer.group_id, answer.labels[0]) if answer.labels else None
+
+
 def _address_answer(answer: Message, reply_to: str | None, context: Context) -> Stream:
+    history = context.history
     if not reply_to:
         stream = context.group(answer.group_id)
-        form = context.history.latest_form(answer.group_id, answer.labels[0])
+        latest = form_answered_by(answer, context)
+        form = latest and history.as_edited(latest)
+        if latest and history.is_closed(latest) and context.sees(latest):
+            raise _closed()
         if form and (form.to is not None or form.form_handling.get("sealed")):
             answer.to = (form.user_id,)
         elif answer.to is not None:
             answer.to = _bots_among(answer.to)
         return stream
     found = context.message(reply_to)
-    if context.history.is_removed(found):
-        raise Refusal("form_closed", "This form has been removed, and takes no more answers.")
-    form = found.read()
+    if history.is_removed(found) or history.is_closed(found):
+        raise _closed()
+    form = history.as_edited(found)
     if not (label := answer_label_in(form.form_handling)):
         raise Refusal("not_a_form", f"The message {shown(reply_to)} has no answer label. Name a form's id.")
+    _restore_hidden(answer, form)
     answer.labels, answer.group_id, answer.reply_to = (label,), found.group_id, reply_to
     if form.form_handling.get("sealed") or answer.to is not None:
         answer.to = (form.user_id,)
     elif form.to is not None:
         answer.to = (form.user_id, *_bots_among(form.to))
     return found.stream
+
+
+def _closed() -> Refusal:
+    return Refusal("form_closed", "This form has been closed or removed, and takes no more answers.")
+
+
+def _restore_hidden(answer: Message, form: Message) -> None:
+    markup, given = form.form_handling.get("form"), answer.form_handling.get("response")
+    if not (isinstance(markup, str) and isinstance(given, dict) and (fixed := hidden_fields(markup))):
+        return
+    # Or an answer to one question of a quiz would pass for an answer to the next.
+    if form.edited_at and any(given.get(name, value) != value for name, value in fixed.items()):
+        raise Refusal("form_changed", "This form has changed since it was shown to you. Look again, then answer.")
+    answer.form_handling["response"] = given | fixed
+    if answer.content == summary_of(given):
+        answer.content = summary_of(given | fixed)
+
+
+def summary_of(form_data: dict[str, Any]) -> str:
+    return ("Form submitted: " + ", ".join(f"{name} = {value}" for name, value in form_data.items()))[:1_000]
 
 
 def _bots_among(recipients: tuple[str, ...]) -> tuple[str, ...]:

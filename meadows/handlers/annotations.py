@@ -28,7 +28,10 @@ def assign_labels(command: AssignLabels, context: Context) -> Decision[None]:
     record = LabelsAssigned(
         timestamp=context.clock.now(), target_msg_id=command.target_msg_id, applied_by=bot, labels=fresh
     )
-    return Decision(None, target.stream, (record,), {"applied": len(fresh)})
+    is_free = (
+        len(known.labels) < limits.FREE_LABELS or sum(each[0] == bot for each in known.labels) < limits.FREE_LABELS
+    )
+    return Decision(None, target.stream, (record,), {"applied": len(fresh)}, is_free)
 
 
 def remove_message(command: AboutMessage, context: Context) -> Decision[None]:

@@ -1,5 +1,6 @@
-"""The rules for labels and metadata, wherever they come in."""
+"""The rules for ids, content, labels and metadata, wherever they come in."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,6 +11,24 @@ from meadows.protocol import FORM_LABEL, Label, Refusal, limits
 from meadows.protocol.envelope import form_handling_in
 from meadows.protocol.labels import AnyLabel, as_array
 from meadows.protocol.refusal import shown
+
+_MESSAGE_ID = re.compile(r"[0-9]{13}-[0-9a-f]{12}")
+
+
+def check_message_id(message_id: str) -> None:
+    if not _MESSAGE_ID.fullmatch(message_id):
+        raise Refusal(
+            "invalid_id",
+            f"{shown(message_id)} is not a message id: 13 digits of milliseconds, '-', 12 lower-case hex "
+            "digits. Leave it out to have one made.",
+        )
+
+
+def check_content(content: str, *, may_be_empty: bool = False) -> None:
+    if len(content) > limits.CONTENT_CHARS:
+        raise Refusal("content_too_large", f"Content may hold {limits.CONTENT_CHARS:,} characters. Split it up.")
+    if (not content or content.isspace()) and not may_be_empty:
+        raise Refusal("content_required", "The message is empty. Give it some `content`.")
 
 
 def checked_labels(sent: Sequence[AnyLabel]) -> tuple[Label, ...]:

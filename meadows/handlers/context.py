@@ -33,6 +33,11 @@ class LiveFacts(Protocol):
     def provider_of(self, request_id: str) -> str | None:
         """The bot that may answer a request, by the request's message id."""
 
+    def streamer_of(self, message_id: str) -> str | None: ...
+
+    def bot_to_keep_for(self, message: Message, group: GroupCreated) -> str | None:
+        """The bot that the message is a command for, if the command must outlive a restart."""
+
     def tokens_dated_ahead(self, user_id: str) -> tuple[float, ...]:
         """The `iat` of each token that this identity has used before its time."""
 
@@ -44,6 +49,8 @@ class Decision(Struct, Generic[V], frozen=True, gc=False):
     """Where the records go. Given without records, it makes the ack wait on what the decision read there."""
     records: Sequence[Record] = ()
     ack: dict[str, Any] | None = None
+    is_free: bool = False
+    """If they are small, the records do not count against the sender's write allowance."""
 
 
 NOTHING = Decision(None)
@@ -64,10 +71,13 @@ class Context(Struct, gc=False):
 
     def group(self, group_id: str) -> Stream:
         """Raises Refusal unless the group exists for the sender."""
+        return self.opened_group(group_id)[0]
+
+    def opened_group(self, group_id: str) -> tuple[Stream, GroupCreated]:
         stream, opening = self.history.group(group_id)
         if opening.private and not self._audience(group_id, True, None).includes(self.sender.sub):
             raise unknown_group(group_id)
-        return stream
+        return stream, opening
 
     def listed_group(self, group_id: str) -> tuple[Stream, GroupCreated]:
         """The same, but a moderator also knows of private groups."""

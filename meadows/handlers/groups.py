@@ -24,12 +24,7 @@ def create_group(command: CreateGroup, context: Context) -> Decision[str | None]
         raise history.state.missing_group(group_id)
     if history.opening_of(group_id):
         raise Refusal("group_exists", f"The id {group_id} is taken. Choose another, or join that group if it is open.")
-    in_all = len(history.group_ids()) - len(history.state.directs)
-    if in_all >= limits.GROUPS or _has_made(context, limits.GROUPS_PER_CREATOR, direct=False):
-        raise Refusal(
-            "too_many_groups",
-            f"A hub holds {limits.GROUPS:,} groups, and {limits.GROUPS_PER_CREATOR:,} of one creator. Delete some.",
-        )
+    _check_room_for_one_more(context, private=command.private)
     created = GroupCreated(
         timestamp=context.clock.now(),
         format=FORMAT,
@@ -51,7 +46,7 @@ def open_direct(command: OpenDirect, context: Context) -> Decision[str | None]:
     pair = (min(sender.sub, other), max(sender.sub, other))
     if group_id := history.direct_between(pair):
         return Decision(None, context.group(group_id), ack={"group_id": group_id})
-    if _has_made(context, limits.DIRECTS_PER_OPENER, direct=True):
+    if _has_made(context, limits.DIRECTS_PER_OPENER, private=True, direct=True):
         raise Refusal("too_many_groups", f"One identity may open {limits.DIRECTS_PER_OPENER:,} direct conversations.")
     members = {sender.sub: sender.name, other: history.state.name_of(other)}
     created = GroupCreated(
@@ -83,8 +78,22 @@ def _opening(created: GroupCreated, members: dict[str, str], context: Context) -
     return Decision(group_id, context.history.new_stream(group_id), [created, *joins], {"group_id": group_id})
 
 
-def _has_made(context: Context, count: int, *, direct: bool) -> bool:
-    """Clients are sent lists of groups, so their length must be bounded."""
-    group_ids = context.history.group_ids()
+def _check_room_for_one_more(context: Context, *, private: bool) -> None:
+    """Clients are sent lists of groups, and an open group is in everyone's."""
+    if len(context.history.group_ids()) - len(context.history.state.directs) >= limits.GROUPS:
+        raise Refusal("too_many_groups", f"A hub holds {limits.GROUPS:,} groups. Delete some.")
+    if context.may("moderate") or context.sender.unlimited:
+        return
+    most = limits.GROUPS_PER_CREATOR if private else limits.OPEN_GROUPS_PER_CREATOR
+    if _has_made(context, most, private=private, direct=False):
+        raise Refusal(
+            "too_many_groups",
+            f"One identity may have made {most:,} {'private' if private else 'open'} groups. Delete some, or ask a "
+            "moderator to make this one.",
+        )
+
+
+def _has_made(context: Context, count: int, *, private: bool, direct: bool) -> bool:
+    group_ids, wanted = context.history.group_ids(), (context.sender.sub, private, direct)
     openings = filter(None, map(context.history.opening_of, group_ids)) if len(group_ids) >= count else ()
-    return sum(each.created_by == context.sender.sub and bool(each.direct) == direct for each in openings) >= count
+    return sum((each.created_by, each.private, bool(each.direct)) == wanted for each in openings) >= count

@@ -3,15 +3,14 @@
 import re
 
 from meadows.events.labelling import facts
-from meadows.handlers.addressing import address
-from meadows.handlers.checks import check_origins, checked_labels, sanitised
-from meadows.handlers.context import Context, Decision
-from meadows.protocol import Message, MessageType, QuotedMessage, Refusal, limits
-from meadows.protocol.commands import Post, SubmitForm
+from meadows.events.records import CommandDone
+from meadows.handlers.addressing import address, summary_of
+from meadows.handlers.checks import check_content, check_message_id, check_origins, checked_labels, sanitised
+from meadows.handlers.context import NOTHING, Context, Decision
+from meadows.protocol import Message, MessageType, QuotedMessage, Refusal
+from meadows.protocol.commands import AboutMessage, Post, SubmitForm
 from meadows.protocol.names import GENERAL
-from meadows.protocol.refusal import shown
 
-_MESSAGE_ID = re.compile(r"[0-9]{13}-[0-9a-f]{12}")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _EVERYONE = re.compile(r"(?<![\w@])@(everyone|all)(?![\w-])", re.IGNORECASE)
 _CHOOSABLE: dict[str | None, MessageType] = {
@@ -25,9 +24,8 @@ def post(command: Post, context: Context, chat_type: MessageType | None = None) 
     if command.id is not None and (earlier := _retry(command.id, context)):
         return earlier
     sender, content = context.sender, command.content
-    if len(content) > limits.CONTENT_CHARS:
-        raise Refusal("content_too_large", f"Content may hold {limits.CONTENT_CHARS:,} characters. Split it up.")
     chosen = _CHOOSABLE.get(command.type)
+    check_content(content, may_be_empty=chosen is not None)
     message = new_message(
         context,
         chosen or chat_type or (_BOT if sender.is_bot else _USER),
@@ -60,11 +58,11 @@ def post(command: Post, context: Context, chat_type: MessageType | None = None) 
         return Decision(
             None, stream, (message,), None if message.group_id == sent_to else {"group_id": message.group_id}
         )
-    if not content or content.isspace():
-        raise Refusal("content_required", "The message is empty. Give it some `content`.")
-    if sender.permissions and "@" in content and context.may("mention-all"):
-        message.is_everyone = bool(_EVERYONE.search(content))
-    return Decision(None, context.group(message.group_id), (message,))
+    stream, opening = context.opened_group(message.group_id)
+    if "@" in content or opening.direct:
+        message.is_everyone = context.may("mention-all") and bool(_EVERYONE.search(content))
+        message.command_for = context.live.bot_to_keep_for(message, opening)
+    return Decision(None, stream, (message,))
 
 
 def post_by_webhook(command: Post, context: Context) -> Decision[Message | None]:
@@ -72,17 +70,25 @@ def post_by_webhook(command: Post, context: Context) -> Decision[Message | None]
 
 
 def submit_form(command: SubmitForm, context: Context) -> Decision[Message | None]:
-    answers = ", ".join(f"{name} = {value}" for name, value in command.form_data.items())
     envelope = Post(
         id=command.id,
         type=MessageType.FORM_SUBMISSION,
         group_id=command.group_id,
-        content=f"Form submitted: {answers}"[:1_000],
+        content=summary_of(command.form_data),
         labels=[command.answer_label] if command.answer_label and not command.reply_to else None,
         metadata={"meadows": {"form_handling": {"response": command.form_data}}},
         reply_to=command.reply_to,
     )
     return post(envelope, context)
+
+
+def finish_command(command: AboutMessage, context: Context) -> Decision[None]:
+    """An acknowledgement may be repeated, or come after its command has expired."""
+    found = context.history.find(command.message_id)
+    if not (found and context.history.is_unfinished(found) and found.read().command_for == context.sender.sub):
+        return NOTHING
+    record = CommandDone(timestamp=context.clock.now(), message_id=found.id, user_id=context.sender.sub)
+    return Decision(None, found.stream, (record,))
 
 
 def new_message(context: Context, kind: MessageType, group_id: str, content: str) -> Message:
@@ -107,13 +113,10 @@ def new_message(context: Context, kind: MessageType, group_id: str, content: str
 
 
 def _retry(message_id: str, context: Context) -> Decision[Message] | None:
-    if not _MESSAGE_ID.fullmatch(message_id):
-        raise Refusal(
-            "invalid_id",
-            f"{shown(message_id)} is not a message id: 13 digits of milliseconds, '-', 12 lower-case hex "
-            "digits. Leave it out to have one made.",
-        )
+    check_message_id(message_id)
     if not (found := context.history.find(message_id)):
+        if context.live.streamer_of(message_id) not in (None, context.sender.sub):
+            raise Refusal("id_taken", "Someone else is streaming a message under this id. Send it under a new one.")
         return None
     first = found.read()
     if first.user_id != context.sender.sub:

@@ -7,7 +7,7 @@ from meadows.events.records import PositionsForgotten
 from meadows.handlers.context import NOTHING, Context, Decision
 from meadows.jsonlogic import Predicate
 from meadows.projections.positions import Start
-from meadows.protocol import Refusal
+from meadows.protocol import Refusal, limits
 from meadows.protocol.commands import AckSubscription, Named, Subscribe
 from meadows.protocol.names import GENERAL
 from meadows.protocol.positions import LATEST_SEQ, Position
@@ -30,6 +30,8 @@ def subscribe(command: Subscribe, context: Context) -> Decision[Accepted]:
     register, owner = context.history.state.positions, context.sender.sub
     if command.durable and (stored := context.history.value(register, (owner, command.name))):
         return Decision(Accepted(predicate, now, stored), register.stream)
+    if command.durable:
+        _check_room(context, names=1)
     start = _first_start(command, context, now)
     accepted = Accepted(predicate, now, start)
     if not command.durable:
@@ -55,9 +57,22 @@ def move_position(command: AckSubscription, context: Context) -> Decision[bool]:
         return Decision(False)
     if command.seq <= history.resume(group_id, stored.of(group_id)):
         return Decision(True, register.stream)
+    if group_id not in stored.positions:
+        _check_room(context, names=0)
     now = context.clock.now()
     moved = Start({group_id: Position(command.seq, history.time_of_end(group_id, now))}, "")
     return context.to_register(True, register, moved.as_record(owner, command.name, now))
+
+
+def _check_room(context: Context, names: int) -> None:
+    held, owner = context.history.state.positions, context.sender.sub
+    most_names, most_positions = limits.DURABLE_NAMES_PER_IDENTITY, limits.POSITIONS_PER_IDENTITY
+    if (names and held.names_held[owner] >= most_names) or held.positions_held[owner] >= most_positions:
+        raise Refusal(
+            "too_many_subscriptions",
+            f"One identity may keep {most_names:,} durable subscriptions, with {most_positions:,} positions in groups "
+            "between them. Unregister some.",
+        )
 
 
 def _first_start(command: Subscribe, context: Context, now: str) -> Start:

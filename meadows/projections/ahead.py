@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from meadows.events.records import FORMAT, EventRecord, GroupCreated, MemberJoined, Record, StreamOpened
+from meadows.events.records import FORMAT, EventRecord, GroupCreated, MemberJoined, Record, StreamOpened, edited
 from meadows.events.stream import Stream
 from meadows.projections.dedup import Dedup, Labelling
 from meadows.projections.group import Group
@@ -17,7 +17,7 @@ from meadows.projections.pending import Pending
 from meadows.projections.recipients import recipients_of
 from meadows.projections.registers import Register
 from meadows.projections.state import State
-from meadows.projections.timeline import MESSAGE, MESSAGE_KINDS, REMOVED, RESTRICTED, UNLISTED, Place, kinds
+from meadows.projections.timeline import CLOSED, MESSAGE, MESSAGE_KINDS, REMOVED, RESTRICTED, UNLISTED, Place, kinds
 from meadows.protocol import Label, Message, MessageType, Refusal
 from meadows.protocol.positions import Position
 
@@ -110,10 +110,10 @@ class Ahead:
             return None
         return None if found.stream in self._pending.deleted else found
 
-    def latest_form(self, group_id: str, answer_label: Label) -> Message | None:
+    def latest_form(self, group_id: str, answer_label: Label) -> Found | None:
         group = self.state.groups.get(group_id)
         seq = group.forms.latest(answer_label) if group else 0
-        return group.message(group.timeline.place(seq)) if group and seq else None
+        return self.find(group.message(group.timeline.place(seq)).id) if group and seq else None
 
     def recent_restricted(self, group_id: str) -> Iterator[Message]:
         """Among a group's last RPC messages and answers, those that are not for all of it. Newest first."""
@@ -127,6 +127,19 @@ class Ahead:
     def is_removed(self, message: Found) -> bool:
         marks = message.committed[1].marks if message.committed else 0
         return bool(marks & REMOVED or self._pending.latest(("removal", message.id)))
+
+    def is_closed(self, form: Found) -> bool:
+        marks = form.committed[1].marks if form.committed else 0
+        return bool(marks & CLOSED or self._pending.latest(("closing", form.id)))
+
+    def as_edited(self, message: Found) -> Message:
+        if edit := self._pending.latest(("edit", message.id)):
+            return edited(message.read(), edit[1])
+        return message.committed[0].as_edited(message.read()) if message.committed else message.read()
+
+    def is_unfinished(self, command: Found) -> bool:
+        is_kept = command.committed and command.seq in command.committed[0].commands.seqs()
+        return bool(is_kept) and not self._pending.latest(("done", command.id))
 
     def has_pending_response(self, request_id: str) -> bool:
         """By the request's message id."""

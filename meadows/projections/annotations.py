@@ -1,4 +1,4 @@
-"""What hangs on each message: its labels, the reactions that stand, its removal, and the messages that follow it."""
+"""What hangs on each message: its labels, the reactions that stand, its changes, and the messages that follow it."""
 
 from collections.abc import Collection, Sequence
 
@@ -23,6 +23,15 @@ class Annotations:
     def add_removal(self, message: int, seq: int) -> None:
         self._blocks.to_change(message).removals.setdefault(message, seq)
 
+    def add_change(self, message: int, seq: int) -> None:
+        self._blocks.to_change(message).changes[message] = seq
+
+    def add_closing(self, form: int, seq: int) -> None:
+        self._blocks.to_change(form).closings.setdefault(form, seq)
+
+    def add_answer(self, form: int, user_id: str, seq: int) -> None:
+        self._blocks.to_change(form).answers.setdefault(form, {})[digest(user_id)] = seq
+
     def add_follower(self, message: int, seq: int) -> None:
         self._blocks.to_change(message).followers.setdefault(message, []).append(seq)
 
@@ -41,6 +50,16 @@ class Annotations:
 
     def removal(self, message: int) -> int:
         return self._blocks.of(message).removals.get(message, 0)
+
+    def change(self, message: int) -> int:
+        """The latest edit of a message, or the latest result of an answer."""
+        return self._blocks.of(message).changes.get(message, 0)
+
+    def closing(self, form: int) -> int:
+        return self._blocks.of(form).closings.get(form, 0)
+
+    def answer(self, form: int, user_id: str) -> int:
+        return self._blocks.of(form).answers.get(form, {}).get(digest(user_id), 0)
 
     def followers(self, message: int) -> Sequence[int]:
         """Oldest first."""

@@ -28,6 +28,11 @@ class Block(Struct, array_like=True, gc=False):
     reactions: dict[int, dict[int, int]] = {}
     """The reactions that stand, by a digest of who reacted and how."""
     removals: dict[int, int] = {}
+    changes: dict[int, int] = {}
+    """A message's latest edit, or an answer's latest result."""
+    closings: dict[int, int] = {}
+    answers: dict[int, dict[int, int]] = {}
+    """A form's latest answer from each identity, by a digest of that."""
     followers: dict[int, list[int]] = {}
     """The messages that quote or answer a message."""
     only: dict[int, list[str]] = {}

@@ -9,16 +9,21 @@ from msgspec import Struct
 
 from meadows.events.labelling import facts
 from meadows.events.records import (
+    CommandDone,
+    FormClosed,
+    FormResult,
     GroupCreated,
     GroupDeleted,
     LabelsAssigned,
     MemberJoined,
     MemberLeft,
     MemorySet,
+    MessageEdited,
     MessageRemoved,
     ReactionRemoved,
     Record,
     decode,
+    edited,
     parent_id,
 )
 from meadows.events.stream import LogChanged, Stream
@@ -26,12 +31,17 @@ from meadows.index import Index
 from meadows.index.ids import SEQ_BITS, SEQ_MASK
 from meadows.projections.annotations import Annotations
 from meadows.projections.blocks import Blocks
+from meadows.projections.commands import Commands
 from meadows.projections.forms import Forms
 from meadows.projections.memory import Memory
 from meadows.projections.recipients import recipients_of
 from meadows.projections.roster import Roster
 from meadows.projections.saved import Saved
 from meadows.projections.timeline import (
+    ANSWERED,
+    CHANGE,
+    CLOSED,
+    EDITED,
     LABELLED,
     LABELS,
     MESSAGE,
@@ -94,6 +104,7 @@ class Group:
         self._saved = Saved(index.values, self._first_key, saved[1].slots if saved else [])
         self.memory = Memory(self._saved)
         self.forms = Forms(self._saved)
+        self.commands = Commands(self._saved)
         self._index = index
         self._ids = index.ids
         self._own_number = (self.number,)
@@ -135,6 +146,10 @@ class Group:
             raise LogChanged(self.stream)
         return record
 
+    def as_edited(self, message: Message) -> Message:
+        edit = self.annotations.change(message.seq)
+        return edited(message, self.record(self.timeline.place(edit))) if edit else message
+
     def resume(self, position: Position) -> int:
         """The seq to go on after. It is below the position's own if the log has another history from there on."""
         first_seq, seq = self.timeline.first_seq, min(position.seq, self.last_seq)
@@ -160,6 +175,7 @@ class Group:
                 or record.reply_to
                 or record.metadata
                 or record.to is not None
+                or record.command_for
                 or record.type is _SUBMISSION
             ):
                 marks |= self._relate(record)
@@ -181,15 +197,22 @@ class Group:
             self.timeline.mark(message.seq, marks := QUOTING)
         if (parent := self.place_of(parent_id(message))) and parent.is_message:
             self.annotations.add_follower(parent.seq, message.seq)
-            form = self.message(parent) if message.type is _SUBMISSION and message.to is None else None
+            if message.type is _SUBMISSION and message.reply_to:
+                self.annotations.add_answer(parent.seq, message.user_id, message.seq)
+                self.timeline.mark(parent.seq, ANSWERED)
+                form = self.message(parent) if message.to is None else None
         if (only := recipients_of(message, form)) is not None:
             self.timeline.restrict(message.seq, only)
             marks |= RESTRICTED
         self.forms.fold(message)
+        if message.command_for:
+            self.commands.add(message)
         return marks
 
     def _fold_event(self, record: Record, end: int) -> int:
         if (target := self.place_of(parent_id(record))) and target.kind in MESSAGE_KINDS:
+            if isinstance(record, (MessageEdited, FormClosed, FormResult)):
+                return self._change(record, target, end)
             return self._annotate(record, target, end)
         self.timeline.append(OTHER, 0, end)
         if isinstance(record, (MemberJoined, MemberLeft)):
@@ -197,6 +220,8 @@ class Group:
             self._meet(record.user_id)
         elif isinstance(record, MemorySet):
             self.memory.fold(record)
+        elif isinstance(record, CommandDone) and (command := self.place_of(record.message_id)):
+            self.commands.finish(command.seq)
         elif isinstance(record, GroupDeleted):
             self.deleted = True
         return 0
@@ -219,10 +244,27 @@ class Group:
             annotations.take_back_reaction(target.seq, record.user_id, record.emoji, reaction.seq)
             timeline.mark(reaction.seq, REMOVED)
         timeline.append(kind | target.kind & UNLISTED, marks, end, subject)
+        return marks | self._restrict_like(target, seq)
+
+    def _change(self, record: MessageEdited | FormClosed | FormResult, target: Place, end: int) -> int:
+        self.timeline.append(CHANGE, 0, end, target.seq)
+        if isinstance(record, FormClosed):
+            self.annotations.add_closing(target.seq, record.seq)
+            self.timeline.mark(target.seq, CLOSED)
+            return self._restrict_like(target, record.seq)
+        self.annotations.add_change(target.seq, record.seq)
+        if isinstance(record, FormResult):
+            self.timeline.restrict(record.seq, [self.message(target).user_id])
+            return RESTRICTED
+        self.timeline.mark(target.seq, EDITED)
+        if record.metadata:
+            self.forms.fold(edited(self.message(target), record))
+        return self._restrict_like(target, record.seq)
+
+    def _restrict_like(self, target: Place, seq: int) -> int:
         if target.marks & RESTRICTED:
-            timeline.restrict(seq, timeline.only(target.seq) or [])
-            marks |= RESTRICTED
-        return marks
+            self.timeline.restrict(seq, self.timeline.only(target.seq) or [])
+        return target.marks & RESTRICTED
 
     def _meet(self, user_id: str) -> None:
         if user_id not in self._roster.seen:

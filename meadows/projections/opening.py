@@ -122,7 +122,7 @@ class Opener:
                 start = end
         if fresh.stream.synced_seq < acknowledged:
             raise _shortened(fresh.stream.path, fresh.stream.synced_seq, acknowledged)
-        register.stream, register.values = fresh.stream, fresh.values
+        vars(register).update(vars(fresh))  # In place, since the register is referred to from many sides.
 
     async def _open_group(self, path: Path, saved: tuple[int, Head] | None, acknowledged: int) -> None:
         state = self._state

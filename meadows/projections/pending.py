@@ -8,11 +8,14 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 from meadows.events.records import (
+    CommandDone,
+    FormClosed,
     GroupCreated,
     GroupDeleted,
     LabelsAssigned,
     MemberJoined,
     MemberLeft,
+    MessageEdited,
     MessageRemoved,
     ReactionRemoved,
     Record,
@@ -24,6 +27,9 @@ _REACTION = MessageType.REACTION
 _TOPICS: dict[type, Callable[[Stream, Any], Hashable]] = {
     ReactionRemoved: lambda _, record: ("reaction", record.target_message_id, record.user_id, record.emoji),
     MessageRemoved: lambda _, record: ("removal", record.message_id),
+    MessageEdited: lambda _, record: ("edit", record.message_id),
+    FormClosed: lambda _, record: ("closing", record.message_id),
+    CommandDone: lambda _, record: ("done", record.message_id),
     MemberJoined: lambda stream, record: ("member", stream, record.user_id),
     MemberLeft: lambda stream, record: ("member", stream, record.user_id),
     GroupCreated: lambda _, record: ("created", record.group_id),

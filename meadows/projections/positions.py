@@ -1,8 +1,10 @@
 """How far each durable subscription has been acknowledged."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from meadows.events.records import PositionsForgotten, PositionsMoved, Record
+from meadows.events.stream import Stream
 from meadows.projections.registers import Register
 from meadows.protocol.positions import LATEST_SEQ, Position
 
@@ -32,6 +34,22 @@ class Positions(Register[tuple[str, str], Start]):
     """By identity and name."""
 
     name = "positions"
+
+    def __init__(self, stream: Stream) -> None:
+        super().__init__(stream)
+        self.names_held: Counter[str] = Counter()
+        self.positions_held: Counter[str] = Counter()
+
+    def fold(self, record: Record) -> None:
+        if key := self.key_of(record):
+            self._count(key, -1)
+            super().fold(record)
+            self._count(key, 1)
+
+    def _count(self, key: tuple[str, str], sign: int) -> None:
+        if start := self.values.get(key):
+            self.names_held[key[0]] += sign
+            self.positions_held[key[0]] += sign * len(start.positions)
 
     def key_of(self, record: Record) -> tuple[str, str] | None:
         return (record.user_id, record.name) if isinstance(record, (PositionsMoved, PositionsForgotten)) else None

@@ -12,6 +12,7 @@ T = TypeVar("T")
 
 MEMORY_SLOT = 1
 FORMS_SLOT = 2
+COMMANDS_SLOT = 3
 
 
 class Saved:

@@ -13,6 +13,8 @@ MESSAGE: Final = 1
 LABELS: Final = 2
 REACTION: Final = 3
 REMOVAL: Final = 4
+CHANGE: Final = 5
+"""An edit, the closing of a form, or an answer's result."""
 UNLISTED: Final = 8
 """Added to the kind of an RPC message or a form's answer, and to that of each annotation on one."""
 MESSAGE_KINDS: Final = (MESSAGE, MESSAGE | UNLISTED)
@@ -25,6 +27,9 @@ LABELLED: Final = 4
 """A message that was sent with labels of its own."""
 RESTRICTED: Final = 8
 """A message that is not for the whole group, or an annotation on one."""
+EDITED: Final = 16
+CLOSED: Final = 32
+ANSWERED: Final = 64
 
 
 def kinds(*wanted: int, unlisted_too: bool = False) -> int:

@@ -42,6 +42,8 @@ class JWTClaims(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False)
     permissions: tuple[str, ...] = ()
     invited: bool = False
     """Whoever made the token knew that an invite had made this identity."""
+    unlimited: bool = False
+    """The rate limits and the write allowance do not hold for this token."""
 
     @property
     def is_bot(self) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from msgspec import UNSET, Meta, Struct, field
+from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 from meadows.protocol import limits
 from meadows.protocol.labels import Label, LabelObject
@@ -13,6 +13,7 @@ ShortText = Annotated[str, Meta(max_length=limits.NAME_CHARS)]
 Text = Annotated[str, Meta(max_length=2_000)]
 Seq = Annotated[int, Meta(ge=0, le=LATEST_SEQ)]
 Identity = Annotated[str, Meta(pattern=r"^(user|bot)-.", max_length=limits.NAME_CHARS)]
+Recipients = Annotated[list[Identity], Meta(max_length=limits.RECIPIENTS)]
 Scope = Literal["room", "global"]
 RequestId = ShortText | int | None
 SentLabel = Label | LabelObject
@@ -46,8 +47,15 @@ class Post(InGroup, kw_only=True):
     references: dict[str, Any] | None = None
     quoted_message: Quote | None = None
     original_command: str | None = None
-    to: Annotated[list[Identity], Meta(max_length=limits.RECIPIENTS)] | None = None
+    to: Recipients | None = None
     reply_to: str | None = None
+    caused_by: ShortText | None = None
+
+
+class StreamMessage(InGroup, kw_only=True):
+    id: str
+    text: str
+    to: Recipients | None = None
 
 
 class SubmitForm(InGroup, kw_only=True):
@@ -64,6 +72,16 @@ class AssignLabels(Command, kw_only=True):
 
 class AboutMessage(Command, kw_only=True):
     message_id: str
+
+
+class EditMessage(AboutMessage, kw_only=True):
+    content: str
+    metadata: dict[str, Any] | None = None
+
+
+class GiveResult(Command, kw_only=True):
+    submission_id: str
+    errors: Annotated[dict[ShortText, Text], Meta(max_length=200)] | None = None
 
 
 class ClickLink(AboutMessage, kw_only=True):
@@ -121,14 +139,19 @@ class FetchTrace(AboutMessage, kw_only=True):
     request_id: RequestId = None
 
 
-class BotCommandHelp(Command, kw_only=True):
+class Offer(Command, kw_only=True):
+    """One of a bot's commands or services."""
+
     name: ShortText
     description: Text = ""
+    schema: dict[str, Any] | UnsetType = UNSET
 
 
 class RegisterBot(Command, kw_only=True):
     description: Text = ""
-    commands: Annotated[list[BotCommandHelp], Meta(max_length=100)] = []
+    commands: Annotated[list[Offer], Meta(max_length=100)] = []
+    services: Annotated[list[Offer], Meta(max_length=100)] = []
+    acknowledges: bool = False
     context_limit: Annotated[int, Meta(ge=0, le=limits.PAGE_MESSAGES)] = 30
 
 

@@ -47,7 +47,13 @@ class Message(Struct, kw_only=True, omit_defaults=True, gc=False):
     """The form that a submission answers, or the request that an RPC response answers."""
     emoji: str | None = None
     target_message_id: str | None = None
+    command_for: str | None = None
+    """The bot for which the hub keeps this command until it has been handled."""
     erased: bool = False
+
+    # These are never stored. The hub adds them as it serves the message.
+    edited_at: str | None = None
+    closed: bool = False
 
     @property
     def author(self) -> str:

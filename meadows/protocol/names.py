@@ -26,12 +26,16 @@ class MessageKind(StrEnum):
 
 
 class EventName(StrEnum):
-    # Sent by clients; `message` and `label_assigned` go both ways.
+    # Sent by clients; `message`, `label_assigned` and `form_result` go both ways.
     AUTHENTICATE = auto()
     MESSAGE = auto()
     BOT_RESPONSE = auto()
     TYPING = auto()
     REMOVE_MESSAGE = auto()
+    EDIT_MESSAGE = auto()
+    STREAM_MESSAGE = auto()
+    CLOSE_FORM = auto()
+    FORM_RESULT = auto()
     FETCH_MESSAGES = auto()
     FETCH_HISTORY = auto()
     FETCH_TRACE = auto()
@@ -47,6 +51,7 @@ class EventName(StrEnum):
     ADD_REACTION = auto()
     REMOVE_REACTION = auto()
     REGISTER_BOT = auto()
+    ACK_COMMAND = auto()
     BOT_LIST_BOTS = auto()
     REGISTER_PATTERN = auto()
     UNREGISTER_PATTERN = auto()
@@ -74,6 +79,10 @@ class EventName(StrEnum):
     AUTH_ERROR = auto()
     MY_PERMISSIONS = auto()
     MESSAGE_REMOVED = auto()
+    MESSAGE_EDITED = auto()
+    MESSAGE_STREAMING = auto()
+    STREAM_BROKEN = auto()
+    FORM_CLOSED = auto()
     USER_TYPING = auto()
     JOINED_GROUP = auto()
     MEMBER_ADDED = auto()
@@ -89,6 +98,7 @@ class EventName(StrEnum):
     BOT_UNREGISTERED = auto()
     BOT_COMMAND = auto()
     BOT_NOT_FOUND = auto()
+    BOT_STATUS = auto()
     RATE_LIMITED = auto()
     PATTERN_REGISTERED = auto()
     PATTERN_UNREGISTERED = auto()

@@ -13,6 +13,9 @@ ROOM_EVENTS = frozenset(
     {
         EventName.MESSAGE,
         EventName.MESSAGE_REMOVED,
+        EventName.MESSAGE_EDITED,
+        EventName.FORM_CLOSED,
+        EventName.FORM_RESULT,
         EventName.REACTION_ADDED,
         EventName.REACTION_TOGGLED,
         EventName.REACTION_REMOVED,
@@ -43,6 +46,9 @@ def room_events(record: Payload, group_id: str) -> list[tuple[EventName, Payload
         case "message_removed":
             about = {key: record[key] for key in ("message_id", "seq", "timestamp")}
             return [(EventName.MESSAGE_REMOVED, {**about, "group_id": group_id})]
+        case "message_edited" | "form_closed" | "form_result" as name:
+            about = {key: value for key, value in record.items() if key != "event"}
+            return [(EventName(name), {**about, "group_id": group_id})]
         case "reaction_removed":
             known = {key: record[key] for key in ("seq", "timestamp", "target_message_id", "emoji", "user_id")}
             envelope = {**known, "id": record["reaction_id"], "type": "reaction", "group_id": group_id}

@@ -5,8 +5,8 @@ from itertools import chain
 from operator import attrgetter
 
 from meadows.projections.group import Group
-from meadows.projections.timeline import MESSAGE, REACTION, UNLISTED
-from meadows.reader.presenting import REWRITTEN, Presenter
+from meadows.projections.timeline import ANSWERED, MESSAGE, REACTION, UNLISTED, Place
+from meadows.reader.presenting import REWRITTEN, Presenter, with_answer
 from meadows.reader.selecting import Selection
 
 _SMALL_BYTES = 256_000
@@ -21,7 +21,7 @@ class Page:
     lines: list[bytes]
     """In the order of their seq."""
 
-    def __init__(self, group: Group, selection: Selection, presenter: Presenter, timestamp: str) -> None:
+    def __init__(self, group: Group, selection: Selection, presenter: Presenter, viewer: str, timestamp: str) -> None:
         self.group_id = group.id
         self.last_seq = group.last_seq
         self.timestamp = timestamp
@@ -32,6 +32,7 @@ class Page:
         self._group = group
         self._selection = selection
         self._presenter = presenter
+        self._viewer = viewer
         self._places = sorted(chain.from_iterable(selection.families), key=_by_seq)
 
     @property
@@ -59,19 +60,23 @@ class Page:
 
         return presented()
 
+    def _line(self, place: Place, stored: bytes) -> bytes:
+        line = self._presenter.line(self._group, place, stored)
+        return with_answer(self._group, place, line, self._viewer) if place.marks & ANSWERED else line
+
     def _present(self, stored: list[bytes]) -> "Page":
         self.lines = stored
-        if not any([place.marks & REWRITTEN for place in self._places]):  # noqa: C419 - A list is quicker here.
+        if not any([place.marks & (REWRITTEN | ANSWERED) for place in self._places]):  # noqa: C419 - A list is quicker here.
             return self
         # Quotes make lines longer, so the least wanted families may no longer fit.
         stored_by_seq = dict(zip(map(_by_seq, self._places), stored, strict=True))
         served: dict[int, bytes] = {}
         room, last_served = self._selection.room, 0
         for family in self._selection.families:
-            lines = {each.seq: self._presenter.line(self._group, each, stored_by_seq[each.seq]) for each in family}
+            lines = {each.seq: self._line(each, stored_by_seq[each.seq]) for each in family}
             room -= sum(map(len, lines.values()))
-            if room < 0 and served:
-                self.next = last_served
+            if room < 0 and (served or self._selection.may_be_empty):
+                self.next = last_served or family[0].seq + 1
                 break
             served |= lines
             last_served = family[0].seq

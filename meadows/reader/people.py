@@ -9,7 +9,6 @@ from typing import Any
 
 from meadows.projections.state import State
 from meadows.protocol import limits
-from meadows.protocol.claims import name_in
 
 
 def folded(handle: str) -> str:
@@ -28,15 +27,23 @@ class People:
         # Preferences that were migrated may be those of someone who has not been seen since.
         if state.has_seen(exact := f"user-{written}") or exact in state.notifications.values:
             return [exact]
+        return self._alike(exact)
+
+    def bot_named(self, written: str) -> str | None:
+        """A bot that has been invited or has signed in, whether or not it is connected."""
+        exact = f"bot-{written}"
+        return exact if self._state.knows(exact) else next(iter(self._alike(exact)), None)
+
+    def _alike(self, wanted: str) -> list[str]:
+        state = self._state
         seen, count = self._indexed
         if seen is not state.seen:
             self._by_handle, count = {}, 0
         # The counter never loses a key, so the new ones are at its end.
         for user_id in islice(reversed(state.seen), len(state.seen) - count):
-            if user_id.startswith("user-"):
-                self._by_handle.setdefault(folded(name_in(user_id)), []).append(user_id)
+            self._by_handle.setdefault(folded(user_id), []).append(user_id)
         self._indexed = (state.seen, len(state.seen))
-        return list(filter(state.has_seen, self._by_handle.get(folded(written), ())))
+        return list(filter(state.has_seen, self._by_handle.get(folded(wanted), ())))
 
     def listing(self, after: str, online: Container[str]) -> tuple[list[dict[str, Any]], bool]:
         """A page in the order of user id, and whether more follow."""

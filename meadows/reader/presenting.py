@@ -3,24 +3,28 @@
 Nearly every line goes out as it is, which the index knows by its marks. The others are rewritten:
 
 - A removed message loses its content and metadata, and so do the labels on it.
+- An edited message has its latest content and metadata, and a closed form says so.
 - A quote is filled in from the quoted message as that stands now, if all who see the quote may see that too. Whatever
   text an older format stored is ignored.
 """
 
+from typing import Any
+
+import msgspec
 from msgspec import field
 from msgspec.structs import replace
 
 from meadows.events.labelling import own_labels
-from meadows.events.records import LabelsAssigned, Record, decode, encode
+from meadows.events.records import FormResult, LabelsAssigned, Record, decode, encode
 from meadows.events.stale import Stale
 from meadows.events.stream import LogChanged
 from meadows.projections.group import Group
 from meadows.projections.state import State
-from meadows.projections.timeline import QUOTING, REMOVED, Place
-from meadows.protocol import Message, MessageType, QuotedMessage
+from meadows.projections.timeline import CLOSED, EDITED, QUOTING, REMOVED, Place
+from meadows.protocol import Message, MessageType, QuotedMessage, limits
 from meadows.reader.audience import Audience, audience_of
 
-REWRITTEN = REMOVED | QUOTING
+REWRITTEN = REMOVED | QUOTING | EDITED | CLOSED
 
 _REMEMBERED_BYTES = 2_000_000
 
@@ -38,18 +42,21 @@ class Presenter:
         self.revision = 0
         """Rises whenever a record that was served earlier might now be served differently."""
         self._state = state
-        self._quoting: dict[tuple[Group, int], bytes] = {}
-        """Quoting messages as served lately. The context of each command holds nearly the same ones."""
-        self._quoting_bytes = 0
+        self._remembered: dict[tuple[Group, int], bytes] = {}
+        """Lines that were rewritten lately, since the context of each command holds nearly the same ones.
+
+        An excerpt is filed under the negative of its seq.
+        """
+        self._remembered_bytes = 0
 
     def revise(self) -> None:
         self.revision += 1
-        self._quoting, self._quoting_bytes = {}, 0
+        self._remembered, self._remembered_bytes = {}, 0
 
     def line(self, group: Group, place: Place, stored: bytes) -> bytes:
         if not place.marks & REWRITTEN:
             return stored
-        if place.marks & REMOVED or not (line := self._quoting.get((group, place.seq))):
+        if place.marks & REMOVED or not (line := self._remembered.get((group, place.seq))):
             try:
                 return self.rewrite(group, decode(stored), place.marks)[1]
             except ValueError:
@@ -64,16 +71,34 @@ class Presenter:
         if marks & REMOVED:
             record = _as_removed(record)
             return record, encode(record)
-        if not (isinstance(record, Message) and record.quoted_message):
+        if not isinstance(record, Message):
             return record, encode(record)
-        audience = audience_of(group, record.seq, marks, record)
-        record = replace(record, quoted_message=self._quote(record.quoted_message.id, audience))
-        line = encode(record)
-        if self._quoting_bytes > _REMEMBERED_BYTES:
-            self._quoting, self._quoting_bytes = {}, 0
-        self._quoting[group, record.seq] = line
-        self._quoting_bytes += len(line)
-        return record, line
+        if marks & (EDITED | CLOSED):
+            record = replace(group.as_edited(record), closed=bool(marks & CLOSED))
+        if record.quoted_message:
+            audience = audience_of(group, record.seq, marks, record)
+            record = replace(record, quoted_message=self._quote(record.quoted_message.id, audience))
+        return record, self._remember(group, record.seq, encode(record))
+
+    def excerpt(self, group: Group, place: Place) -> bytes:
+        """A long message cut down to serve as context."""
+        if line := self._remembered.get((group, -place.seq)):
+            return line
+        record, line = self.read(group, place)
+        if isinstance(record, Message):
+            most, quote = limits.CONTEXT_MESSAGE_CHARS, record.quoted_message
+            quote = quote and replace(quote, content=quote.content[:most])
+            record = replace(record, content=record.content[:most], quoted_message=quote, labels=())
+            record = replace(record, metadata=None, references=None, original_command=None)
+            line = extended(encode(record), {"truncated": True})
+        return self._remember(group, -place.seq, line)
+
+    def _remember(self, group: Group, key: int, line: bytes) -> bytes:
+        if self._remembered_bytes > _REMEMBERED_BYTES:
+            self._remembered, self._remembered_bytes = {}, 0
+        self._remembered[group, key] = line
+        self._remembered_bytes += len(line)
+        return line
 
     def _quote(self, message_id: str, audience: Audience) -> QuotedMessage:
         try:
@@ -82,7 +107,7 @@ class Presenter:
             group, place = found
             if not audience_of(group, place.seq, place.marks).covers(audience):
                 return _FilledQuote(message_id, removed=True)
-            quoted = group.message(place)
+            quoted = group.as_edited(group.message(place))
         except Stale:  # Another group's log has changed. That must not stop this one from being read.
             return _FilledQuote(message_id)
         is_removed = bool(place.marks & REMOVED)
@@ -90,6 +115,23 @@ class Presenter:
         return _FilledQuote(
             message_id, quoted.author, content, quoted.timestamp, quoted.user_id, quoted.bot_name, is_removed
         )
+
+
+def with_answer(group: Group, form: Place, line: bytes, viewer: str) -> bytes:
+    """A form as a page shows it to someone who has answered it."""
+    seq = group.annotations.answer(form.seq, viewer)
+    if not seq or (form.marks | (place := group.timeline.place(seq)).marks) & REMOVED:
+        return line
+    given = group.message(place)
+    answer = {"id": given.id, "timestamp": given.timestamp, "response": given.form_handling.get("response")}
+    if (seq := group.annotations.change(seq)) and type(result := group.record(group.timeline.place(seq))) is FormResult:
+        answer["result"] = {"errors": result.errors} if result.errors else {}
+    return extended(line, {"answer": answer})
+
+
+def extended(line: bytes, fields: dict[str, Any]) -> bytes:
+    """A record with more fields, without decoding it."""
+    return line[:-1] + b"," + msgspec.json.encode(fields)[1:]
 
 
 def _as_removed(record: Record) -> Record:

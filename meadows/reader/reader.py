@@ -19,12 +19,13 @@ from meadows.protocol.commands import FetchHistory
 from meadows.protocol.names import GENERAL
 from meadows.protocol.positions import LATEST_SEQ, Position
 from meadows.reader import selecting
-from meadows.reader.audience import EVERYONE, audience_of
+from meadows.reader.audience import EVERYONE, Audience, audience_of
 from meadows.reader.page import Page
 from meadows.reader.presenting import REWRITTEN, Presenter
 from meadows.reader.served import GroupFacts, Served
 
 _REPLAY_BYTES = 128_000
+_CONTEXT_LINE_BYTES = 10_000
 _RESPONSES_TRIED = 100
 _REACTIONS = kinds(REACTION, unlisted_too=True)
 _MEMORY_ENTRIES = 1_000
@@ -71,12 +72,13 @@ class Reader:
         resumed = ((each, self.resume(each, position), position.seq) for each, position in positions.items())
         return {group_id: seq for group_id, seq, believed in resumed if seq < believed < LATEST_SEQ}
 
-    def history(self, query: FetchHistory) -> Page:
+    def history(self, query: FetchHistory, *, brief: bool = False) -> Page:
+        """A brief page is for those who did not ask for one, as when a crowd signs in."""
         group = self._group(query.group_id)
         end = group.last_seq + 1 if query.before is None else min(query.before, group.last_seq + 1)
         if query.after is None:
             return self._page(
-                group, selecting.before(group, self._sees(group), end, query.limit, unlisted_too=query.all)
+                group, selecting.before(group, self._sees(group), end, query.limit, unlisted_too=query.all, brief=brief)
             )
         position = Position(query.after, query.as_of)
         after = group.resume(position)
@@ -105,7 +107,25 @@ class Reader:
         def fits(place: Place) -> bool:
             return audience_of(group, place.seq, place.marks).covers(command.audience)
 
-        return Page(group, selecting.thread(group, fits, command.record.seq, limit), self._presenter, "").read().lines
+        places = selecting.thread(group, fits, command.record.seq, limit)
+        short = [each for each in reversed(places) if each.end - each.start <= _CONTEXT_LINE_BYTES]
+        stored, presenter = group.stream.lines(short), self._presenter
+        lines, room = [], limits.CONTEXT_BYTES
+        for place in places:
+            line = stored.pop() if place.end - place.start <= _CONTEXT_LINE_BYTES else b""
+            if line and place.marks:
+                line = presenter.line(group, place, line)
+            if not 0 < len(line) <= _CONTEXT_LINE_BYTES:
+                line = presenter.excerpt(group, place)
+            if (room := room - len(line)) < 0:
+                break
+            lines.append(line)
+        return lines[::-1]
+
+    def audience_for(self, group_id: str, to: Iterable[str] | None) -> Audience:
+        """That which a message from the viewer would have."""
+        whole = audience_of(self._group(group_id))
+        return whole if to is None else Audience(whole.members, [self.viewer, *to])
 
     def response_to(self, request_id: str) -> bytes | None:
         """The first response that is stored for a request, by the request's message id."""
@@ -124,6 +144,9 @@ class Reader:
             return None
         record = self._presenter.read(*found)[0]
         return record if isinstance(record, Message) else None
+
+    def served(self, message_id: str) -> Served | None:
+        return Served.read(*found, self._presenter) if (found := self._find(message_id)) else None
 
     async def replay(
         self, group_id: str, after: int, most: int | None = None, *, reactions_too: bool = False
@@ -199,4 +222,4 @@ class Reader:
         return found if audience_of(group, place.seq, place.marks).includes(self.viewer) else None
 
     def _page(self, group: Group, selection: selecting.Selection) -> Page:
-        return Page(group, selection, self._presenter, self.timestamp((group.id,)))
+        return Page(group, selection, self._presenter, self.viewer, self.timestamp((group.id,)))

@@ -3,7 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from meadows.events.clock import Clock
-from meadows.events.records import GroupDeleted, MemberJoined, MemberLeft, MessageRemoved, Record
+from meadows.events.records import (
+    FormClosed,
+    GroupDeleted,
+    MemberJoined,
+    MemberLeft,
+    MessageEdited,
+    MessageRemoved,
+    Record,
+)
 from meadows.projections.group import Group
 from meadows.projections.state import State
 from meadows.projections.timeline import LABELS, MESSAGE, REMOVAL, kinds
@@ -13,7 +21,7 @@ from meadows.reader.presenting import REWRITTEN, Presenter
 from meadows.reader.reader import Reader
 from meadows.reader.served import GroupFacts, Served
 
-_CHANGE_OLDER_RECORDS = (MessageRemoved, GroupDeleted)
+_CHANGE_OLDER_RECORDS = (MessageRemoved, MessageEdited, FormClosed, GroupDeleted)
 _CHANGE_AUDIENCES = (MemberJoined, MemberLeft)
 
 
@@ -45,6 +53,11 @@ class Readers:
 
     def served(self, message_id: str) -> Served | None:
         return Served.read(*found, self._presenter) if (found := self._state.find(message_id)) else None
+
+    def unfinished_commands(self) -> Iterator[Served]:
+        for group in [each for each in self._state.groups.values() if not each.deleted]:
+            for seq in list(group.commands.seqs()):
+                yield Served.read(group, group.timeline.place(seq), self._presenter)
 
     def removals_after(self, group_id: str, seq: int) -> Iterator[Served]:
         """Those that an erasure has added to a file, and that were therefore never routed."""

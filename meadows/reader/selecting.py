@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from meadows.projections.group import Group
 from meadows.projections.timeline import (
+    CHANGE,
     LABELS,
     MESSAGE,
     REACTION,
@@ -32,9 +33,11 @@ class Selection(NamedTuple):
     """The bytes that the result may take."""
     next: int | None = None
     """If there is more, the last seq that was dealt with."""
+    may_be_empty: bool = False
+    """Not even the first message may overrun the room."""
 
 
-def before(group: Group, sees: Sees, seq: int, limit: int, *, unlisted_too: bool) -> Selection:
+def before(group: Group, sees: Sees, seq: int, limit: int, *, unlisted_too: bool, brief: bool) -> Selection:
     """The last messages before a seq, with their labels and the reactions that stand."""
     messages: list[Place] = []
     stopped_at = None
@@ -47,21 +50,24 @@ def before(group: Group, sees: Sees, seq: int, limit: int, *, unlisted_too: bool
                 stopped_at = messages[-1].seq
                 break
             messages.append(place)
-    selection = _within((_family(group, each) for each in messages), limits.PAGE_BYTES)
-    return selection._replace(next=selection.next or stopped_at)
+    room = limits.WELCOME_PAGE_BYTES if brief else limits.PAGE_BYTES
+    if brief and messages and messages[0].end - messages[0].start > room:
+        return Selection([], room, messages[0].seq + 1)
+    selection = _within((_family(group, each) for each in messages), room)
+    return selection._replace(next=selection.next or stopped_at, may_be_empty=brief)
 
 
 def after(group: Group, sees: Sees, seq: int, through: int, limit: int, *, unlisted_too: bool) -> Selection:
-    """What happened after a seq, in order. A reaction that both came and went in that time is left out."""
+    """What happened after a seq, in order. A reaction that came and went is left out, as is an outdated change."""
     families: list[list[Place]] = []
     room = limits.PAGE_BYTES
-    wanted = kinds(MESSAGE, LABELS, REACTION, REMOVAL, unlisted_too=unlisted_too)
+    wanted = kinds(MESSAGE, LABELS, REACTION, REMOVAL, CHANGE, unlisted_too=unlisted_too)
     for looked_at, place in enumerate(group.timeline.after(seq, wanted)):
         if place.seq > through:
             break
         if looked_at == _FURTHEST_LOOK:
             return Selection(families, limits.PAGE_BYTES, place.seq - 1)
-        if (place.marks & RESTRICTED and not sees(place)) or _came_and_went(group, place, seq):
+        if (place.marks & RESTRICTED and not sees(place)) or _is_outdated(group, place, seq):
             continue
         limit -= place.is_message
         room -= place.end - place.start
@@ -86,19 +92,23 @@ def trace(group: Group, sees: Sees, message: Place, parent: Place | None) -> Sel
         unvisited = [message]
         for place in unvisited:
             yield from _family(group, place)
-            if removal := group.annotations.removal(place.seq):
+            notes = group.annotations
+            if removal := notes.removal(place.seq):
                 yield group.timeline.place(removal)
+            else:
+                changes = filter(None, (notes.change(place.seq), notes.closing(place.seq)))
+                yield from filter(sees, map(group.timeline.place, changes))
             followers = map(group.timeline.place, group.annotations.followers(place.seq)[:_FURTHEST_LOOK])
             unvisited += [each for each in followers if sees(each)]
 
     return _within(([place] for place in related()), limits.FETCH_BYTES)
 
 
-def thread(group: Group, sees: Sees, through: int, limit: int) -> Selection:
-    """The last chat messages that stand."""
+def thread(group: Group, sees: Sees, through: int, limit: int) -> list[Place]:
+    """The last chat messages that stand, newest first."""
     recent = islice(group.timeline.before(through + 1, kinds(MESSAGE)), _FURTHEST_LOOK)
-    fit = ([each] for each in recent if not each.marks & REMOVED and (not each.marks & RESTRICTED or sees(each)))
-    return _within(islice(fit, limit), limits.PAGE_BYTES)
+    fit = (each for each in recent if not each.marks & REMOVED and (not each.marks & RESTRICTED or sees(each)))
+    return list(islice(fit, limit))
 
 
 def _family(group: Group, message: Place) -> list[Place]:
@@ -109,10 +119,13 @@ def _family(group: Group, message: Place) -> list[Place]:
     return [message, *map(group.timeline.place, seqs)]
 
 
-def _came_and_went(group: Group, place: Place, since: int) -> bool:
+def _is_outdated(group: Group, place: Place, since: int) -> bool:
     kind = place.kind & ~UNLISTED
     if kind == REMOVAL and (subject := group.timeline.subject(place.seq)) > since:
         return not group.timeline.place(subject).is_message
+    if kind == CHANGE:
+        subject, notes = group.timeline.subject(place.seq), group.annotations
+        return bool(notes.removal(subject)) or place.seq not in (notes.change(subject), notes.closing(subject))
     return kind == REACTION and bool(place.marks & REMOVED)
 
 

@@ -1,14 +1,16 @@
-"""The registry of connected bots, and `@name command` mentions."""
+"""The registry of connected bots, and which of them a message is a command for."""
 
-from typing import Any
+from bisect import bisect_right
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 import msgspec
 import regex
 
-from meadows.protocol import EventName, Message
+from meadows.events.records import GroupCreated
+from meadows.protocol import Message, limits
 from meadows.protocol.claims import name_in
 from meadows.protocol.commands import RegisterBot
-from meadows.reader import Served
 from meadows.reader.people import People, folded
 from meadows.routing import frames
 from meadows.routing.connection import Connection
@@ -16,78 +18,80 @@ from meadows.routing.connection import Connection
 _MENTION = regex.compile(r"\s*@(\w(?:[\w.-]{0,254}\w)?)[:,]?(?:\s+|$)(.*)", regex.DOTALL)
 
 
+class Addressee(NamedTuple):
+    bot: str | None
+    """None if neither a bot nor a person has this name."""
+    name: str
+    text: str
+
+
 class Bots:
     def __init__(self, people: People) -> None:
-        self.registered: dict[str, dict[Connection, RegisterBot]] = {}
-        """A bot's newest connection speaks for it: an older one may be dead and not know it yet."""
+        self._registered: dict[str, dict[Connection, RegisterBot]] = {}
+        self._by_name: dict[str, str] = {}
+        """A token's `bot_name` need not be its handle."""
+        self._listing: msgspec.Raw | None = None
         self._people = people
 
     def register(self, connection: Connection, about: RegisterBot) -> None:
-        self.registered.setdefault(connection.claims.name, {})[connection] = about
+        connection.names_causes = about.acknowledges
+        self._registered.setdefault(connection.claims.sub, {})[connection] = about
+        self._by_name[connection.claims.name] = connection.claims.sub
+        self._listing = None
 
     def unregister(self, connection: Connection) -> bool:
         """Whether that was the bot's last connection."""
-        connections = self.registered.get(connection.claims.name, {})
-        if connections.pop(connection, None) is None or connections:
+        connections = self._registered.get(bot := connection.claims.sub, {})
+        if connections.pop(connection, None) is None:
             return False
-        del self.registered[connection.claims.name]
-        return True
+        self._listing = None
+        if not connections:
+            del self._registered[bot]
+            self._by_name = {name: each for name, each in self._by_name.items() if each != bot}
+        return not connections
 
-    def listing(self) -> list[dict[str, Any]]:
-        return [{"name": name, **msgspec.structs.asdict(self._newest(name)[1])} for name in self.registered]
+    def speaker(self, bot: str) -> tuple[Connection, RegisterBot] | None:
+        """A bot's newest connection speaks for it: an older one may be dead and not know it yet."""
+        return next(reversed(connections.items())) if (connections := self._registered.get(bot)) else None
 
-    def route(self, served: Served, message: Message, sender: Connection | None) -> Connection | None:
-        """Returns the connection that was handed a command."""
-        if not (addressed := self._addressed(served, message)):
-            return None
-        written, text = addressed
-        name = written if written in self.registered else self._ignoring_case(written)
-        if name is None:
-            if written.lower() not in ("everyone", "all") and not self._people.named(written):
-                hint = f"No bot named {written} is connected. Check the name against the list of bots."
-                _not_found(sender, written, hint)
-            return None
-        connection, about = self._newest(name)
-        if connection.claims.sub == message.user_id:
-            return None
-        if not served.audience.includes(connection.claims.sub):
-            _not_found(
-                sender, name, f"This is private, and {name} cannot see it. Add that bot, or write to it directly."
-            )
-            return None
-        command, rest = [*text.removeprefix("/").split(maxsplit=1), "", ""][:2]
-        rest = rest.rstrip()
-        fields = {
-            "command": command,
-            "args": rest.split(),
-            "raw_args": [rest] if rest else [],
-            "message": msgspec.Raw(served.line),
-            "thread_context": frames.array(connection.reader.thread(served, about.context_limit)),
-        }
-        connection.emit(EventName.BOT_COMMAND, msgspec.Raw(frames.extended(served.line, fields)))
-        return connection
+    def listing(self) -> msgspec.Raw:
+        """Past a size, the wordiest bots are listed by name alone, or one of them could lock everyone out."""
+        if self._listing is None:
+            speakers = [(each.claims.name, about) for each, about in filter(None, map(self.speaker, self._registered))]
+            entries = [_entry(name, about) for name, about in speakers]
+            by_size = sorted(range(len(entries)), key=lambda at: len(entries[at]))
+            sizes = list(accumulate(len(entries[at]) for at in by_size))
+            for at in by_size[bisect_right(sizes, limits.BOT_LIST_DETAIL_BYTES) :]:
+                entries[at] = _entry(speakers[at][0], RegisterBot())
+            self._listing = frames.array(entries)
+        return self._listing
 
-    def _addressed(self, served: Served, message: Message) -> tuple[str, str] | None:
-        """The name that a message begins with, and the rest. Writing to a bot directly needs no name."""
-        mention = _MENTION.match(message.content)
-        pair = served.group.created.direct
+    def addressee(self, message: Message, group: GroupCreated) -> Addressee | None:
+        """A command begins with a bot's name. Writing to a bot directly needs no name."""
+        mention, pair = _MENTION.match(message.content), group.direct
         other = pair[pair[0] == message.user_id] if pair else ""
         # A bot's reply is no command, or two bots in a conversation would answer each other for ever.
         if other.startswith("bot-") and not (message.user_id.startswith("bot-") and message.quoted_message):
-            name = next((name for name in self.registered if self._newest(name)[0].claims.sub == other), name_in(other))
-            is_named = mention and folded(mention[1]) == folded(name)
-            return name, mention[2] if mention and is_named else message.content.lstrip()
-        return (mention[1], mention[2]) if mention else None
-
-    def _newest(self, name: str) -> tuple[Connection, RegisterBot]:
-        return next(reversed(self.registered[name].items()))
-
-    def _ignoring_case(self, written: str) -> str | None:
-        if f"user-{written}" in self._people.named(written):
+            if mention and self._named(mention[1]) == other:
+                return Addressee(other, mention[1], mention[2])
+            return Addressee(other, name_in(other), message.content.lstrip())
+        if not mention:
             return None
-        return next((name for name in self.registered if folded(name) == folded(written)), None)
+        bot = self._named(name := mention[1])
+        if bot == message.user_id or (not bot and (name.lower() in ("everyone", "all") or self._people.named(name))):
+            return None
+        return Addressee(bot, name, mention[2])
+
+    def _named(self, written: str) -> str | None:
+        if bot := self._by_name.get(written):
+            return bot
+        if f"user-{written}" in (people := self._people.named(written)):
+            return None
+        connected = next((bot for name, bot in self._by_name.items() if folded(name) == folded(written)), None)
+        return connected or (None if people else self._people.bot_named(written))
 
 
-def _not_found(sender: Connection | None, name: str, hint: str) -> None:
-    if sender:
-        sender.emit(EventName.BOT_NOT_FOUND, {"name": name, "bot_name": name, "message": hint})
+def _entry(name: str, about: RegisterBot) -> bytes:
+    fields: dict[str, Any] = msgspec.structs.asdict(about)
+    del fields["acknowledges"]
+    return frames.to_json({"name": name, **fields})

@@ -76,6 +76,13 @@ class Connection:
     reader: Reader
     """These two are set on authenticating, before routing hears of the connection."""
 
+    # `routing/causes.py` keeps these for a bot.
+    names_causes = False
+    prompts: deque[tuple[str, str, float]] | None = None
+    """The group, id and expiry of each message that it has been handed and has not replied to."""
+    last_prompt: tuple[str, str, float] | None = None
+    last_request_id: str | None = None
+
     def __init__(self, wire: Wire, outboxes: Outboxes) -> None:
         self.wire = wire
         self.outboxes = outboxes
@@ -88,9 +95,6 @@ class Connection:
         self.closed = False
         self.answers_owed = 0
         """RPC requests handed to this connection; each buys one response free of the rate limit."""
-        self.hops = 0
-        """How many bots in a row answered each other, up to the last message handed to this one."""
-        self.hops_until = 0.0
 
     def send(self, frame: bytes) -> None:
         if not self.outbox_bytes:

@@ -26,10 +26,5 @@ def ack(ack_id: bytes, payload: dict[str, Any]) -> bytes:
     return b"43/chat,%b[%b]" % (ack_id, to_json(payload))
 
 
-def extended(line: bytes, fields: dict[str, Any]) -> bytes:
-    """A stored record with more fields, without decoding it."""
-    return line[:-1] + b"," + to_json(fields)[1:]
-
-
 def array(lines: Iterable[bytes]) -> msgspec.Raw:
     return msgspec.Raw(b"[%b]" % b",".join(lines))

@@ -34,9 +34,9 @@ class GroupLists:
         """That a private group has changed is told only to those who know of it."""
         if room and room.group.created.private:
             for connection in self.knowing_of(room):
-                self._list_updates.post(("groups", connection), partial(self._updates, [connection]))
+                self._list_updates.post("own groups", connection, partial(self._updates, [connection]))
         else:
-            self._list_updates.post("groups", lambda: self._updates(self._rooms.everyone))
+            self._list_updates.post("groups", None, lambda: self._updates(self._rooms.everyone))
 
     def _updates(self, connections: Iterable[Connection]) -> Iterator[tuple[Collection[Connection], bytes]]:
         by_private: dict[tuple[Room, ...], list[Connection]] = {}

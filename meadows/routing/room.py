@@ -28,6 +28,7 @@ class Room:
         self.members = group.members
         self.listeners: dict[Connection, None] = {}
         self.is_closed = False
+        self.has_news_for_bots = False
         self._announced = b""
 
     @cached_property
@@ -54,12 +55,19 @@ class Room:
         return list(listed.values())
 
     def members_update(self) -> Iterator[tuple[Collection[Connection], bytes]]:
-        """Nothing if nothing that shows has changed, as is usual in a large group."""
-        if self.listeners:
+        """Nothing if nothing that shows has changed, as is usual in a large group.
+
+        Bots are in most groups and draw no list, so they are not told when only another bot has come or gone.
+        """
+        told: Collection[Connection] = self.listeners
+        if not self.has_news_for_bots:
+            told = [each for each in told if not each.claims.is_bot]
+        self.has_news_for_bots = False
+        if told:
             frame = frames.event(EventName.MEMBERS_UPDATED, {"group_id": self.id, "members": self.member_list()})
             unchanged, self._announced = frame == self._announced, frame
             if not (unchanged and len(self.members) > limits.MEMBERS_LISTED):
-                yield self.listeners, frame
+                yield told, frame
 
     def _summary(self, **about: Any) -> bytes:
         if self.group.created.private:

@@ -5,6 +5,7 @@ from itertools import chain
 
 from meadows.events.records import MemberJoined, MemberLeft
 from meadows.protocol import EventName, limits
+from meadows.protocol.names import GENERAL
 from meadows.reader import EVERYONE, Audience
 from meadows.routing import frames
 from meadows.routing.connection import Connection, Outboxes
@@ -67,7 +68,7 @@ class Rooms(dict[str, Room]):
 
     def listen(self, room: Room, connection: Connection) -> None:
         room.listeners[connection] = None
-        self._list_updates.post(room, room.members_update)
+        self._announce(room, to_bots_too=not connection.claims.is_bot)
 
     def change_membership(self, room: Room, record: MemberJoined | MemberLeft) -> None:
         user_id, joined = record.user_id, isinstance(record, MemberJoined)
@@ -84,7 +85,11 @@ class Rooms(dict[str, Room]):
             room.listeners.update(dict.fromkeys(own))
         else:
             self._memberships.get(user_id, {}).pop(room, None)
-        self._list_updates.post(room, room.members_update)
+        self._announce(room, to_bots_too=True)
+
+    def _announce(self, room: Room, *, to_bots_too: bool) -> None:
+        room.has_news_for_bots |= to_bots_too
+        self._list_updates.post("general" if room.id == GENERAL else "members", room, room.members_update)
 
     def _connections_of(self, user_ids: Collection[str]) -> Iterator[Connection]:
         return chain.from_iterable(self.online.get(each, ()) for each in dict.fromkeys(user_ids))
@@ -93,4 +98,4 @@ class Rooms(dict[str, Room]):
         if connection in room.listeners:
             del room.listeners[connection]
             self._outboxes.note(connection)
-            self._list_updates.post(room, room.members_update)
+            self._announce(room, to_bots_too=not connection.claims.is_bot)

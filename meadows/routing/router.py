@@ -6,11 +6,14 @@ from collections.abc import Callable, Collection
 import msgspec
 
 from meadows.events.records import (
+    FormClosed,
+    FormResult,
     GroupCreated,
     GroupDeleted,
     LabelsAssigned,
     MemberJoined,
     MemberLeft,
+    MessageEdited,
     MessageRemoved,
     ReactionRemoved,
 )
@@ -18,18 +21,21 @@ from meadows.events.stale import Stale
 from meadows.protocol import EventName, Message, MessageType
 from meadows.protocol.names import CHAT_TYPES, GENERAL
 from meadows.protocol.room_events import caused_by, event_of_envelope, events_of_taking_back, room_events
-from meadows.reader import EVERYONE, Readers, Served
-from meadows.routing import frames, loops
+from meadows.reader import EVERYONE, Readers, Served, extended
+from meadows.routing import frames
 from meadows.routing.allowance import Allowance
 from meadows.routing.bots import Bots
 from meadows.routing.calls import Calls
+from meadows.routing.causes import Causes
 from meadows.routing.connection import Connection, Outboxes
 from meadows.routing.group_lists import GroupLists
+from meadows.routing.inboxes import Inboxes
 from meadows.routing.list_updates import ListUpdates
 from meadows.routing.patterns import Patterns
 from meadows.routing.providers import Providers
 from meadows.routing.room import Room
 from meadows.routing.rooms import Rooms
+from meadows.routing.streams import Streams
 from meadows.routing.subscribers import Subscribers
 
 _REQUEST, _RESPONSE = MessageType.RPC_REQUEST, MessageType.RPC_RESPONSE
@@ -44,6 +50,9 @@ class Router:
         self.subscribers = Subscribers(self.rooms, on_stale)
         self.patterns = Patterns()
         self.bots = Bots(readers.people)
+        self.causes = Causes()
+        self.inboxes = Inboxes(readers, self.rooms, self.bots, self.causes)
+        self.streams = Streams(self.rooms)
         self.calls = Calls()
         self.allowances: defaultdict[str, Allowance] = defaultdict(Allowance)
         """By identity, so that reconnecting does not refill one."""
@@ -67,8 +76,11 @@ class Router:
             return self._route_request(room, served, record, sender)
         elif event := event_of_envelope(record.type):
             self.tell(self.rooms.listeners_in(room, served.audience), event, msgspec.Raw(served.line))
+        elif record.type is not _RESPONSE:
+            self._prompt(self.subscribers.route(room, served) or (), record)
+            self.inboxes.note_answer(record)
         else:
-            caller = self.calls.settle(record.reply_to) if record.type is _RESPONSE else None
+            caller = self.calls.settle(record.reply_to)
             waiting = [caller] if caller and served.audience.includes(caller.claims.sub) else []
             if self.subscribers.route(room, served, waiting) is None and waiting:
                 waiting[0].send(frames.message(served.line))
@@ -104,6 +116,10 @@ class Router:
             if self.subscribers.by_connection.get(connection) or routed_through.keys() == groups.keys():
                 connection.end()
 
+    def close(self) -> None:
+        self.list_updates.close()
+        self.inboxes.close()
+
     def tell(self, connections: Collection[Connection], name: str, payload: object) -> None:
         self.outboxes.broadcast(connections, frames.event(name, payload))
 
@@ -111,13 +127,15 @@ class Router:
         def update() -> list[tuple[Collection[Connection], bytes]]:
             return [(self.rooms.everyone, frames.event(EventName.BOT_LIST, {"bots": self.bots.listing()}))]
 
-        self.list_updates.post("bots", update)
+        self.list_updates.post("bots", None, update)
 
     def forget(self, connection: Connection) -> None:
         # A connection listens to general even if its joining could not be stored.
         self.rooms.depart(connection, *filter(None, [self.rooms.get(GENERAL)]))
         self.subscribers.remove_all(connection)
         self.patterns.remove_all(connection)
+        self.streams.break_all(connection)
+        self.inboxes.take_back(connection)
         if self.bots.unregister(connection):
             self.tell(self.rooms.everyone, EventName.BOT_UNREGISTERED, {"bot_name": connection.claims.name})
             self.announce_bots()
@@ -131,14 +149,22 @@ class Router:
         reached = self.subscribers.route(room, served, listeners) if self.subscribers.matchers else None
         if reached is None:
             self.outboxes.broadcast(listeners, frames.message(served.line))
-        if ("@" in message.content or room.group.created.direct) and (bot := self.bots.route(served, message, sender)):
-            reached = {bot, *(reached or ())}
+        if self.streams.open:
+            self.streams.end(message.id)
+        if "@" in message.content or room.group.created.direct:
+            self.inboxes.route(served, message, sender)
         if self.patterns.by_bot:
             reached = {*self.patterns.route(message, served.audience), *(reached or ())}
-        if reached and sender:
-            loops.pass_on(sender, reached)
+        # Bots that post readings and listen to each other's are not answering each other.
+        if reached and message.type is not MessageType.BOT:
+            self._prompt(reached, message)
         for watch in self.chat_watchers:
             watch(served, message)
+
+    def _prompt(self, reached: Collection[Connection], message: Message) -> None:
+        for connection in reached:
+            if connection.claims.is_bot:
+                self.causes.prompt(connection, message)
 
     def _route_request(self, room: Room, served: Served, request: Message, sender: Connection | None) -> int:
         hits, match = self.subscribers.matching(room, served)
@@ -150,6 +176,7 @@ class Router:
         serving = reached & {each.connection for each in offers} - rivals
         for connection in serving:
             connection.answers_owed += 1
+            connection.last_request_id = request.id
         if provider and serving and served.audience is EVERYONE:
             self._providers.note_served(request, provider)
         if sender:
@@ -164,8 +191,11 @@ class Router:
                 # Not only the room: anyone may have the text on screen, from a page or in another group's quote.
                 for name, payload in room_events(msgspec.to_builtins(record), room.id):
                     self.tell(self.rooms.all_in(room, served.audience), name, payload)
+            case MessageEdited() | FormClosed() | FormResult():
+                for name, payload in room_events(msgspec.to_builtins(record), room.id):
+                    self.tell(self.rooms.listeners_in(room, served.audience), name, payload)
             case ReactionRemoved() if reaction := served.subject():
-                envelope = msgspec.Raw(frames.extended(reaction.line, caused_by(record.seq, record.timestamp)))
+                envelope = msgspec.Raw(extended(reaction.line, caused_by(record.seq, record.timestamp)))
                 for name in events_of_taking_back(record.toggled):
                     self.tell(self.rooms.listeners_in(room, served.audience), name, envelope)
             case GroupDeleted():

@@ -68,7 +68,7 @@ async def serving(settings: Settings, disk: Disk | None = None) -> AsyncIterator
         hub = Hub(settings, key, State(layout, disk, Index(layout.index)))
         stack.push_async_callback(hub.upkeep.close)
         stack.callback(hub.log.close)
-        stack.callback(hub.router.list_updates.close)
+        stack.callback(hub.router.close)
         await hub.start()
         first_start = not any(member.startswith("user-") for group in hub.readers.groups() for member in group.members)
 

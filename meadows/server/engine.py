@@ -178,7 +178,8 @@ class Link(AsyncSocket):  # type: ignore[misc]
             took = time.perf_counter() - started
             if took > _SLOW_EVENT_SECONDS:
                 return took
-            return self._hub.pause_owed(self._session) if self._session.caused_bytes else 0.0
+            session = self._session
+            return self._hub.pause_owed(session) if session.caused_bytes or session.is_slowed else 0.0
         if packet.startswith(b"4"):
             read_control(self._hub, self._session, packet)
         elif packet == b"1":
@@ -186,8 +187,10 @@ class Link(AsyncSocket):  # type: ignore[misc]
         return _CONTROL_PAUSE_SECONDS
 
     async def _pause(self, seconds: float) -> None:
-        if seconds:
-            await asyncio.sleep(seconds)
+        while seconds and not self.closing:
+            await asyncio.sleep(min(seconds, PONG_SECONDS / 4))
+            self.schedule_ping()  # A pong cannot be read meanwhile.
+            seconds = self._hub.pause_owed(self._session) if self._session.is_slowed else 0.0
         await self._session.wait_for_room()
 
     async def poll(self) -> list["_Payload"]:

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -10,7 +9,7 @@ from typing import Any
 
 from meadows.events.clock import Clock
 from meadows.events.log import Log
-from meadows.events.records import FORMAT, EventRecord, GroupCreated, Record, ServiceServed
+from meadows.events.records import FORMAT, CommandDone, EventRecord, GroupCreated, Record, ServiceServed
 from meadows.events.stale import Stale
 from meadows.events.stream import Stream
 from meadows.handlers import Context, Decision
@@ -18,19 +17,21 @@ from meadows.projections.ahead import Ahead
 from meadows.projections.pending import Pending
 from meadows.projections.registers import Register
 from meadows.projections.state import State
-from meadows.protocol import EventName, JWTClaims, Message, Refusal
+from meadows.protocol import EventName, JWTClaims, Message, Refusal, limits
 from meadows.protocol.commands import Authenticate, Command, Post
 from meadows.protocol.names import GENERAL
 from meadows.reader import Readers
 from meadows.routing.connection import Slot
 from meadows.routing.providers import Providers
 from meadows.routing.router import Router
+from meadows.server.charges import Charges
 from meadows.server.congestion import Congestion
+from meadows.server.culprits import Culprits
 from meadows.server.eraser import Eraser
 from meadows.server.gate import Gate
 from meadows.server.metrics import Metrics
 from meadows.server.operations import Operation, Operations
-from meadows.server.rates import OverLimit, Rates
+from meadows.server.rates import OverLimit
 from meadows.server.replies.accounts import AccountReplies
 from meadows.server.replies.groups import GroupReplies
 from meadows.server.replies.interests import InterestReplies
@@ -38,15 +39,16 @@ from meadows.server.replies.moderation import ModerationReplies
 from meadows.server.replies.outcome import Later
 from meadows.server.session import Session
 from meadows.server.settings import Settings
+from meadows.server.shares import Shares
 from meadows.server.ticket import NO_COMMAND, Ticket
 from meadows.server.upkeep import Upkeep
 
 logger = logging.getLogger("meadows")
 
 _BYTES_PER_LOAD = 4_096
-_MENTION_LOAD = 20
-"""A command's thread context may be a megabyte."""
-_OPERATORS_SHOULD_KNOW = ("rate_limited", "runaway_labels", "runaway_replies")
+_MENTION_LOAD = 7
+"""A command carries its thread context."""
+_OPERATORS_SHOULD_KNOW = ("rate_limited", "runaway_labels", "runaway_replies", "too_many_")
 
 
 class Hub:
@@ -80,12 +82,18 @@ class Hub:
         )
         self._pending = Pending()
         self._history = Ahead(state, self._pending)
-        self._rates = Rates(settings)
+        self._culprits = Culprits()
+        self._charges = Charges(settings, self._history, self.router)
+        self._shares = Shares(settings.write_rate_limit, self._culprits)
         self._held: list[Ticket] = []
         """Events that wait, undecided, while a log is read again."""
         self._reads: set[asyncio.Task[None]] = set()
         self._bots: dict[Session, None] = {}
-        self._warned_at: dict[tuple[str, str], float] = {}
+        self._connections: dict[str, dict[Session, None]] = {}
+        """By identity, oldest first."""
+        inboxes = self.router.inboxes
+        inboxes.is_paced, inboxes.on_done = bool(settings.write_rate_limit), self._finish_command
+        inboxes.on_flood = lambda asker, sentence: self._culprits.name(asker, "commands", sentence)
 
     @property
     def ntfy_servers(self) -> Collection[str]:
@@ -100,6 +108,12 @@ class Hub:
     def provider_of(self, request_id: str) -> str | None:
         return self.router.provider_of(request_id)
 
+    def streamer_of(self, message_id: str) -> str | None:
+        return self.router.streams.owner_of(message_id)
+
+    def bot_to_keep_for(self, message: Message, group: GroupCreated) -> str | None:
+        return self.router.inboxes.bot_to_keep_for(message, group)
+
     def tokens_dated_ahead(self, user_id: str) -> tuple[float, ...]:
         return self.gate.dated_ahead(user_id)
 
@@ -107,6 +121,7 @@ class Hub:
         """Read the logs, finish what a crash cut short, and make `general` on first use."""
         await self.upkeep.start()
         await self._eraser.finish_interrupted()
+        self.router.inboxes.take_up()
         if GENERAL not in self.state.groups and not self.state.outage_of(GENERAL):
             created = GroupCreated(timestamp=self.clock.now(), format=FORMAT, group_id=GENERAL, name=GENERAL)
             self._append(self._history.new_stream(GENERAL), [created])
@@ -125,6 +140,7 @@ class Hub:
         if session.deadline:
             session.deadline.cancel()
         if session.context:
+            self._connections.get(session.claims.sub, {}).pop(session, None)
             self.router.forget(session)
 
     def identify(self, session: Session, token: str) -> None:
@@ -133,6 +149,8 @@ class Hub:
             raise Refusal("already_authenticated", "A connection keeps its identity. Open another for this token.")
         session.claims, session.reader = claims, self.readers.of(claims.sub)
         session.context = Context(claims, self._history, self.clock, self)
+        session.share = self._shares.of(claims)
+        session.is_slowed = session.share.is_overdrawn
 
     def submit(
         self, session: Session, operation: Operation[Any, Any], command: Command, ack_id: bytes, size_bytes: int = 0
@@ -152,10 +170,12 @@ class Hub:
 
     def pause_owed(self, session: Session) -> float:
         """Seconds for which this sender should not be read from."""
+        overdrawn = session.share.pause_owed() if session.is_slowed else 0.0
+        session.is_slowed = overdrawn > 0
         if (seconds := self.congestion.pause_for(session.caused_bytes)) is None:
-            return 0.0
+            return overdrawn
         session.caused_bytes = 0
-        return seconds
+        return max(seconds, overdrawn)
 
     def _append(self, stream: Stream, records: Sequence[Record]) -> None:
         """Records of the hub's own. They are not tried again, so each must be one that can be done without."""
@@ -169,6 +189,28 @@ class Hub:
 
     def _remember_provider(self, service: str, bot: str) -> None:
         self._store(self.state.services, ServiceServed(timestamp="", service=service, user_id=bot))
+
+    def _finish_command(self, bot: str, group_id: str, message_id: str) -> None:
+        def append() -> None:
+            done = CommandDone(timestamp=self.clock.now(), message_id=message_id, user_id=bot)
+            with suppress(Refusal):
+                self._append(self._history.group(group_id)[0], [done])
+
+        asyncio.get_running_loop().call_soon(append)  # This may be in the middle of releasing a commit.
+
+    def _admit(self, session: Session) -> None:
+        """The oldest of too many connections goes, since leaked ones would otherwise lock their owner out."""
+        self.gate.watch(session)
+        if session.closed:
+            return
+        if session.claims.is_bot:
+            self._bots[session] = None
+        own = self._connections.setdefault(session.claims.sub, {})
+        own[session] = None
+        if len(own) > limits.CONNECTIONS_PER_IDENTITY:
+            error = f"One identity may hold {limits.CONNECTIONS_PER_IDENTITY} connections, so its oldest was ended."
+            self._culprits.name(session.claims.sub, "too_many_connections", error)
+            next(iter(own)).turn_out(Refusal("too_many_connections", f"{error} Close those that you no longer use."))
 
     def _submit_named(self, session: Session, event: EventName, command: Command) -> None:
         self.submit(session, self.operations.by_name[event.encode()], command, b"0")
@@ -208,9 +250,7 @@ class Hub:
             # This is not left until the commit, since the events behind it are decided as this identity's.
             self.identify(session, ticket.command.token)
             if not session.closed:
-                self.gate.watch(session)
-            if session.claims.is_bot and not session.closed:
-                self._bots[session] = None
+                self._admit(session)
         if (context := session.context) is None:
             raise Refusal("not_authenticated", "Send `authenticate` with a token first.")
         is_bot = context.sender.is_bot
@@ -218,12 +258,13 @@ class Hub:
             raise Refusal("bots_only", "Only bots may send this event. Use a bot's token.")
         ticket.charge = None
         ticket.decision = decision = operation.decide(ticket.command, context)
-        if is_bot and decision.records and type(message := decision.records[0]) is Message:
-            request = message.reply_to or ""
-            answers = bool(
-                (call := self.router.calls.open.get(request)) and call.caller
-            ) and not self._history.has_pending_response(request)
-            ticket.charge = self._rates.charge_for(session, message, answers_open_request=answers)
+        if (
+            is_bot
+            and decision.records
+            and type(message := decision.records[0]) is Message
+            and operation is not self.operations.webhook
+        ):
+            self._charges.decide(ticket, session, message)
 
     def _release(self, tickets: list[Ticket]) -> None:
         self._pending.begin_commit()
@@ -234,9 +275,9 @@ class Hub:
                 has_failed = True
             if ticket.charge and session:
                 ticket.charge.reserved[session.claims.sub] -= 1
-                if ticket.written:
-                    ticket.charge.spend(session)
             try:
+                if ticket.written and session:
+                    self._charges.settle(ticket, session)
                 if self._take_effect(ticket, session):
                     continue
             except Exception as problem:
@@ -333,11 +374,11 @@ class Hub:
         if signing_in and isinstance(problem, OSError):
             session.end()  # An `auth_error` would tell the client to give up, and the next try will work.
         session.refuse(ticket.ack_id, refusal, signing_in=signing_in)
-        if refusal.code in _OPERATORS_SHOULD_KNOW:
-            culprit, now = (session.claims.sub, refusal.code), time.monotonic()
-            if culprit not in self._warned_at or now > self._warned_at[culprit] + 60:
-                self._warned_at[culprit] = now
-                logger.warning("Refused %r: %s", session.claims.sub, refusal.error)
+        if session.context and refusal.code.startswith(_OPERATORS_SHOULD_KNOW):
+            self._culprits.name(session.claims.sub, refusal.code, refusal.error)
+        if session.context and session.claims.is_bot and ticket.operation in self.operations.posts:
+            with suppress(OSError):
+                self._charges.report(ticket, session, refusal)
 
 
 def _as_refusal(problem: Exception) -> Refusal:

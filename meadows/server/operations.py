@@ -12,6 +12,7 @@ from meadows.handlers import (
     Decision,
     access,
     annotations,
+    changes,
     groups,
     membership,
     memory,
@@ -94,6 +95,10 @@ class Operations:
             Name.FORM_SUBMISSION: on(c.SubmitForm, messages.submit_form),
             Name.LABEL_ASSIGNED: on(c.AssignLabels, annotations.assign_labels, bots_only=True),
             Name.REMOVE_MESSAGE: on(c.AboutMessage, annotations.remove_message),
+            Name.EDIT_MESSAGE: on(c.EditMessage, changes.edit_message),
+            Name.STREAM_MESSAGE: on(c.StreamMessage, changes.stream_message, rooms.stream),
+            Name.CLOSE_FORM: on(c.AboutMessage, changes.close_form),
+            Name.FORM_RESULT: on(c.GiveResult, changes.give_result),
             Name.ADD_REACTION: on(c.React, annotations.toggle_reaction),
             Name.REMOVE_REACTION: on(c.RemoveReaction, annotations.remove_reaction),
             Name.LINK_CLICK: on(c.ClickLink, annotations.click_link),
@@ -118,6 +123,7 @@ class Operations:
             Name.SET_MEMORY: on(c.SetMemory, memory.set_memory, bots_only=True),
             Name.FETCH_MEMORY: on(c.FetchMemory, _no_history, history.fetch_memory, bots_only=True, load=_READ),
             Name.REGISTER_BOT: on(c.RegisterBot, _no_history, interests.register_bot, bots_only=True, load=4),
+            Name.ACK_COMMAND: on(c.AboutMessage, messages.finish_command, interests.finish_command, bots_only=True),
             Name.BOT_LIST_BOTS: on(c.Command, _no_history, interests.list_bots, load=_READ),
             Name.REGISTER_PATTERN: on(
                 c.RegisterPattern, _no_history, interests.register_pattern, bots_only=True, load=_READ
@@ -135,4 +141,5 @@ class Operations:
             Name.GET_NTFY_PREFS: on(c.Command, _no_history, accounts.ntfy_prefs),
             Name.SAVE_NTFY_PREFS: on(c.NtfyPrefs, notifications.save_prefs, accounts.ntfy_prefs_saved),
         }
+        self.posts = (table[Name.MESSAGE], table[Name.BOT_RESPONSE])
         self.by_name = {name.encode(): operation for name, operation in table.items()}

@@ -1,19 +1,19 @@
-"""Rate limits on what bots append. They follow the identity, so reconnecting lifts nothing.
+"""Rate limits on what bots say unprompted. They follow the identity, so reconnecting lifts nothing.
 
 Deciding only asks whether there is room. The room is reserved while the write is under way, and spent if it commits.
 """
 
 import math
 import time
-from collections import Counter, defaultdict, deque
+from collections import Counter, OrderedDict, defaultdict, deque
 
-from meadows.protocol import Message, MessageType, Refusal
-from meadows.protocol.names import CHAT_TYPES
-from meadows.routing import loops
+from meadows.events.clock import seconds_of
+from meadows.protocol import Message, MessageType, Refusal, limits
 from meadows.routing.connection import Connection
 from meadows.server.settings import Settings
 
 _WINDOW_SECONDS = 60.0
+_REPLIES_KEPT = 50_000
 
 
 class Charge:
@@ -26,20 +26,46 @@ class Charge:
         bot.answers_owed = max(0, bot.answers_owed - 1)
 
 
+class _Replies(Charge):
+    """One bot's replies to one message."""
+
+    sent = 0
+
+    def spend(self, bot: Connection) -> None:
+        self.sent += 1
+
+
 class Rates:
     def __init__(self, settings: Settings) -> None:
-        self._visible = _Limit(settings.bot_rate_limit, "messages", "MEADOWS_BOT_RATE_LIMIT", _WINDOW_SECONDS)
+        self._visible = _Limit(
+            settings.bot_rate_limit, "unprompted messages", "MEADOWS_BOT_RATE_LIMIT", _WINDOW_SECONDS
+        )
         self._quiet = _Limit(settings.rpc_rate_limit, "RPC requests", "MEADOWS_RPC_RATE_LIMIT", 0.0)
         self._owed = Charge()
+        self._replies: OrderedDict[tuple[str, str], _Replies] = OrderedDict()
 
-    def charge_for(self, bot: Connection, message: Message, *, answers_open_request: bool) -> Charge:
+    def for_chat(self, bot: Connection, cause: Message | None) -> Charge:
         """Raises Refusal if there is no room."""
-        if message.type in CHAT_TYPES:
-            loops.check(bot)
-            return self._visible.checked(bot)
+        if cause and _is_asking(cause):
+            replies = self._replies.setdefault((bot.claims.sub, cause.id), _Replies())
+            if len(self._replies) > _REPLIES_KEPT:
+                self._replies.popitem(last=False)
+            if replies.sent + replies.reserved[bot.claims.sub] < limits.FREE_REPLIES:
+                return replies
+        return self._visible.checked(bot)
+
+    def for_other(self, bot: Connection, message: Message, *, answers_open_request: bool) -> Charge:
+        """An owed response is free, or any caller could silence a service."""
         is_owed = answers_open_request or bot.answers_owed > self._owed.reserved[bot.claims.sub]
-        # An owed response is free, or any caller could silence a service.
         return self._owed if is_owed and message.type is MessageType.RPC_RESPONSE else self._quiet.checked(bot)
+
+
+def _is_asking(cause: Message) -> bool:
+    """Old messages do not count, or a bot that goes through history could reply to all of it at once."""
+    if cause.user_id.startswith("bot-") and cause.type is not MessageType.WEBHOOK:
+        return False
+    is_recent = time.time() - seconds_of(cause.timestamp) < 6 * limits.COMMAND_SECONDS
+    return is_recent or cause.type is MessageType.FORM_SUBMISSION
 
 
 class OverLimit(Refusal):
@@ -49,7 +75,6 @@ class OverLimit(Refusal):
 
     def take_effect(self, bot: Connection) -> None:
         self._limit.begin_pause(bot.claims.sub)
-        loops.hold_over(bot, self.details["retry_after"])
 
 
 class _Limit(Charge):
@@ -62,7 +87,7 @@ class _Limit(Charge):
         self._paused_until: dict[str, float] = {}
 
     def checked(self, bot: Connection) -> Charge:
-        if self._per_minute:
+        if self._per_minute and not bot.claims.unlimited:
             now, identity = time.monotonic(), bot.claims.sub
             if (until := self._closed_until(identity, now, self.reserved[identity])) > now:
                 raise OverLimit(self, self._error, bot.claims.name, math.ceil(until - now))

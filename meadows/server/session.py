@@ -7,18 +7,24 @@ from meadows.handlers import Context
 from meadows.protocol import EventName, Refusal
 from meadows.routing import frames
 from meadows.routing.connection import Connection, Outboxes, Wire
+from meadows.server.shares import Share
 
 FULL_LOAD = 256
 """A session with this much in flight is not read from. That is what slows a flooder, and only it."""
 
 
 class Session(Connection):
+    share: Share
+    """It is set on authenticating."""
+
     def __init__(self, wire: Wire, outboxes: Outboxes) -> None:
         super().__init__(wire, outboxes)
         self.context: Context | None = None
         self.load = 0
         self.caused_bytes = 0
         """Sent to readers on its account, and not yet weighed against congestion."""
+        self.is_slowed = False
+        """Whether to ask the hub for a pause before reading on."""
         self.relieved: asyncio.Future[None] | None = None
         self.deadline: asyncio.TimerHandle | None = None
         self.typed_at = 0.0

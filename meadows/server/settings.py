@@ -16,6 +16,7 @@ class Settings:
     cors_origins: Sequence[str] = "*"
     bot_rate_limit: int = 30
     rpc_rate_limit: int = 6_000
+    write_rate_limit: int = 250_000
     ntfy_servers: Sequence[str] = "https://ntfy.sh"
     public_url: str | None = None
     auth_timeout: float = 15

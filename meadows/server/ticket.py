@@ -28,3 +28,5 @@ class Ticket(Entry, gc=False):
     decision: Decision[Any] = NOTHING
     refusal: Refusal | None = None
     charge: Charge | None = None
+    cause: str | None = None
+    """The id of the message that a bot's message answers."""

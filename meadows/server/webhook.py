@@ -26,7 +26,6 @@ _FAILURES = {
     "content_required": (400, "content is required"),
     "content_too_large": (400, "content too large"),
     "id_taken": (409, "id taken"),
-    "rate_limited": (429, "rate limited"),
     "internal_error": (500, "internal error"),
     "group_damaged": (503, "group damaged"),
     "storage_failed": (503, "storage failed"),
@@ -82,8 +81,6 @@ class Webhook:
             response = _json(status, {"error": error, "hint": refusal.error, "code": refusal.code, **refusal.details})
             if status == 401:
                 response.headers["WWW-Authenticate"] = "Bearer"
-            if status == 429:
-                response.headers["Retry-After"] = str(refusal.details["retry_after"])
             return response
 
     async def _post(self, request: web.Request) -> dict[str, Any]:
@@ -99,7 +96,7 @@ class Webhook:
         if pause := hub.pause_owed(caller):
             await asyncio.sleep(pause)
         body = {"status": "ok", "message_id": outcome["id"]}
-        caller.closed = wait is None
+        caller.closed = wait is None or outcome.get("subscribers") == 0
         if wait is not None:
             if outcome.get("subscribers") == 0:
                 hint = "The request is stored, but no bot offers this service. Start its bot, or in private, name it."
@@ -113,6 +110,8 @@ class Webhook:
             raise Refusal("missing_token", "Send the header `Authorization: Bearer TOKEN`.")
         self._hub.identify(caller, token)
         group_id = caller.reader.group(request.match_info["group_id"]).id
+        while pause := self._hub.pause_owed(caller):
+            await asyncio.sleep(pause)
         try:
             if (request.content_length or 0) > limits.EVENT_BYTES:
                 raise _body_too_large()

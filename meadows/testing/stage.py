@@ -34,6 +34,7 @@ class Stage:
                 jwt_secret=self._key,
                 bot_rate_limit=0,
                 rpc_rate_limit=0,
+                write_rate_limit=0,
                 ntfy_servers=[],
             )
             self.running = await self._stack.enter_async_context(serving(settings))

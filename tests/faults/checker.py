@@ -22,7 +22,10 @@ class Witness:
                 if "id" in record:
                     keys[record["id"]] += 1
                 elif record["event"] == "label_assigned":
-                    keys.update((record["target_msg_id"], each["label"], each["semver"]) for each in record["labels"])
+                    keys.update(
+                        (record["target_msg_id"], record["applied_by"], each["label"], each["semver"])
+                        for each in record["labels"]
+                    )
         faults += [f"stored twice: {key}" for key, count in keys.items() if count > 1]
         faults += [f"refused but stored: {key}" for key in self.denied if key in keys]
         for group_id, seq, fields in self.promised:

@@ -99,8 +99,8 @@ async def test_two_bots_that_answer_each_other_are_stopped(local):
     while (ack := await bots[speaker].call("message", {"content": f"@{listener} your turn"}))["ok"]:
         speaker, listener, count = listener, speaker, count + 1
         bots[speaker].frames.clear()
-        assert count <= limits.BOT_REPLY_HOPS
-    assert (ack["code"], count) == ("runaway_replies", limits.BOT_REPLY_HOPS)
+        assert count <= limits.BOT_REPLY_HOPS + 1
+    assert (ack["code"], count) == ("runaway_replies", limits.BOT_REPLY_HOPS + 1)
     await (await local.connect("user-a")).do("message", {"content": f"@{speaker} a person asks"})
     await bots[speaker].do("message", {"content": "and is answered"})
 
@@ -127,7 +127,7 @@ async def test_connections_leave_no_state_behind(local):
     await until(lambda: not hub.sessions)
     assert not (router.rooms.everyone or router.rooms.online or router.rooms["general"].listeners)
     assert not (router.subscribers.matchers or router.subscribers.windowed)
-    assert not (router.patterns.by_bot or router.bots.registered)
+    assert not router.patterns.by_bot and bytes(router.bots.listing()) == b"[]"
     gc.collect()
     # The heartbeat watch holds on to the round of sockets that it is going through.
     assert sum(type(each) is Session and each.outboxes is router.outboxes for each in gc.get_objects()) <= 21
@@ -153,7 +153,7 @@ def _few_files():
 async def test_many_groups_under_a_limit_of_1024_files(process, soak):
     groups = [{"group_id": f"g{number}", "content": "x"} for number in range(5_000 if soak else 1_200)]
     for events in (["create_group", "message"], ["message", "fetch_history"]):
-        user = await (await process.start(preexec_fn=_few_files)).connect("user-a")
+        user = await (await process.start(preexec_fn=_few_files)).connect("user-a", "moderate")
         for event in events:
             assert all(ack["ok"] for ack in await asyncio.gather(*[await user.send(event, each) for each in groups]))
         pages = [len(page["messages"]) for _, page in await user.take("fetch_history_result")]
@@ -205,7 +205,7 @@ async def test_huge_metadata_does_not_get_a_plain_predicate_withdrawn(local):
 
 async def test_long_descriptions_cannot_swell_the_group_list(local, monkeypatch):
     monkeypatch.setattr(limits, "GROUP_LIST_DETAIL_BYTES", 5_000)
-    monkeypatch.setattr(limits, "GROUPS_PER_CREATOR", 4)
+    monkeypatch.setattr(limits, "OPEN_GROUPS_PER_CREATOR", 4)
     user = await local.connect("user-a")
     acks = [await user.call("create_group", {"group_id": str(n), "description": "x" * 2_000}) for n in range(5)]
     assert [ack.get("code") for ack in acks] == [None] * 4 + ["too_many_groups"]

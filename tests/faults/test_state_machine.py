@@ -24,6 +24,7 @@ PERMISSIONS = ("moderate", "user-invite", "bot-invite")
 ids = st.sampled_from([f"{number:013d}-{'a' * 12}" for number in range(4)])
 groups = st.sampled_from(["general", "ops"])
 names = st.sampled_from("xy")
+identities = st.sampled_from(IDENTITIES)
 label = st.tuples(st.just("shared"), names, st.just("1.0.0"), st.sampled_from([None, {"request_id": "r"}]))
 labels = st.lists(label, min_size=1, max_size=3)
 
@@ -39,6 +40,7 @@ envelope = payload(
         "type": st.sampled_from(["rpc_request", "rpc_response", "form_submission"]),
         "quoted_message": payload(id=ids),
         "reply_to": ids,
+        "to": st.just(["bot-a"]),
         "metadata": st.just({"meadows": {"form_handling": {"answer_label": ["shared", "x", "1.0.0"]}}}),
     },
     content=st.sampled_from(["hello", "@a go"]),
@@ -61,7 +63,17 @@ PAYLOADS = {
         {"after": st.integers(0, 9), "before": st.integers(0, 30), "all": st.booleans()}, group_id=groups
     ),
     "fetch_trace": payload(message_id=ids),
-    **dict.fromkeys(["typing", "create_group", "join_group", "leave_group", "delete_group"], in_group),
+    "edit_message": payload({"metadata": nothing}, message_id=ids, content=names),
+    "stream_message": payload(id=ids, group_id=groups, text=names),
+    **dict.fromkeys(["close_form", "ack_command"], payload(message_id=ids)),
+    "form_result": payload({"errors": payload(x=names)}, submission_id=ids),
+    "create_group": payload(group_id=groups, private=st.booleans()),
+    **dict.fromkeys(["add_member", "remove_member"], payload(group_id=groups, user_id=identities)),
+    **dict.fromkeys(["open_direct", "purge", "renew_invite"], payload(user_id=identities)),
+    "erase": payload(message_id=ids, derived=st.booleans()),
+    "set_memory": payload({"value": names, "message_id": ids}, group_id=groups, key=names),
+    **dict.fromkeys(["fetch_memory", "list_people"], nothing),
+    **dict.fromkeys(["typing", "join_group", "leave_group", "delete_group"], in_group),
     **dict.fromkeys(["flush", "list_groups", "bot_list_bots", "get_ntfy_prefs", "register_bot"], nothing),
     **dict.fromkeys(["unregister_pattern", "unregister_label_subscription"], named),
     "register_pattern": payload(name=names, pattern=st.just("l+")),
@@ -76,7 +88,7 @@ PAYLOADS = {
     "revoke_tokens": payload(user_id=st.just("user-x")),
     "save_ntfy_prefs": payload(topic=names),
 }
-WRITES = ["message", "label_assigned", "add_reaction", "remove_message", "create_group"] * 4
+WRITES = ["message", "label_assigned", "add_reaction", "remove_message", "edit_message", "create_group"] * 5
 commands = st.sampled_from([*WRITES, *PAYLOADS]).flatmap(
     lambda event: st.tuples(st.sampled_from(IDENTITIES), st.just(event), PAYLOADS[event])
 )

@@ -43,11 +43,11 @@ async def history(site):
     await ada.do("create_group", {"group_id": "ops"})
     for group_id in ("ops", "general"):
         own = {"metadata": {"a": "PERSONAL"}, "labels": [["o", "l", "1.0.0", {"a": "PERSONAL"}]], "group_id": group_id}
-        said = (await ada.do("message", {"content": "@x PERSONAL two", **own}))["id"]
+        said = (await ada.do("message", {"content": "PERSONAL two", **own}))["id"]
         about = {"quoted_message": {"id": said}, "group_id": group_id}
         await bot.do("label_assigned", {"target_msg_id": said, "labels": [["bot-x", "l", "1.0.0", {"a": "PERSONAL"}]]})
         await bot.do("link_click", {"message_id": said, "url": "https://example.org/PERSONAL"})
-        reply = await bot.do("message", {"content": "MADE", "original_command": "@x PERSONAL two", **about})
+        reply = await bot.do("message", {"content": "MADE", "original_command": "PERSONAL two", **about})
         await bot.do("message", {"type": "rpc_request", "content": "MADE", "labels": [["o", "s", "1.0.0"]], **about})
         await bot.do("set_memory", {"group_id": group_id, "key": "list", "value": ["MADE"], "message_id": said})
         await bot.do("set_memory", {"group_id": group_id, "key": "list", "value": ["MADE", "later"]})
@@ -55,11 +55,13 @@ async def history(site):
         for emoji in ("PERSONAL", "PERSONAL 2", "PERSONAL 2"):
             await ada.do("add_reaction", {"target_message_id": reply["id"], "emoji": emoji})
         asked = (await bot.do("message", {**form, "group_id": group_id}))["id"]
-        await ada.do("form_submission", {"reply_to": asked, "form_data": {"a": "PERSONAL"}})
+        given = await ada.do("form_submission", {"reply_to": asked, "form_data": {"a": "PERSONAL"}})
+        await bot.do("form_result", {"submission_id": given["id"], "errors": {"a": "PERSONAL is no number"}})
+        await ada.do("edit_message", {"message_id": said, "content": "PERSONAL three"})
     await ada.do("delete_group", {"group_id": "ops"})
     await bot.do("ack_subscription", {"name": "s", "group_id": "general", "seq": reply["seq"]})
     await bot.close()
-    assert files_with(site.directory, "PERSONAL") == ["general.jsonl", "general.jsonl.format-0", "ops.16.jsonl"]
+    assert files_with(site.directory, "PERSONAL") == ["general.jsonl", "general.jsonl.format-0", "ops.19.jsonl"]
     return site
 
 

@@ -67,6 +67,8 @@ class World:
         for _ in range(3):
             await owner.do("message", {"group_id": "vault", "content": "known to former members"})
 
+        await self.hide("user-in", "message", {"group_id": "vault", "content": f"@former {self.secret()}"}, "vault")
+
         # The former members leave things waiting in the group: a catch-up, a call and their memory.
         await self.wires["bot-former"].do("set_memory", {"group_id": "vault", "key": "k", "value": 1})
         calls = []
@@ -142,6 +144,10 @@ class World:
         target = await self.hide("user-in", "message", {**place, "content": text, **asked}, place["group_id"])
         if "to" not in place:
             await self.wires["user-in"].do("typing", place)
+        await self.wires["user-in"].do("edit_message", {"message_id": target, "content": self.secret()})
+        await self.wires["bot-in"].do("stream_message", {**place, "id": self.new_id(), "text": self.secret()})
+        if "to" not in place:
+            await self.hide("user-in", "message", {**place, "content": self.secret(), "to": FORMER}, place["group_id"])
         label = ["bot-in", "noted", "1.0.0", {"text": self.secret()}]
         await self.wires["bot-in"].do("label_assigned", {"target_msg_id": target, "labels": [label]})
         for emoji in (self.secret(), taken_back := self.secret(), taken_back):
@@ -167,6 +173,9 @@ class World:
             "bot-in", "message", {**place, **to, "content": "?", "metadata": metadata}, place["group_id"]
         )
         await self.answer(form, place["group_id"])
+        await self.wires["bot-in"].do("close_form", {"message_id": form})
+        if to:  # That it is closed must not show either.
+            await self.wires["user-out"].do("form_submission", {"answer_label": ANSWER, "form_data": {}})
 
     async def sealed_form(self, place):
         metadata = {"meadows": {"form_handling": {"answer_label": ANSWER, "sealed": True}}}
@@ -174,12 +183,16 @@ class World:
 
     async def answer(self, form, group_id):
         for naming in ({"reply_to": form}, {"answer_label": ANSWER, "group_id": group_id}):
-            await self.hide("user-in", "form_submission", {**naming, "form_data": {"a": self.secret()}}, group_id)
+            given = await self.hide(
+                "user-in", "form_submission", {**naming, "form_data": {"a": self.secret()}}, group_id
+            )
+            await self.wires["bot-in"].do("form_result", {"submission_id": given, "errors": {"a": self.secret()}})
 
     async def removed(self, place):
         """It was public while it stood, so what the outsiders were sent until then does not count."""
         await self.check_frames()
         target = await self.say("user-in", self.secret(), metadata={"text": self.secret()})
+        await self.wires["user-in"].do("edit_message", {"message_id": target, "content": self.secret()})
         await self.say("user-peer", "what?", quoted_message={"id": target})
         await self.wires["user-in"].do("remove_message", {"message_id": target})
         for name in OUTSIDERS:
@@ -193,9 +206,9 @@ class World:
         refused = []
         for group_id in self.hidden_groups:
             events = ["message", "typing", "fetch_history", "join_group", "leave_group", "delete_group", "add_member"]
-            events += ["remove_member", "fetch_messages", "ack_subscription", "form_submission"]
+            events += ["remove_member", "fetch_messages", "ack_subscription", "form_submission", "stream_message"]
             about = {"group_id": group_id, "content": "x", "user_id": name, "message_ids": ids, "name": "s2", "seq": 1}
-            about |= {"form_data": {}, "answer_label": ANSWER, "key": "k"}
+            about |= {"form_data": {}, "answer_label": ANSWER, "key": "k", "id": self.new_id(), "text": "x"}
             is_listed = (name, group_id) == ("user-mod", "vault")
             events += {"user-mod": ["purge"], "bot-out": ["set_memory"]}.get(name, [])
             refused += [(each, about, "unknown_group") for each in events if not (is_listed and each in MODERATOR_MAY)]
@@ -209,9 +222,14 @@ class World:
                 "remove_reaction",
                 "link_click",
                 "form_submission",
+                "edit_message",
+                "close_form",
+                "form_result",
             ]
-            about = dict.fromkeys(["message_id", "target_message_id", "target_msg_id", "reply_to"], message_id)
-            about |= {"emoji": "x", "url": "x", "form_data": {}, "labels": [["o", "l", "1.0.0"]]}
+            about = dict.fromkeys(
+                ["message_id", "target_message_id", "target_msg_id", "reply_to", "submission_id"], message_id
+            )
+            about |= {"content": "x", "emoji": "x", "url": "x", "form_data": {}, "labels": [["o", "l", "1.0.0"]]}
             refused += [(each, about, "unknown_message") for each in events + ["label_assigned"] * ("bot-" in name)]
             refused.append(("message", {"content": "x", "quoted_message": {"id": message_id}}, "unknown_message"))
             refused.append(("message", {**about, "type": "rpc_response"}, "unknown_message"))

@@ -48,7 +48,7 @@ async def test_the_published_sample_loses_no_record(site, samples):
         assert (site.directory / "originals" / f"{group_id}.jsonl.format-0").read_bytes() == original
     owner = await site.connect("user-alice")
     assert (await owner.ask("get_ntfy_prefs", {}, "ntfy_prefs"))["topic"] == "alice"
-    assert (await owner.do("create_group", {"group_id": "scratch"}))["seq"] == 6
+    assert (await owner.do("create_group", {"group_id": "scratch"}))["seq"] == 7
     await assert_live_equals_fresh_fold(site.hub)
 
 

@@ -74,6 +74,7 @@ async def test_scenario(path, site):
         ack = await wires[name].call(event, *payload)
         expected = {"ok": False, "code": step["refused"]} if "refused" in step else {"ok": True, **step.get("ack", {})}
         assert shaped_like(expected, ack) == expected, (where, ack)
+        await site.hub.log.drained()  # What the hub writes by itself may come after the ack.
         appended = {log: lines[len(before.get(log, [])) :] for log, lines in stored(site.directory).items()}
         assert_all_like(step.get("appended", {}), appended, where)
         heard = {who: [f for f in await wire.take() if f[0] not in ON_A_TIMER] for who, wire in wires.items()}

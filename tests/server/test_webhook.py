@@ -10,6 +10,7 @@ REQUEST = {
     "labels": [["bot-m", "math", "1.0.0", {"request_id": "req-001"}]],
 }
 BEARER = f"Bearer {token_for('bot-ci')}"
+OFFER = {"name": "s", "deliver": "message_only", "predicate": {"==": [{"var": "label"}, REQUEST["labels"][0][1]]}}
 
 
 async def test_a_post_is_stored_once_and_broadcast(local):
@@ -46,17 +47,19 @@ async def test_failures(local, authorization, path, body, status, error):
     assert len(local.records()) == 1
 
 
-async def test_the_rate_limit_covers_it(site):
-    await site.start(bot_rate_limit=2)
-    assert [(await site.post("general", {"content": "x"}))[0] for _ in range(3)] == [200, 200, 429]
-    assert (await (await site.connect("bot-hook")).call("message", {"content": "x"}))["code"] == "rate_limited"
-    assert (await site.post("general", {"content": "x"}, "user-a"))[0] == 200
+async def test_a_burst_of_alerts_all_gets_in_and_so_does_a_page_for_each(site):
+    await site.start(bot_rate_limit=30, write_rate_limit=250_000)
+    pager = await site.connect("bot-pager")
+    await pager.do("register_pattern", {"name": "p", "pattern": "alert"})
+    assert {(await site.post("general", {"content": f"alert {n}"}))[0] for n in range(100)} == {200}
+    for _ in range(100):
+        await pager.do("message", {"content": "page"})
 
 
 async def test_waiting_for_a_response(local):
     assert (await local.post("general", {**REQUEST, "content": ""}, wait=30))[0] == 503
     service = await local.connect("bot-m")
-    await service.do("register_label_subscription", {"name": "s", "deliver": "message_only"})
+    await service.do("register_label_subscription", OFFER)
     waiting = asyncio.create_task(local.post("general", REQUEST, wait=30))
     await service.next("message")
     await service.do("message", {**REQUEST, "type": "rpc_response", "content": "5"})
@@ -67,7 +70,7 @@ async def test_waiting_for_a_response(local):
 
 async def test_a_reused_request_id_reaches_the_caller_who_is_still_waiting(local):
     service = await local.connect("bot-m")
-    await service.do("register_label_subscription", {"name": "s", "deliver": "message_only"})
+    await service.do("register_label_subscription", OFFER)
     assert (await local.post("general", REQUEST, wait=0.05))[0] == 504
     await service.take()
     waiting = asyncio.create_task(local.post("general", REQUEST, wait=30))

@@ -50,11 +50,15 @@ def _group(state, group):
                 list(notes.reactions(seq)),
                 notes.removal(seq),
                 notes.followers(seq),
+                (notes.change(seq), notes.closing(seq), [notes.answer(seq, each) for each in group.members]),
                 timeline.subject(seq),
+                timeline.only(seq),
             )
             for seq in (place.seq for place in places)
         ],
-        "members": dict(group.members),
+        "members": {each: (name, group.joined_at(each)) for each, name in group.members.items()},
+        "memory": {each: list(group.memory.seqs(each)) for each in +state.seen},
+        "commands": list(group.commands.seqs()),
     }
 
 

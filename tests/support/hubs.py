@@ -33,10 +33,10 @@ class _Site:
         self.wires.append(await Wire.open(self.http, self.url))
         return self.wires[-1]
 
-    async def connect(self, identity, *permissions):
+    async def connect(self, identity, *permissions, **claims):
         """Signed in, with the welcome frames already taken."""
         wire = await self.stranger()
-        wire.token = token_for(identity, permissions)
+        wire.token = token_for(identity, permissions, **claims)
         await wire.do("authenticate", {"token": wire.token})
         wire.welcome, wire.frames = dict(wire.frames), []
         return wire
@@ -61,7 +61,14 @@ class LocalHub(_Site):
         self._stack = AsyncExitStack()
 
     async def start(self, disk=None, **settings):
-        settings = {"jwt_secret": KEY, "bot_rate_limit": 0, "rpc_rate_limit": 0, "ntfy_servers": [], **settings}
+        settings = {
+            "jwt_secret": KEY,
+            "bot_rate_limit": 0,
+            "rpc_rate_limit": 0,
+            "write_rate_limit": 0,
+            "ntfy_servers": [],
+            **settings,
+        }
         running = await self._stack.enter_async_context(
             serving(Settings(host="127.0.0.1", port=self.port, messages_dir=self.directory, **settings), disk)
         )
@@ -85,7 +92,13 @@ class HubProcess(_Site):
 
     async def launch(self, *flags, **options):
         """Starts the process without waiting for it to listen."""
-        variables = {"JWT_SECRET": KEY, "BOT_RATE_LIMIT": "0", "RPC_RATE_LIMIT": "0", "NTFY_SERVERS": ","}
+        variables = {
+            "JWT_SECRET": KEY,
+            "BOT_RATE_LIMIT": "0",
+            "RPC_RATE_LIMIT": "0",
+            "WRITE_RATE_LIMIT": "0",
+            "NTFY_SERVERS": ",",
+        }
         with self.directory.with_suffix(".out").open("wb") as output:
             self.process = await asyncio.create_subprocess_exec(
                 *(sys.executable, "-m", "meadows.server", "--host", "127.0.0.1", "--port", str(self.port)),

@@ -5,6 +5,7 @@ import itertools
 import json
 
 import aiohttp
+from msgspec.structs import replace
 
 from meadows.protocol import build_claims
 from meadows.protocol.tokens import sign
@@ -13,10 +14,11 @@ KEY = "a-key-for-tests-only-0123456789abcdef"
 PATIENCE_SECONDS = 30
 
 
-def token_for(identity, permissions=(), seconds=3600, key=KEY):
+def token_for(identity, permissions=(), seconds=3600, key=KEY, **more):
     """`identity` is `user-NAME` or `bot-NAME`."""
     role, _, name = identity.partition("-")
-    return sign(build_claims(name=name, role=role, permissions=permissions, expires_in_seconds=seconds), key.encode())
+    claims = build_claims(name=name, role=role, permissions=permissions, expires_in_seconds=seconds)
+    return sign(replace(claims, **more), key.encode())
 
 
 async def until(condition):

@@ -38,6 +38,7 @@ class AccountReplies:
         session.emit(EventName.GROUP_LIST, {"groups": groups})
         session.emit(EventName.BOT_LIST, {"bots": bots})
         session.emit(EventName.MY_PERMISSIONS, permissions)
+        self._router.inboxes.remind(session)
         believed = {each: Position(seq, command.as_of) for each, seq in command.positions.items() if each in last_seqs}
         ack = {
             "user_id": claims.sub,
@@ -51,7 +52,7 @@ class AccountReplies:
             session.report(refusal)
             return ack
         rooms.listen(general, session)
-        return show_room(session, general, FetchHistory(), ack)
+        return show_room(session, general, FetchHistory(), ack, brief=True)
 
     def invited(self, session: Session, command: Invite, claims: JWTClaims) -> Ack:
         token, name = self._gate.sign(claims), {"bot_name" if claims.is_bot else "username": claims.name}

@@ -1,11 +1,11 @@
-"""Joining, leaving, listing and typing."""
+"""Joining, leaving, listing, typing and streaming."""
 
 import time
 
 import msgspec
 
 from meadows.protocol import EventName, Refusal
-from meadows.protocol.commands import Command, FetchHistory, InGroup, JoinGroup, NamedGroup
+from meadows.protocol.commands import Command, FetchHistory, InGroup, JoinGroup, NamedGroup, StreamMessage
 from meadows.reader import Page
 from meadows.routing import frames
 from meadows.routing.room import Room
@@ -13,6 +13,7 @@ from meadows.routing.router import Router
 from meadows.server.replies.history import payload_of
 from meadows.server.replies.outcome import Ack, Outcome, once_read
 from meadows.server.session import Session
+from meadows.server.shares import PIECE_BYTES
 
 
 class GroupReplies:
@@ -47,8 +48,13 @@ class GroupReplies:
             others = [connection for connection in room.listeners if connection is not session]
             self._router.outboxes.broadcast(others, frames.event(EventName.USER_TYPING, payload))
 
+    def stream(self, session: Session, command: StreamMessage, _: None) -> None:
+        self._router.streams.add(session, self._rooms[session.reader.group(command.group_id).id], command)
+        session.share.spend(len(command.text) + PIECE_BYTES)
+        session.is_slowed = session.share.is_overdrawn
 
-def show_room(session: Session, room: Room, query: FetchHistory, ack: Ack = None) -> Outcome:
+
+def show_room(session: Session, room: Room, query: FetchHistory, ack: Ack = None, *, brief: bool = False) -> Outcome:
     members = room.member_list()
 
     def answer(page: Page) -> Ack:
@@ -56,4 +62,4 @@ def show_room(session: Session, room: Room, query: FetchHistory, ack: Ack = None
         session.emit(EventName.JOINED_GROUP, {**payload_of(page), "members": members, "thread": thread})
         return ack
 
-    return once_read(session.reader.history(query), answer)
+    return once_read(session.reader.history(query, brief=brief), answer)

@@ -3,7 +3,16 @@
 from meadows.handlers.subscriptions import Accepted
 from meadows.jsonlogic.regexes import compile_regex
 from meadows.protocol import EventName, Message, MessageType, Refusal
-from meadows.protocol.commands import AckSubscription, Command, Named, Post, RegisterBot, RegisterPattern, Subscribe
+from meadows.protocol.commands import (
+    AboutMessage,
+    AckSubscription,
+    Command,
+    Named,
+    Post,
+    RegisterBot,
+    RegisterPattern,
+    Subscribe,
+)
 from meadows.protocol.positions import Position
 from meadows.protocol.refusal import shown
 from meadows.routing import frames
@@ -22,6 +31,9 @@ class InterestReplies:
         self._router.bots.register(session, command)
         session.emit(EventName.BOT_REGISTERED, {"bot_name": session.claims.name})
         self._router.announce_bots()
+
+    def finish_command(self, session: Session, command: AboutMessage, _: None) -> None:
+        self._router.inboxes.finish(session, command.message_id)
 
     def list_bots(self, session: Session, command: Command, _: None) -> None:
         session.emit(EventName.BOT_LIST, {"bots": self._router.bots.listing()})

@@ -20,6 +20,7 @@ class _Deputy(Session):
     def __init__(self, moderator: Session) -> None:
         super().__init__(NoWire(), moderator.outboxes)
         self.claims, self.reader, self.context = moderator.claims, moderator.reader, moderator.context
+        self.share = moderator.share
         self.removed = 0
         self.failure: Refusal | None = None
 
