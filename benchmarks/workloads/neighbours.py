@@ -8,7 +8,7 @@ from benchmarks.trial import Figures, Trial
 from interop.rig.servers import Server
 from interop.rig.websocket import WebSocketLink
 
-_RUNAWAY = {"name": "runaway", "pattern": r"^(a|aa)+$", "scope": "global"}
+_RUNAWAY = {"name": "runaway", "pattern": r"^(a|aa)+\1$", "scope": "global"}
 _BAIT = {"group_id": "bait", "content": "a" * 60 + "!"}
 _STALL_SECONDS = 0.5
 
@@ -26,7 +26,7 @@ async def bad_neighbours(trial: Trial) -> Figures:
         while True:
             await bot.ask("register_pattern", _RUNAWAY, "pattern_registered")
             baiter.emit("message", _BAIT)
-            if (code := (await bot.next("error"))["code"]) != "pattern_withdrawn":
+            if (code := (await bot.next("error"))["code"]) not in ("pattern_overrun", "pattern_suspended"):
                 raise Fault(f"The runaway regex was answered with {code}.")
             withdrawn.set()
             bot.inbox.clear()

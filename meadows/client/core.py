@@ -157,7 +157,6 @@ class Core:
             item.reply = payload
             return
         elif event == "error":
-            self.registry.withdrawn(payload)
             self.log(payload["error"], "ERROR")
         self.resumer.receive(event, payload)
 

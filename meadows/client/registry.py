@@ -34,12 +34,6 @@ class Registry:
         item.when_done(partial(self._changed, request))
         self._send(item)
 
-    def withdrawn(self, error: dict[str, Any]) -> None:
-        if error.get("code") == "subscription_withdrawn":
-            self._forget(SUBSCRIBE, error["name"])
-        elif error.get("code") == "pattern_withdrawn":
-            self._forget(EventName.REGISTER_PATTERN, error["name"])
-
     def replay(self) -> list[Outgoing]:
         items = []
         for (event, name), request in self.standing.items():

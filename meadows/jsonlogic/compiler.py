@@ -14,7 +14,7 @@ from json_logic import is_logic, operations
 
 from meadows.jsonlogic import versions
 from meadows.jsonlogic.meter import Meter
-from meadows.jsonlogic.regexes import compile_regex
+from meadows.jsonlogic.regexes import compile_computed_regex, compile_regex
 from meadows.protocol.refusal import Refusal, shown
 
 Node = Callable[[Any, Meter], Any]
@@ -22,7 +22,6 @@ Node = Callable[[Any, Meter], Any]
 _BYTES_PER_STEP = 32
 _TEXT_CHARS_PER_STEP = 256
 _CONTAINER_BYTES_PER_STEP = 8
-_COMPILE_STEPS = 5_000
 
 # By list: the library's `method` would call Python attributes, and its `log` would print.
 _COMPARISONS = ("==", "===", "!=", "!==", ">", ">=", "<", "<=", "!", "!!", "in")
@@ -174,9 +173,12 @@ def _regex_match(subject: Node, pattern: Node, written: Any) -> Node:
         text = subject(data, meter)
         if not isinstance(text, str):
             return False
-        if fixed is None:
-            meter.spend(_COMPILE_STEPS)
-        return (fixed or compile_regex(pattern(data, meter))).search(text, meter) is not None
+        if fixed:
+            return fixed.search(text, meter) is not None
+        source = pattern(data, meter)
+        with meter.timing():
+            computed = compile_computed_regex(source)
+        return computed.search(text, meter) is not None
 
     return run
 
@@ -188,8 +190,12 @@ def _semver_match(wanted: Node, version: Node, written: Any) -> Node:
         versions.compile_range(_text("semver_match", "first", written))
 
     def run(data: Any, meter: Meter) -> bool:
-        meter.spend(_COMPILE_STEPS if computed else len(written))
-        return versions.in_range(wanted(data, meter), version(data, meter))
+        range_text, version_text = wanted(data, meter), version(data, meter)
+        if computed:
+            with meter.timing():
+                return versions.in_range(range_text, version_text)
+        meter.spend(len(written))
+        return versions.in_range(range_text, version_text)
 
     return run
 

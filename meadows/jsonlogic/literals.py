@@ -1,10 +1,10 @@
 """The literal text that a parsed regex cannot match without."""
 
-import re
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any, NamedTuple
 
-REPEATS = (_parser.MAX_REPEAT, _parser.MIN_REPEAT, _parser.POSSESSIVE_REPEAT)
+from meadows.jsonlogic.syntax import REPEATS
+
 _MOST_SPELLINGS = 16
 
 
@@ -43,7 +43,7 @@ def _element(operator: Any, argument: Any) -> _Known:
         return _Known(frozenset({chr(argument).lower()}), True)
     if operator is _parser.AT:
         return _Known(_EMPTY, True)
-    if operator is _parser.SUBPATTERN and not argument[1] & re.VERBOSE:
+    if operator is _parser.SUBPATTERN:
         return _sequence(argument[3])
     if operator is _parser.BRANCH:
         return _either([_sequence(branch) for branch in argument[1]])

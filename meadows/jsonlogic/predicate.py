@@ -3,14 +3,18 @@
 from itertools import islice
 from typing import Any
 
+import msgspec
 from json_logic import is_logic
 
 from meadows.jsonlogic.compiler import READS_DATA, compile_rule, split, steps_for, walk
 from meadows.jsonlogic.meter import Meter, TooCostly
+from meadows.jsonlogic.regexes import UserRegex, compile_regex
 from meadows.protocol import limits
 from meadows.protocol.refusal import Refusal
 
 _IDENTITY = ("origin", "label", "semver")
+_BYTES_PER_NODE = 400
+_COPIES_OF_TEXT = 4
 
 
 class Predicate:
@@ -19,8 +23,13 @@ class Predicate:
     def __init__(self, rule: Any, *, checked: bool = False) -> None:
         """`checked` is for part of a rule that has passed the limits whole."""
         self.rule = True if rule is None or rule == {} else rule
+        self.held_bytes = 0
+        """For a whole rule, a generous estimate of the memory that it takes as a subscription."""
         if not checked:
-            _check_shape(self.rule)
+            nodes = _checked_nodes(self.rule)
+            regexes = _compiled_regexes(nodes)  # While these are held, compiling the rule finds them again.
+            self.held_bytes = sum(each.held_bytes for each in regexes) + _BYTES_PER_NODE * len(nodes)
+            self.held_bytes += _COPIES_OF_TEXT * len(msgspec.json.encode(self.rule))
         self._run = compile_rule(self.rule)
         self.steps = steps_for(self.rule)
 
@@ -49,7 +58,7 @@ def separate(rule: Any) -> tuple[list[Any], list[Any]]:
     return ([], [rule]) if any(map(_may_read_metadata, walk(rule))) else ([rule], [])
 
 
-def _check_shape(rule: Any) -> None:
+def _checked_nodes(rule: Any) -> list[Any]:
     nodes = list(islice(walk(rule), limits.PREDICATE_NODES + 1))
     if len(nodes) > limits.PREDICATE_NODES:
         raise Refusal("too_large", f"A predicate may have at most {limits.PREDICATE_NODES:,} nodes. Split it up.")
@@ -59,17 +68,24 @@ def _check_shape(rule: Any) -> None:
             "invalid_predicate",
             'Each object in a predicate holds one operator. Join conditions with {"and": [...]}.',
         )
-    if sum(map(_regex_chars, nodes)) > limits.PREDICATE_REGEX_CHARS:
+    return nodes
+
+
+def _compiled_regexes(nodes: list[Any]) -> list[UserRegex]:
+    """It stops at the limit, because compiling takes time in proportion."""
+    calls = [split(node)[1] for node in nodes if is_logic(node) and "regex_match" in node]
+    sources = [arguments[1] for arguments in calls if len(arguments) == 2 and isinstance(arguments[1], str)]
+    if sum(map(len, sources)) > limits.PREDICATE_REGEX_CHARS:
         raise Refusal(
             "too_large",
             f"A predicate's regexes may total {limits.PREDICATE_REGEX_CHARS:,} characters. Split it up.",
         )
-
-
-def _regex_chars(rule: Any) -> int:
-    if is_logic(rule) and "regex_match" in rule:
-        return sum(len(argument) for argument in split(rule)[1] if isinstance(argument, str))
-    return 0
+    regexes, room_bytes = [], limits.PREDICATE_REGEX_BYTES
+    for source in dict.fromkeys(sources):
+        regexes.append(compile_regex(source))
+        if (room_bytes := room_bytes - regexes[-1].held_bytes) < 0:
+            raise Refusal("too_large", "This predicate's regexes have too many counted repeats. Use fewer.")
+    return regexes
 
 
 def _may_read_metadata(rule: Any) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from typing import TypeGuard
 
 import nodesemver
 from semver import Version
@@ -16,11 +17,16 @@ def is_version(text: str) -> bool:
 
 
 def same_version(first: object, second: object) -> bool:
-    return isinstance(first, str) and isinstance(second, str) and _same(first, second)
+    return _is_short(first) and _is_short(second) and _same(first, second)
 
 
 def in_range(range_text: object, version: object) -> bool:
-    return isinstance(range_text, str) and isinstance(version, str) and _in_range(range_text, version)
+    return _is_short(range_text) and _is_short(version) and _in_range(range_text, version)
+
+
+def _is_short(text: object) -> TypeGuard[str]:
+    """The caches must not be filled with long texts out of labels."""
+    return isinstance(text, str) and len(text) <= 2 * limits.NAME_CHARS
 
 
 @lru_cache(4_096)

@@ -1,71 +1,139 @@
-"""How much of the event loop one identity's regexes and predicates may take.
+"""One identity's share of the hub for its patterns and subscriptions: the memory that they hold, and their time.
 
-A rule gets about 1 ms for one label or message, and all of an identity's rules 10 ms together. What
-they take beyond that comes out of a reserve of 25 ms, which refills in half a second. A rule that
-finds the reserve empty is withdrawn. Quick rules never touch it, however heavy the traffic.
+For each label or message, its rules get 0.2 ms together, and more for a long text. That is all that they can add to
+every message. What they take beyond it comes out of a reserve of 30 ms, which refills in a second. A rule may take
+half of the reserve, so a runaway leaves some for the others.
 """
 
+import logging
 import time
+from collections import Counter
 from collections.abc import Callable
 from typing import TypeVar
 
 from meadows.jsonlogic import Meter, TooCostly
-from meadows.jsonlogic.meter import DEFAULT_STEPS, STEPS_PER_SECOND
-from meadows.protocol import Refusal
-from meadows.protocol.refusal import shown
+from meadows.jsonlogic.meter import STEPS_PER_SECOND
+from meadows.protocol import Refusal, limits
+
+logger = logging.getLogger("meadows")
 
 A = TypeVar("A")
 R = TypeVar("R")
 
-_RULE_STEPS = STEPS_PER_SECOND // 1_000
-_TURN_STEPS = STEPS_PER_SECOND // 100
-_RESERVE_STEPS = DEFAULT_STEPS
-_REFILL_SECONDS = 0.5
+_FREE_FRAMES = 32
+_TURN_STEPS = STEPS_PER_SECOND // 5_000
+_RESERVE_STEPS = STEPS_PER_SECOND * 30 // 1_000
+_LOW_STEPS = _RESERVE_STEPS // 3
+_REFILL_SECONDS = 1.0
+_RUN_STEPS = 8
+_FRAME_STEPS = 20
+_FRAME_BYTES_PER_STEP = 200
+_WARNING_SECONDS = 60.0
+
+
+class Overrun(TooCostly):
+    """The rule had a fair amount of time, and this record was too much for it."""
+
+
+class Spent(TooCostly):
+    """The identity's rules have used up their time, so the rule has not had a fair try."""
 
 
 class Allowance:
-    def __init__(self) -> None:
+    def __init__(self, owner: str) -> None:
+        self._owner = owner
+        self._held: Counter[str] = Counter()
+        self._held_bytes = 0
         self._reserve = _RESERVE_STEPS
         self._refilled_at = 0.0
+        self._spent_until = 0.0
         self._turn = -1
         self._turn_left = 0
         self._meter = Meter()
+        self._warned_at: dict[str, float] = {}
 
-    def run(self, rule: Callable[[A, Meter], R], subject: A, turn: int, chars: int = 0) -> R:
-        """`turn` numbers the label or message, and a long text (`chars`) earns more time. Raises TooCostly."""
+    def hold(self, kind: str, size_bytes: int, *, replacing_bytes: int | None = None) -> None:
+        """`kind` is `pattern` or `subscription`. A rule that is replaced must still be released."""
+        most = limits.PATTERNS_PER_IDENTITY if kind == "pattern" else limits.SUBSCRIPTIONS_PER_IDENTITY
+        if self._held[kind] >= most and replacing_bytes is None:
+            problem = f"An identity may hold {most:,} {kind}s over all its connections."
+        elif self._held_bytes + size_bytes - (replacing_bytes or 0) > limits.RULE_BYTES_PER_IDENTITY:
+            megabytes = limits.RULE_BYTES_PER_IDENTITY // 1_000_000
+            problem = f"An identity's subscriptions and patterns may take {megabytes} MB of the hub's memory."
+        else:
+            self._held[kind] += 1
+            self._held_bytes += size_bytes
+            return
+        self.warn("holdings", f"was refused a {kind}. {problem}")
+        raise Refusal(f"too_many_{kind}s", f"{problem} Unregister some.")
+
+    def release(self, kind: str, size_bytes: int) -> None:
+        self._held[kind] -= 1
+        self._held_bytes -= size_bytes
+
+    def run(self, rule: Callable[[A, Meter], R], subject: A, turn: int, size_bytes: int = 0) -> R:
+        """`turn` numbers the label or message, and `size_bytes` is that of its text. Raises Overrun or Spent."""
         if turn != self._turn:
-            self._turn, self._turn_left = turn, _TURN_STEPS + 2 * chars
-            if self._reserve < _RESERVE_STEPS:
-                self._refill()
-        free = min(_RULE_STEPS + chars // 2, self._turn_left)
+            self._turn, self._turn_left = turn, _TURN_STEPS
+            # Registering a suspended rule again must not buy the time for a long text again.
+            if self._reserve == _RESERVE_STEPS or self._refill() > self._spent_until:
+                self._turn_left += size_bytes // 2
         meter = self._meter
-        meter.left = granted = free + self._reserve
+        meter.left = granted = self._turn_left + max(self._reserve, 0) // 2
         try:
             return rule(subject, meter)
         except TooCostly:
-            if not free:
-                raise
-            # A pause of the whole machine looks like a runaway, so the rule gets one short second try.
-            result = rule(subject, Meter(free))
-            meter.left = granted
-            return result
+            raise (Overrun if self._reserve > _LOW_STEPS else Spent) from None
         finally:
-            used = granted - max(meter.left, 0)
-            self._turn_left -= min(used, free)
-            if used > free:
-                self._reserve -= used - free
-                self._refilled_at = time.monotonic()
+            self._turn_left -= granted - meter.left + _RUN_STEPS
+            if self._turn_left < 0:
+                self._draw(-self._turn_left)
+                self._turn_left = 0
 
-    def _refill(self) -> None:
+    def pay_for_frames(self, count: int, size_bytes: int) -> bool:
+        """For those beyond `free_frames`, each of this size. False if the reserve has too little."""
+        steps = count * (_FRAME_STEPS + size_bytes // _FRAME_BYTES_PER_STEP)
+        self._refill()
+        if is_affordable := steps <= self._reserve // 2:
+            self._draw(steps)
+        return is_affordable
+
+    def seconds_until_fair(self) -> float:
+        """After this long, a rule that fails has overrun."""
+        if self._reserve < _RESERVE_STEPS:
+            self._refill()
+        return 0.0 if self._reserve > _LOW_STEPS else (1 / 2 - self._reserve / _RESERVE_STEPS) * _REFILL_SECONDS
+
+    def note_suspension(self) -> None:
+        self._spent_until = time.monotonic() + limits.SUSPENSION_SECONDS
+
+    def warn(self, topic: str, what_happened: str) -> None:
+        """Tells the operator, once a minute for each topic."""
+        now = time.monotonic()
+        if topic not in self._warned_at or now > self._warned_at[topic] + _WARNING_SECONDS:
+            self._warned_at[topic] = now
+            logger.warning("%r %s", self._owner, what_happened)
+
+    def _draw(self, steps: int) -> None:
+        if self._reserve == _RESERVE_STEPS:
+            self._refilled_at = time.monotonic()
+        self._reserve -= steps
+
+    def _refill(self) -> float:
         now = time.monotonic()
         earned = int((now - self._refilled_at) / _REFILL_SECONDS * _RESERVE_STEPS)
-        self._reserve, self._refilled_at = min(_RESERVE_STEPS, self._reserve + earned), now
+        if earned:
+            self._reserve, self._refilled_at = min(_RESERVE_STEPS, self._reserve + earned), now
+        return now
 
 
-def withdrawn(kind: str, name: str) -> Refusal:
-    return Refusal(
-        f"{kind}_withdrawn",
-        f"The {kind} {shown(name)} took too long and was withdrawn. Simplify it (nested repeats such as "
-        "(a+)+ are the usual cause) and register it again.",
-        name=name,
-    )
+class Allowances(dict[str, Allowance]):
+    """By identity, so that neither reconnecting nor a second connection gets another."""
+
+    def __missing__(self, owner: str) -> Allowance:
+        return self.setdefault(owner, Allowance(owner))
+
+
+def free_frames(size_bytes: int) -> int:
+    """How many frames of one record cost an identity nothing. A large record gets fewer."""
+    return max(_FREE_FRAMES // (1 + size_bytes // 10_000), 8)

@@ -1,6 +1,5 @@
 """What each committed record sets off."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection
 
 import msgspec
@@ -23,7 +22,7 @@ from meadows.protocol.names import CHAT_TYPES, GENERAL
 from meadows.protocol.room_events import caused_by, event_of_envelope, events_of_taking_back, room_events
 from meadows.reader import EVERYONE, Readers, Served, extended
 from meadows.routing import frames
-from meadows.routing.allowance import Allowance
+from meadows.routing.allowance import Allowances
 from meadows.routing.bots import Bots
 from meadows.routing.calls import Calls
 from meadows.routing.causes import Causes
@@ -54,8 +53,7 @@ class Router:
         self.inboxes = Inboxes(readers, self.rooms, self.bots, self.causes)
         self.streams = Streams(self.rooms)
         self.calls = Calls()
-        self.allowances: defaultdict[str, Allowance] = defaultdict(Allowance)
-        """By identity, so that reconnecting does not refill one."""
+        self.allowances = Allowances()
         self.chat_watchers: list[Callable[[Served, Message], None]] = []
         self._readers = readers
         self._providers = providers
@@ -154,7 +152,7 @@ class Router:
         if "@" in message.content or room.group.created.direct:
             self.inboxes.route(served, message, sender)
         if self.patterns.by_bot:
-            reached = {*self.patterns.route(message, served.audience), *(reached or ())}
+            reached = {*self.patterns.route(served, message), *(reached or ())}
         # Bots that post readings and listen to each other's are not answering each other.
         if reached and message.type is not MessageType.BOT:
             self._prompt(reached, message)

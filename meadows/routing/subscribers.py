@@ -5,17 +5,19 @@ from functools import partial
 from itertools import count
 
 from meadows.events.stale import Stale
-from meadows.protocol import EventName, Refusal, limits
 from meadows.protocol.labels import AnyLabel
 from meadows.protocol.positions import LATEST_SEQ
 from meadows.reader import EVERYONE, Served
-from meadows.routing.allowance import withdrawn
 from meadows.routing.catchup import CatchUps
 from meadows.routing.connection import Connection
 from meadows.routing.delivery import Hits, Match, Notes, deliver, find_hits
+from meadows.routing.overruns import report_overrun
 from meadows.routing.room import Room
 from meadows.routing.rooms import Rooms
 from meadows.routing.subscriptions import Matcher, Subscription
+from meadows.routing.suspensions import Suspensions, unaffordable
+
+_POSITION_BYTES = 300
 
 
 class Subscribers:
@@ -24,7 +26,10 @@ class Subscribers:
         self.matchers: dict[str | None, Matcher] = {}
         """By the group watched; None for global scope."""
         self.windowed: set[Subscription] = set()
-        self._catch_ups = CatchUps(rooms, self._withdraw, on_stale)
+        self._catch_ups = CatchUps(rooms, on_stale)
+        self._suspensions = Suspensions(rooms, self._suspend, self._resume)
+        self._out_of_time: dict[Subscription, bool] = {}
+        """From the last `matching`, for `send` to settle."""
         self._turns = count(1)
 
     def __iter__(self) -> Iterator[Subscription]:
@@ -34,17 +39,14 @@ class Subscribers:
         return self.by_connection.get(connection, {}).get(name)
 
     def add(self, subscription: Subscription, start_after: dict[str, int] | None) -> None:
-        own = self.by_connection.setdefault(subscription.connection, {})
+        replaced = self.named(subscription.connection, subscription.name)
+        subscription.held_bytes += _POSITION_BYTES * len(start_after or ())
+        subscription.allowance.hold(
+            "subscription", subscription.held_bytes, replacing_bytes=replaced.held_bytes if replaced else None
+        )
         self.remove(subscription.connection, subscription.name)
-        if len(own) >= limits.SUBSCRIPTIONS_PER_CONNECTION:
-            raise Refusal(
-                "too_many_subscriptions",
-                f"A connection may hold {limits.SUBSCRIPTIONS_PER_CONNECTION:,} subscriptions. Unregister some.",
-            )
-        own[subscription.name] = subscription
-        if subscription.group_id not in self.matchers:
-            self.matchers[subscription.group_id] = Matcher(self._withdraw)
-        self.matchers[subscription.group_id].add(subscription)
+        self.by_connection.setdefault(subscription.connection, {})[subscription.name] = subscription
+        self._start_matching(subscription)
         if subscription.window:
             self.windowed.add(subscription)
         if start_after is not None:
@@ -53,14 +55,11 @@ class Subscribers:
 
     def remove(self, connection: Connection, name: str) -> None:
         if subscription := self.by_connection.get(connection, {}).pop(name, None):
-            matcher = self.matchers[subscription.group_id]
-            matcher.remove(subscription)
-            if not matcher.families:
-                del self.matchers[subscription.group_id]
+            subscription.allowance.release("subscription", subscription.held_bytes)
             self.windowed.discard(subscription)
-            if subscription.catch_up:
-                subscription.catch_up.cancel()
-                subscription.catch_up = None
+            if not subscription.is_suspended:
+                self._stop_matching(subscription)
+            subscription.is_suspended = False  # So it is not resumed.
 
     def remove_all(self, connection: Connection) -> None:
         for name in list(self.by_connection.get(connection, ())):
@@ -83,15 +82,20 @@ class Subscribers:
     def route(self, room: Room, served: Served, listeners: Collection[Connection] = ()) -> set[Connection] | None:
         """Returns the connections whose subscriptions matched. If None, `listeners` have not been served."""
         hits, match = self.matching(room, served)
-        return self.send(room, served, hits, match, listeners) if hits else None
+        return self.send(room, served, hits, match, listeners) if hits or self._out_of_time else None
 
     def matching(self, room: Room, served: Served) -> tuple[Hits, Match]:
         """The subscriptions within the record's audience that it matches, and the way to match other labels."""
         everywhere, here = self.matchers.get(None), self.matchers.get(room.id)
+        self._out_of_time = {}
         if not (matcher := everywhere or here):
             return {}, _match_none
         match = partial(_match_both, everywhere, here) if everywhere and here else matcher.match
+        for each in (everywhere, here):
+            if each:
+                each.out_of_time = self._out_of_time
         hits, audience = find_hits(room, served, match), served.audience
+        self._out_of_time = self._out_of_time.copy()  # Later calls of `match` are about other records' labels.
         if audience is not EVERYONE:
             hits = {each: labels for each, labels in hits.items() if audience.includes(each.connection.claims.sub)}
         return hits, match
@@ -105,9 +109,21 @@ class Subscribers:
         listeners: Collection[Connection] = (),
         notes: Notes | None = None,
     ) -> set[Connection]:
-        due, reached = self._due_now(room, served.record.seq, hits)
+        due, reached = self._due_now(room, served.record.seq, self._within_shares(room, served, hits))
         deliver(room, served, due, match, listeners, notes)
         return reached
+
+    def _within_shares(self, room: Room, served: Served, hits: Hits) -> Hits:
+        """Reports the subscriptions that overran, and suspends those whose owners have no time left."""
+        excess = unaffordable(hits, served)
+        if out_of_time := self._out_of_time:
+            overran = [each for each, is_spent in out_of_time.items() if not is_spent and room.id not in each.behind]
+            report_overrun("subscription", overran, served)
+            excess += [each for each, is_spent in out_of_time.items() if is_spent]
+        if not excess:
+            return hits
+        self._suspensions.begin(dict.fromkeys(excess), served)
+        return {each: labels for each, labels in hits.items() if not each.is_suspended}
 
     def _due_now(self, room: Room, seq: int, hits: Hits) -> tuple[Hits, set[Connection]]:
         """One member of each queue, and none that a catch-up will serve, though those count as reached."""
@@ -134,12 +150,29 @@ class Subscribers:
             reached.add(subscription.connection)
         return due, reached
 
-    def _withdraw(self, subscription: Subscription) -> None:
-        connection = subscription.connection
-        if self.named(connection, subscription.name) is subscription:
-            self.remove(connection, subscription.name)
-            connection.report(withdrawn("subscription", subscription.name))
-            connection.emit(EventName.LABEL_SUBSCRIPTION_UNREGISTERED, {"name": subscription.name})
+    def _suspend(self, subscription: Subscription) -> None:
+        self._stop_matching(subscription)
+        subscription.is_suspended = True
+
+    def _resume(self, subscription: Subscription) -> None:
+        subscription.is_suspended = False
+        self._start_matching(subscription)
+        if subscription.behind or subscription.awaits_caught_up:
+            self._catch_ups.start(subscription, announce=False)
+
+    def _start_matching(self, subscription: Subscription) -> None:
+        if subscription.group_id not in self.matchers:
+            self.matchers[subscription.group_id] = Matcher()
+        self.matchers[subscription.group_id].add(subscription)
+
+    def _stop_matching(self, subscription: Subscription) -> None:
+        matcher = self.matchers[subscription.group_id]
+        matcher.remove(subscription)
+        if not matcher.families:
+            del self.matchers[subscription.group_id]
+        if subscription.catch_up:
+            subscription.catch_up.cancel()
+            subscription.catch_up = None
 
 
 def _match_none(label: AnyLabel) -> Sequence[Subscription]:

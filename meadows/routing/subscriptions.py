@@ -7,22 +7,23 @@ then tried only within those families, again through guards.
 
 import asyncio
 from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import count
 from typing import Any
 
-from meadows.jsonlogic import Predicate, TooCostly
+from meadows.jsonlogic import Predicate
 from meadows.jsonlogic.predicate import separate
 from meadows.protocol.commands import Subscribe
 from meadows.protocol.labels import AnyLabel, LabelIdentity
 from meadows.protocol.names import GENERAL
 from meadows.protocol.positions import Position
-from meadows.routing.allowance import Allowance
+from meadows.routing.allowance import Allowance, Overrun, Spent
 from meadows.routing.connection import Connection
 from meadows.routing.frames import to_json
 from meadows.routing.guard_index import GuardIndex
 
 _REMEMBERED_IDENTITIES = 4_096
+_SUBSCRIPTION_BYTES = 2_000
 _numbers = count()
 
 
@@ -44,6 +45,8 @@ class Subscription:
         self.queue = command.queue
         self.last_turn = 0
         self.allowance = allowance
+        self.held_bytes = _SUBSCRIPTION_BYTES + predicate.held_bytes
+        self.is_suspended = False
         self.since = since
         """Label records older than this timestamp did not bring the subscription their message."""
         self.on_identity, on_metadata = separate(predicate.rule)
@@ -55,7 +58,12 @@ class Subscription:
         self.behind: dict[str, int] = {}
         """By group, the last seq passed. Live routing leaves these groups to the catch-up."""
         self.catch_up: asyncio.Task[None] | None = None
+        self.awaits_caught_up = False
         self.window = Window(command.window) if command.window else None
+
+    @property
+    def can_catch_up(self) -> bool:
+        return bool(self.start_in or self.window)
 
 
 class Window:
@@ -88,11 +96,10 @@ class _Family:
 
 
 class Matcher:
-    """`withdraw` is told of each subscription that proves too costly, and must remove it."""
-
-    def __init__(self, withdraw: Callable[[Subscription], None]) -> None:
+    def __init__(self) -> None:
         self.families: dict[bytes, _Family] = {}
-        self._withdraw = withdraw
+        self.out_of_time: dict[Subscription, bool] = {}
+        """Those that could not be tried, until the caller takes them away. True if their allowance was spent."""
         self._index: GuardIndex[_Family] = GuardIndex()
         self._families_of: dict[LabelIdentity, list[_Family]] = {}
         self._without_metadata: dict[LabelIdentity, list[Subscription]] = {}
@@ -137,35 +144,36 @@ class Matcher:
             families = [
                 family
                 for family in self._index.candidates(data)
-                if family.members and self._holds(family.predicate, family.members, data, turn)
+                if self._holds(family.predicate, family.members, data, turn)
             ]
-            if label.metadata is not None:
+            if label.metadata is not None and not self.out_of_time:
                 _remember(self._families_of, identity, families)
         matched: list[Subscription] = []
-        chars = 0
+        size_bytes = 0
         for family in families:
             matched += family.settled
             if family.by_metadata.guards:
                 for each in family.by_metadata.candidates(data):
-                    if not chars:  # Metadata gets a turn of its own, and more time the longer it is.
-                        chars, turn = len(to_json(label.metadata)), next(_numbers)
-                    if each.on_metadata and self._holds(each.on_metadata, {each: None}, data, turn, chars):
+                    if not size_bytes:  # Metadata gets a turn of its own, and more time the longer it is.
+                        size_bytes, turn = len(to_json(label.metadata)), next(_numbers)
+                    if each.on_metadata and self._holds(each.on_metadata, (each,), data, turn, size_bytes):
                         matched.append(each)
-        if label.metadata is None:
+        if label.metadata is None and not self.out_of_time:
             _remember(self._without_metadata, identity, matched)
         return matched
 
     def _holds(
-        self, predicate: Predicate, owners: dict[Subscription, None], data: Any, turn: int, chars: int = 0
+        self, predicate: Predicate, sharers: Collection[Subscription], data: Any, turn: int, size_bytes: int = 0
     ) -> bool:
-        """The first owner pays. If it cannot, the next tries, so nobody loses a rule to another's excess."""
-        while owners:
-            payer = next(iter(owners))
-            try:
-                return payer.allowance.run(predicate.matches, data, turn, chars)
-            except TooCostly:
-                self._withdraw(payer)
-                owners.pop(payer, None)
+        """The first owner pays. If it cannot, the next tries, so nobody loses a label to another's excess."""
+        is_spent: dict[Allowance, bool] = {}
+        for sharer in sharers:
+            if sharer.allowance not in is_spent:
+                try:
+                    return sharer.allowance.run(predicate.matches, data, turn, size_bytes)
+                except (Overrun, Spent) as failure:
+                    is_spent[sharer.allowance] = isinstance(failure, Spent)
+        self.out_of_time.update({sharer: is_spent[sharer.allowance] for sharer in sharers})
         return False
 
 

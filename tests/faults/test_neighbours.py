@@ -44,43 +44,6 @@ async def test_a_flooder_has_a_bounded_share_of_the_queue_and_loses_nothing(site
     assert (await polite)["seq"] == seqs[0] + FULL_LOAD
 
 
-async def test_runaway_regexes_are_withdrawn_and_the_rest_stay(local):
-    bot, innocent, user = await local.connect("bot-x"), await local.connect("bot-y"), await local.connect("user-a")
-    for number in range(20):
-        await bot.do("register_pattern", {"name": str(number), "pattern": "^(a|aa)+$"})
-    await innocent.do("register_pattern", {"name": "fine", "pattern": "a+!"})
-    await user.do("message", {"content": "a" * 80 + "!"})
-    errors = [frame for _, frame in await bot.take("error")]
-    assert {(error["code"], error["name"]) for error in errors} == {("pattern_withdrawn", str(n)) for n in range(20)}
-    assert (await innocent.next("pattern_matched"))["name"] == "fine"
-
-
-DOUBLE = [{"var": "accumulator"}] * 2
-ITEMS = {"var": "metadata.items"}
-
-
-@pytest.mark.parametrize("start", ["now", "start"])
-@pytest.mark.parametrize(
-    "predicate",
-    [
-        {"reduce": [ITEMS, {"cat": DOUBLE}, "x"]},
-        {"reduce": [ITEMS, {"merge": DOUBLE}, [1]]},
-        {"cat": {"reduce": [ITEMS, DOUBLE, 1]}},
-        {"some": [ITEMS, {"some": [[0] * 300, {"some": [[0] * 300, False]}]}]},
-        {"regex_match": [{"var": "label"}, "^(a|aa)+$"]},
-    ],
-)
-async def test_a_costly_predicate_is_withdrawn(local, predicate, start):
-    owner, user = await local.connect("user-x"), await local.connect("user-a")
-    message = {"content": "x", "labels": [["o", "a" * 80 + "!", "1.0.0", {"items": [1] * 200}]]}
-    await user.do("message", message)
-    await owner.do("register_label_subscription", {"name": "s", "predicate": predicate, "from": start})
-    await user.do("message", message)
-    error = await owner.next("error")
-    assert (error["code"], error["name"]) == ("subscription_withdrawn", "s")
-    assert not local.hub.router.subscribers.matchers
-
-
 async def test_raising_a_version_for_ever_is_stopped(local, caplog):
     bot, other = await local.connect("bot-x"), await local.connect("bot-y")
     target = (await bot.do("message", {"content": "x"}))["id"]
@@ -185,22 +148,6 @@ async def test_a_flood_is_slowed_for_a_reader_that_keeps_reading(local, monkeypa
             await clock.do("flush")
     await flooding
     assert heard == 400
-
-
-async def test_one_label_cannot_be_multiplied_into_memory(local):
-    greedy, user = await local.connect("user-greedy"), await local.connect("user-a")
-    await asyncio.gather(*[await greedy.send("register_label_subscription", {"name": str(n)}) for n in range(5_000)])
-    await user.do("message", {"content": "x", "labels": [["o", "l", "1.0.0", {"a": "x" * 99_000}]]})
-    assert local.hub.router.outboxes.sent_bytes < 3 * limits.BACKLOG_BYTES
-    await greedy.closed.wait()
-
-
-async def test_huge_metadata_does_not_get_a_plain_predicate_withdrawn(local):
-    owner, user = await local.connect("user-x"), await local.connect("user-a")
-    await owner.do("register_label_subscription", {"name": "s", "predicate": {"in": ["urgent", ITEMS]}})
-    message = {"content": "x", "labels": [["o", "l", "1.0.0", {"items": ["x" * 95] * 1_000}]]}
-    await asyncio.gather(*[await user.send("message", message) for _ in range(100)])
-    assert await owner.take("error") == []
 
 
 async def test_long_descriptions_cannot_swell_the_group_list(local, monkeypatch):

@@ -3,7 +3,6 @@
 import math
 
 import json_logic
-import pytest
 import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -21,7 +20,7 @@ from tests.routing import rules
 @settings(max_examples=250)
 @given(st.lists(rules.predicates, min_size=6, max_size=14), st.lists(rules.labels, min_size=8, max_size=14))
 def test_the_matcher_agrees_with_trying_every_predicate(written, labels):
-    matcher, live = Matcher(pytest.fail), {}
+    matcher, live = Matcher(), {}
 
     def check():
         for label in labels * 2:  # the second time from memory
@@ -29,7 +28,7 @@ def test_the_matcher_agrees_with_trying_every_predicate(written, labels):
             assert sorted(each.number for each in matcher.match(label)) == expected
 
     for number, predicate in enumerate(map(Predicate, written + written[:2])):
-        subscription = Subscription(None, Subscribe(name="s"), predicate, Allowance(), "")
+        subscription = Subscription(None, Subscribe(name="s"), predicate, Allowance("user-a"), "")
         matcher.add(subscription)
         live[subscription] = predicate
         if number % 4 == 0:
@@ -38,7 +37,7 @@ def test_the_matcher_agrees_with_trying_every_predicate(written, labels):
         check()
         matcher.remove(subscription)
         del live[subscription]
-    assert not matcher.families
+    assert not (matcher.families or matcher.out_of_time)
 
 
 @settings(max_examples=300)

@@ -54,13 +54,13 @@ def test_a_refused_registration_or_send_fails_the_test(hub):
         hub.say("hi")
 
 
-def test_a_withdrawn_pattern_is_reported_and_not_registered_again(hub):
+def test_a_pattern_that_overruns_is_reported_and_kept(hub):
     bot = Bot("greedy")
-    bot.on_pattern(r"(a|aa)+$")(print)
+    bot.on_pattern(r"(a|aa)+\1$")(print)
     hub.add(bot)
-    with pytest.raises(AssertionError, match="withdrawn"):
+    with pytest.raises(AssertionError, match="took too long"):
         hub.say("a" * 200 + "!")
-    assert [event for event, _ in bot.client.core.registry.standing] == ["register_bot"]
+    assert [event for event, _ in bot.client.core.registry.standing] == ["register_pattern", "register_bot"]
 
 
 class Colour(enum.Enum):
