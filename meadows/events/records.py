@@ -152,6 +152,8 @@ class NtfyPrefsSaved(EventRecord, tag="ntfy_prefs_saved", kw_only=True):
     server_url: str
     topic: str
     auth_token: str
+    refused_with: int = 0
+    """The HTTP status with which ntfy refused these. Nothing is posted until the person saves again."""
 
 
 class PositionsMoved(EventRecord, tag="positions_moved", kw_only=True):

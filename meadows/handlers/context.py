@@ -25,6 +25,9 @@ class LiveFacts(Protocol):
     @property
     def ntfy_servers(self) -> Collection[str]: ...
 
+    def check_push_refusals(self, user_id: str) -> None:
+        """Raises Refusal if ntfy has refused this person too often of late."""
+
     def connected_bots(self) -> Iterable[JWTClaims]: ...
 
     def request_answered_by(self, response: Message, is_candidate: Callable[[str], bool]) -> str | None:

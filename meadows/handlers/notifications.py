@@ -23,6 +23,8 @@ def save_prefs(command: NtfyPrefs, context: Context) -> Decision[None]:
         raise Refusal("invalid_payload", "An ntfy topic is 1 to 64 letters, digits, '-' or '_'. Correct it.")
     if not re.fullmatch(r"[!-~]*", auth_token):
         raise Refusal("invalid_payload", "An ntfy token has no spaces or special letters. Paste it again.")
+    if command.enabled:
+        context.live.check_push_refusals(context.sender.sub)
     record = NtfyPrefsSaved(
         timestamp=context.clock.now(),
         user_id=context.sender.sub,

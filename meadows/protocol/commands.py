@@ -27,6 +27,7 @@ class Authenticate(Command, kw_only=True):
     token: str = ""
     positions: dict[str, Seq] = {}
     as_of: ShortText = ""
+    hidden: bool = False
 
 
 class InGroup(Command, kw_only=True):
@@ -230,6 +231,10 @@ class Erase(Command, kw_only=True):
     user_id: Identity | None = None
     derived: bool = False
     dry_run: bool = False
+
+
+class Presence(Command, kw_only=True):
+    hidden: bool = False
 
 
 class NtfyPrefs(Command, kw_only=True):

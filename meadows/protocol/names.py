@@ -62,6 +62,8 @@ class EventName(StrEnum):
     FORM_SUBMISSION = auto()
     GET_NTFY_PREFS = auto()
     SAVE_NTFY_PREFS = auto()
+    TEST_PUSH = auto()
+    SET_PRESENCE = auto()
     REQUEST_USER_JWT = auto()
     REQUEST_BOT_JWT = auto()
     RENEW_INVITE = auto()

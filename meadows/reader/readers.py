@@ -1,6 +1,6 @@
 """The reader's side that has no viewer: it makes each viewer's reader, and serves records as they are committed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from meadows.events.clock import Clock
 from meadows.events.records import (
@@ -10,6 +10,7 @@ from meadows.events.records import (
     MemberLeft,
     MessageEdited,
     MessageRemoved,
+    NtfyPrefsSaved,
     Record,
 )
 from meadows.projections.group import Group
@@ -41,6 +42,12 @@ class Readers:
     def providers_of(self, service: str) -> Sequence[str]:
         """The bots that have served it, the earliest first."""
         return self._state.services.values.get(service, ())
+
+    def ntfy_prefs(self) -> Mapping[str, NtfyPrefsSaved]:
+        return self._state.notifications.values
+
+    def revoked_at(self, user_id: str) -> float | None:
+        return revocation.issued_until if (revocation := self._state.revocations.values.get(user_id)) else None
 
     def serve(self, group: Group, record: Record, line: bytes, marks: int) -> Served:
         """For the record that has just been folded. Its audience is found once, for all who might receive it."""

@@ -17,6 +17,9 @@ class Wire(Protocol):
 
     def backlog_bytes(self) -> int: ...
 
+    def probe(self, on_answer: Callable[[], None]) -> None:
+        """Ask for a sign of life now. Only the latest `on_answer` is called."""
+
     def end(self, *, for_good: bool = False) -> None:
         """Close after what was written. Clients come back by themselves, unless it is for good."""
 
@@ -93,6 +96,8 @@ class Connection:
         """Goes to the wire, or behind the last open slot."""
         self.slots: deque[Slot] | None = None
         self.closed = False
+        self.is_hidden = False
+        """The client says that nobody is looking at it."""
         self.answers_owed = 0
         """RPC requests handed to this connection; each buys one response free of the rate limit."""
 

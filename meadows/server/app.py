@@ -19,7 +19,6 @@ from meadows.protocol.keys import load_key
 from meadows.server.engine import LARGEST_INPUT_BYTES, Engine
 from meadows.server.health import add_health_routes
 from meadows.server.hub import Hub
-from meadows.server.ntfy import notifying
 from meadows.server.progress import reporting
 from meadows.server.settings import Settings
 from meadows.server.webhook import Webhook
@@ -69,6 +68,7 @@ async def serving(settings: Settings, disk: Disk | None = None) -> AsyncIterator
         stack.push_async_callback(hub.upkeep.close)
         stack.callback(hub.log.close)
         stack.callback(hub.router.close)
+        stack.push_async_callback(hub.notifier.pusher.aclose)
         await hub.start()
         first_start = not any(member.startswith("user-") for group in hub.readers.groups() for member in group.members)
 
@@ -79,7 +79,7 @@ async def serving(settings: Settings, disk: Disk | None = None) -> AsyncIterator
         stack.push_async_callback(_wind_down, hub, engine)
         await web.TCPSite(runner, settings.host, settings.port, backlog=4_096).start()
         running = Running(hub, runner.addresses[0][1], first_start)
-        await stack.enter_async_context(notifying(hub, running.page_url))
+        hub.notifier.page_url = running.page_url
         yield running
 
 

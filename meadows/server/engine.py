@@ -97,6 +97,7 @@ class Link(AsyncSocket):  # type: ignore[misc]
         self._poll: asyncio.Future[None] | None = None
         self._timer: asyncio.TimerHandle | None = None
         """The next ping or, once the link is ending, its drop."""
+        self._on_answer: Callable[[], None] | None = None
         # python-engineio's client drops a response of more packets.
         self._packets_per_poll = 16 if "python" in user_agent.lower() else 10_000
         self.write([packet.encode().encode() for packet in self.queue])
@@ -125,6 +126,12 @@ class Link(AsyncSocket):  # type: ignore[misc]
 
     def backlog_bytes(self) -> int:
         return self._transport.get_write_buffer_size() if self._transport else self._held_bytes
+
+    def probe(self, on_answer: Callable[[], None]) -> None:
+        self._on_answer = on_answer
+        if self._timer and not (self.last_ping or self.closing):
+            self._timer.cancel()
+            self._timer = asyncio.get_running_loop().call_later(0, self._ping)  # It goes behind the frames now due.
 
     def end(self, *, for_good: bool = False) -> None:
         if for_good:
@@ -171,6 +178,9 @@ class Link(AsyncSocket):  # type: ignore[misc]
         """Returns how long the sender should now be made to wait."""
         if self.last_ping:  # a pong may be stuck behind a sender's own events, so anything counts as one
             self.schedule_ping()
+            if on_answer := self._on_answer:
+                self._on_answer = None
+                on_answer()
         if self.closing or self._hub.stopping:
             return 0.0
         started = time.perf_counter()

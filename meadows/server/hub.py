@@ -9,7 +9,7 @@ from typing import Any
 
 from meadows.events.clock import Clock
 from meadows.events.log import Log
-from meadows.events.records import FORMAT, CommandDone, EventRecord, GroupCreated, Record, ServiceServed
+from meadows.events.records import FORMAT, CommandDone, EventRecord, GroupCreated, NtfyPrefsSaved, Record, ServiceServed
 from meadows.events.stale import Stale
 from meadows.events.stream import Stream
 from meadows.handlers import Context, Decision
@@ -30,12 +30,14 @@ from meadows.server.culprits import Culprits
 from meadows.server.eraser import Eraser
 from meadows.server.gate import Gate
 from meadows.server.metrics import Metrics
+from meadows.server.ntfy import Notifier
 from meadows.server.operations import Operation, Operations
 from meadows.server.rates import OverLimit
 from meadows.server.replies.accounts import AccountReplies
 from meadows.server.replies.groups import GroupReplies
 from meadows.server.replies.interests import InterestReplies
 from meadows.server.replies.moderation import ModerationReplies
+from meadows.server.replies.notifications import NotificationReplies
 from meadows.server.replies.outcome import Later
 from meadows.server.session import Session
 from meadows.server.settings import Settings
@@ -74,11 +76,16 @@ class Hub:
         self.router = Router(self.readers, providers, lambda stale: self.upkeep.mend(stale))
         self.upkeep: Upkeep = Upkeep(state, self.log, self.router, self.readers, self._enter_held)
         self._eraser = Eraser(state, self.upkeep, self.router.rooms, partial(self._store, state.erasures))
+        self.notifier = Notifier(
+            self.readers, self.router.rooms, settings.ntfy_servers, self._amend_ntfy_prefs, self.metrics.registry
+        )
+        self.router.chat_watchers.append(self.notifier.watch)
         self.operations = Operations(
-            AccountReplies(self.router, self.gate, self.readers.people, settings),
+            AccountReplies(self.router, self.gate, self.readers.people, settings, self.notifier.greet),
             GroupReplies(self.router),
             InterestReplies(self.router),
             ModerationReplies(self.router.rooms, self._submit_named, self._eraser.carry_out),
+            NotificationReplies(self.notifier, settings.ntfy_servers),
         )
         self._pending = Pending()
         self._history = Ahead(state, self._pending)
@@ -98,6 +105,9 @@ class Hub:
     @property
     def ntfy_servers(self) -> Collection[str]:
         return self.settings.ntfy_servers
+
+    def check_push_refusals(self, user_id: str) -> None:
+        self.notifier.check_refusals(user_id)
 
     def connected_bots(self) -> Iterable[JWTClaims]:
         return (bot.claims for bot in self._bots)
@@ -211,6 +221,10 @@ class Hub:
             error = f"One identity may hold {limits.CONNECTIONS_PER_IDENTITY} connections, so its oldest was ended."
             self._culprits.name(session.claims.sub, "too_many_connections", error)
             next(iter(own)).turn_out(Refusal("too_many_connections", f"{error} Close those that you no longer use."))
+
+    def _amend_ntfy_prefs(self, before: NtfyPrefsSaved, after: NtfyPrefsSaved) -> None:
+        if self._history.value(self.state.notifications, before.user_id) is before:
+            self._store(self.state.notifications, after)
 
     def _submit_named(self, session: Session, event: EventName, command: Command) -> None:
         self.submit(session, self.operations.by_name[event.encode()], command, b"0")

@@ -29,6 +29,7 @@ from meadows.server.replies.accounts import AccountReplies
 from meadows.server.replies.groups import GroupReplies
 from meadows.server.replies.interests import InterestReplies
 from meadows.server.replies.moderation import ModerationReplies
+from meadows.server.replies.notifications import NotificationReplies
 from meadows.server.replies.outcome import Outcome
 from meadows.server.session import FULL_LOAD, Session
 
@@ -81,7 +82,12 @@ def _no_history(command: commands.Command, context: Context) -> Decision[None]:
 
 class Operations:
     def __init__(
-        self, accounts: AccountReplies, rooms: GroupReplies, interests: InterestReplies, moderating: ModerationReplies
+        self,
+        accounts: AccountReplies,
+        rooms: GroupReplies,
+        interests: InterestReplies,
+        moderating: ModerationReplies,
+        pushes: NotificationReplies,
     ) -> None:
         on, c = Operation, commands
         self.sign_in = on(c.Authenticate, membership.enter_general, accounts.welcome, load=_READ)
@@ -138,8 +144,11 @@ class Operations:
             Name.RENEW_INVITE: on(c.RenewInvite, access.renew_invite, accounts.invited, load=16),
             Name.LIST_PEOPLE: on(c.ListPeople, moderation.list_people, accounts.list_people, load=_READ),
             Name.REVOKE_TOKENS: on(c.RevokeTokens, access.revoke_tokens, accounts.revoked),
-            Name.GET_NTFY_PREFS: on(c.Command, _no_history, accounts.ntfy_prefs),
-            Name.SAVE_NTFY_PREFS: on(c.NtfyPrefs, notifications.save_prefs, accounts.ntfy_prefs_saved),
+            # Notifications
+            Name.GET_NTFY_PREFS: on(c.Command, _no_history, pushes.prefs),
+            Name.SAVE_NTFY_PREFS: on(c.NtfyPrefs, notifications.save_prefs, pushes.saved),
+            Name.TEST_PUSH: on(c.Command, _no_history, pushes.test_push, load=_READ),
+            Name.SET_PRESENCE: on(c.Presence, _no_history, pushes.set_presence),
         }
         self.posts = (table[Name.MESSAGE], table[Name.BOT_RESPONSE])
         self.by_name = {name.encode(): operation for name, operation in table.items()}

@@ -1,6 +1,7 @@
 """A connection as the hub sees it: who it is, how much it has in flight, and how it is answered."""
 
 import asyncio
+from collections.abc import Callable
 from typing import Any
 
 from meadows.handlers import Context
@@ -65,6 +66,9 @@ class NoWire:
 
     def backlog_bytes(self) -> int:
         return 0
+
+    def probe(self, on_answer: Callable[[], None]) -> None:
+        pass
 
     def end(self, *, for_good: bool = False) -> None:
         pass

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from meadows.server import pushing
+from meadows.server import ntfy, pushing
 from tests.support.wire import until
 
 
@@ -72,6 +72,72 @@ async def test_preferences_from_before_a_revocation_are_void(site, server, away)
     await away("ada", topic="new")
     await boss.do("message", {"content": "@ada"})
     assert set(await settled(server)) == {"new"}
+
+
+async def test_someone_who_is_invited_again_is_shown_that_pushes_are_off(site, server, away):
+    await away("ada")
+    await (await site.connect("user-boss", "moderate")).do("revoke_tokens", {"user_id": "user-ada"})
+    ada = await site.connect("user-ada")
+    prefs = await ada.ask("get_ntfy_prefs", {}, "ntfy_prefs")
+    assert (prefs["enabled"], prefs["topic"]) == (False, "ada") and "revoked" in prefs["stopped"]
+    assert (await ada.call("test_push"))["code"] == "pushes_off"
+
+
+@pytest.mark.parametrize("status", [401, 403])
+async def test_a_refusal_stops_pushes_until_the_person_saves_again_and_they_are_told(site, server, away, status):
+    await away("ada", auth_token="tk_stale")
+    server.statuses = [status]
+    for step in ("refused", "stopped", "still stopped after a restart"):
+        await site.post("general", {"content": f"@ada {step}"})
+        await settled(server)
+        if step == "stopped":
+            await site.restart(ntfy_servers=[server.url])
+    assert len(server.headers) == 1
+    ada = await site.connect("user-ada")
+    assert ada.welcome["error"]["code"] == "pushes_stopped" and str(status) in ada.welcome["error"]["error"]
+    assert not (await ada.ask("get_ntfy_prefs", {}, "ntfy_prefs"))["enabled"]
+    await ada.close()
+    await away("ada", auth_token="tk_fresh")
+    await site.post("general", {"content": "@ada"})
+    assert set(await settled(server)) == {"ada"}
+    assert "error" not in (await site.connect("user-ada")).welcome
+
+
+async def test_a_test_push_gives_its_outcome_and_wrong_tokens_cannot_be_tried_for_ever(site, server):
+    ada, prefs = await site.connect("user-ada"), {"enabled": True, "topic": "ada"}
+    server.statuses = [200, 429, 401, 401, 401]
+    for _ in range(5):
+        await ada.do("save_ntfy_prefs", prefs)
+        ack = await ada.do("test_push")
+        assert {"ok": True, **(await ada.ask("get_ntfy_prefs", {}, "ntfy_prefs"))["last_push"]} == ack
+        assert ack["sent"] == (len(server.pushes) == 1) == (not ack["problem"])
+    assert [frame["code"] for _, frame in await ada.take("error")] == ["pushes_stopped"] * 3
+    assert (await ada.call("save_ntfy_prefs", prefs))["code"] == "too_many_pushes"
+    await ada.do("save_ntfy_prefs", {**prefs, "enabled": False})
+
+
+async def test_test_pushes_cannot_use_up_the_quota(site, server):
+    ada = await site.connect("user-ada")
+    await ada.do("save_ntfy_prefs", {"enabled": True, "topic": "ada"})
+    assert [(await ada.call("test_push")).get("code") for _ in range(11)] == [None] * 10 + ["too_many_pushes"]
+
+
+async def test_a_mention_that_went_only_to_hidden_tabs_is_pushed(site, server, away):
+    await away("ada")
+    first, second = await site.connect("user-ada"), await site.stranger()
+    await second.do("authenticate", {"token": first.token, "hidden": True})
+    for hidden, topics in [(False, set()), (True, {"ada"}), (False, set())]:
+        await first.do("set_presence", {"hidden": hidden})
+        await site.post("general", {"content": "@ada"})
+        assert set(await settled(server)) == topics
+
+
+async def test_a_mention_that_went_to_a_dead_connection_is_pushed(site, server, away, monkeypatch):
+    monkeypatch.setattr(ntfy, "SHOW_UP_SECONDS", 0.01)
+    await away("ada")
+    (await site.connect("user-ada")).reader.cancel()
+    await site.post("general", {"content": "@ada"})
+    assert set(await settled(server)) == {"ada"}
 
 
 async def test_a_server_that_is_no_longer_listed_is_not_posted_to(site, server, recorders, away):

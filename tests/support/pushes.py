@@ -1,6 +1,7 @@
 """A stand-in for ntfy."""
 
 import asyncio
+from contextlib import asynccontextmanager
 
 import pytest
 from aiohttp import web
@@ -24,16 +25,19 @@ class Recorder:
         )
 
 
+@asynccontextmanager
+async def recording():
+    server, app = Recorder(), web.Application()
+    app.router.add_post("/", server.handle)
+    runner = web.AppRunner(app, shutdown_timeout=0.01)
+    await runner.setup()
+    await web.TCPSite(runner, "127.0.0.1", 0).start()
+    server.url = f"http://127.0.0.1:{runner.addresses[0][1]}"
+    yield server
+    await runner.cleanup()
+
+
 @pytest.fixture
 async def recorders():
-    servers, runners = [Recorder(), Recorder()], []
-    for server in servers:
-        app = web.Application()
-        app.router.add_post("/", server.handle)
-        runners.append(web.AppRunner(app, shutdown_timeout=0.01))
-        await runners[-1].setup()
-        await web.TCPSite(runners[-1], "127.0.0.1", 0).start()
-        server.url = f"http://127.0.0.1:{runners[-1].addresses[0][1]}"
-    yield servers
-    for runner in runners:
-        await runner.cleanup()
+    async with recording() as first, recording() as second:
+        yield [first, second]

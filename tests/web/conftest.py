@@ -8,6 +8,7 @@ from playwright.async_api import async_playwright, expect
 
 from meadows.web.bundling import ensure_bundle
 from tests.support.hubs import HubProcess, LocalHub
+from tests.support.pushes import recording
 from tests.support.wire import PATIENCE_SECONDS
 from tests.web.browsers import NO_CHROMIUM, find_chromium, launch
 from tests.web.visits import Visit
@@ -30,6 +31,12 @@ async def hub(tmp_path):
     local = LocalHub(tmp_path / "messages")
     yield await local.start()
     await local.close()
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def recorder():
+    async with recording() as server:
+        yield server
 
 
 @pytest_asyncio.fixture(loop_scope="module")

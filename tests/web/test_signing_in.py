@@ -87,6 +87,32 @@ async def test_a_moderator_invites_a_person_and_a_bot_and_revokes_tokens(hub, vi
     await expect(guest.page.get_by_role("alert")).to_contain_text("revoked")
 
 
+async def test_the_dialog_tests_pushes_and_a_hidden_tab_gets_them(hub, visit, recorder):
+    await hub.restart(ntfy_servers=[recorder.url])
+    person = await (await visit()).sign_in(hub, "away")
+    await person.open_from_account_menu("Notifications")
+    switch, recorder.statuses = person.dialog.get_by_label("Send me pushes"), [401]
+    await switch.check()
+    await person.button("Save and send a test push").click()
+    await expect(person.dialog.get_by_role("status")).to_contain_text("did not accept the access token")
+    await expect(switch).not_to_be_checked()
+
+    await person.page.reload()
+    await person.button("Open the settings").click()
+    await expect(person.dialog.get_by_role("alert")).to_contain_text("Your pushes have stopped")
+    await switch.check()
+    await person.button("Save and send a test push").click()
+    await expect(person.dialog.get_by_role("status")).to_contain_text("ntfy took it")
+    await expect(person.page.get_by_role("alert")).to_have_count(0)
+
+    await person.page.evaluate(
+        "Object.defineProperty(document, 'hidden', {value: true});document.dispatchEvent(new Event('visibilitychange'))"
+    )
+    await until(lambda: all(each.is_hidden for each in hub.hub.router.rooms.online["user-away"]))
+    await hub.post("general", {"content": "@away hello"})
+    await until(lambda: recorder.pushes[-1]["message"] == "@away hello")
+
+
 async def test_notification_preferences_are_saved_and_shown_again(hub, visit):
     await hub.restart(ntfy_servers=["http://127.0.0.1:9"])
     person = await (await visit()).sign_in(hub, "away")

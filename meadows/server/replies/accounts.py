@@ -1,8 +1,10 @@
-"""Signing in, invites, revocation and notification preferences."""
+"""Signing in, invites and revocation."""
+
+from collections.abc import Callable
 
 from meadows.protocol import EventName, JWTClaims, Refusal
 from meadows.protocol.claims import PERMISSIONS
-from meadows.protocol.commands import Authenticate, Command, FetchHistory, Invite, ListPeople, NtfyPrefs, RevokeTokens
+from meadows.protocol.commands import Authenticate, FetchHistory, Invite, ListPeople, RevokeTokens
 from meadows.protocol.names import GENERAL
 from meadows.protocol.positions import Position
 from meadows.reader.people import People
@@ -15,7 +17,10 @@ from meadows.server.settings import Settings
 
 
 class AccountReplies:
-    def __init__(self, router: Router, gate: Gate, people: People, settings: Settings) -> None:
+    def __init__(
+        self, router: Router, gate: Gate, people: People, settings: Settings, greet: Callable[[Session], None]
+    ) -> None:
+        self._greet = greet
         self._router = router
         self._gate = gate
         self._people = people
@@ -39,6 +44,8 @@ class AccountReplies:
         session.emit(EventName.BOT_LIST, {"bots": bots})
         session.emit(EventName.MY_PERMISSIONS, permissions)
         self._router.inboxes.remind(session)
+        session.is_hidden = command.hidden
+        self._greet(session)
         believed = {each: Position(seq, command.as_of) for each, seq in command.positions.items() if each in last_seqs}
         ack = {
             "user_id": claims.sub,
@@ -68,11 +75,3 @@ class AccountReplies:
     def list_people(self, session: Session, command: ListPeople, _: None) -> Ack:
         people, has_more = self._people.listing(command.after, self._router.rooms.online)
         return {"people": people, "has_more": has_more}
-
-    def ntfy_prefs(self, session: Session, command: Command, _: None) -> None:
-        saved = session.reader.ntfy_prefs() or NtfyPrefs()
-        prefs = {field: getattr(saved, field) for field in NtfyPrefs.__struct_fields__}
-        session.emit(EventName.NTFY_PREFS, {**prefs, "servers": self._settings.ntfy_servers})
-
-    def ntfy_prefs_saved(self, session: Session, command: NtfyPrefs, _: None) -> None:
-        session.emit(EventName.NTFY_PREFS_SAVED, {"success": True})

@@ -2,6 +2,7 @@
 import { signal } from "@preact/signals";
 import { io } from "socket.io-client";
 import { EVENT_BYTES, type Fields, type Frames, type Page, type Position } from "./protocol";
+import { pageVisible } from "./state/visibility";
 
 export class Refusal extends Error {
   constructor(
@@ -112,13 +113,19 @@ async function exchange<Ack>(event: string, payload: Fields): Promise<Ack> {
   return ack;
 }
 
+// The hub pushes a mention to someone whose every tab is hidden.
+const tellPresence = () => tell("set_presence", { hidden: !pageVisible.peek() });
+pageVisible.subscribe(tellPresence);
+
 socket.on("connect", async () => {
   // A refusal also comes as `auth_error`, which the session handles.
   type Welcome = { last_seqs: Record<string, number>; timestamp: string };
-  const ack = await exchange<Welcome>("authenticate", { token }).catch(() => null);
+  const hidden = !pageVisible.peek();
+  const ack = await exchange<Welcome>("authenticate", { token, hidden }).catch(() => null);
   if (!ack) return;
   online.value = true;
   interrupted.value = false;
+  if (hidden === pageVisible.peek()) tellPresence();
   for (const attempt of unacknowledged) attempt();
   const { last_seqs, timestamp } = ack;
   const ends = new Map(Object.entries(last_seqs).map(([groupId, seq]) => [groupId, { seq, timestamp }]));

@@ -117,6 +117,9 @@ export interface NtfyPrefs {
   topic: string;
   auth_token: string;
   servers: string[];
+  /** Why pushes that were turned on are now off. */
+  stopped?: string;
+  last_push?: { timestamp: string; sent: boolean; problem: string };
 }
 
 export interface Frames {

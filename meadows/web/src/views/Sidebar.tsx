@@ -23,7 +23,7 @@ import { may, me, signOut } from "../state/session";
 import { countText, unread } from "../state/unread";
 import { BrowseGroups, CreateGroup } from "./dialogs/groups";
 import { Invite } from "./dialogs/Invite";
-import { Notifications } from "./dialogs/Notifications";
+import { Notifications, PushesStopped } from "./dialogs/Notifications";
 import { Revoke } from "./dialogs/Revoke";
 import { Avatar } from "./parts/Avatar";
 import { Icon, IconButton, Logo } from "./parts/Icon";
@@ -59,6 +59,7 @@ export function Sidebar() {
             <Icon of={UserPlus} /> Invite
           </button>
         )}
+        <PushesStopped />
       </div>
       <button
         class="account"

@@ -1,10 +1,25 @@
-import { useSignal } from "@preact/signals";
+import { signal, useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
+import { fullTime } from "../../content/time";
 import { call, on } from "../../hub";
 import { type NtfyPrefs, randomHex } from "../../protocol";
 import { Field, Problem, onSubmit, useAttempt } from "../parts/forms";
-import { Dialog, dismiss } from "../parts/Overlay";
+import { Dialog, dismiss, show } from "../parts/Overlay";
 import { Buttons } from "./Confirm";
+
+const stopped = signal(false);
+on("error", ({ code }) => void (code === "pushes_stopped" && (stopped.value = true)));
+on("authenticated", () => (stopped.value = false)); // The hub says it again if it still holds.
+
+export function PushesStopped() {
+  return (
+    <Problem text={stopped.value ? "ntfy refused your pushes, so they have stopped." : ""}>
+      <button class="link" onClick={() => show(<Notifications />)}>
+        Open the settings
+      </button>
+    </Problem>
+  );
+}
 
 export function Notifications() {
   const [prefs, attempt] = [useSignal<NtfyPrefs | null>(null), useAttempt()];
@@ -18,13 +33,26 @@ export function Notifications() {
   }, []);
   const shown = prefs.value;
   const change = (changes: Partial<NtfyPrefs>) => (prefs.value = { ...shown!, ...changes });
-  const save = () => attempt.run(() => call("save_ntfy_prefs", { ...shown }).then(dismiss));
+  async function store() {
+    await call("save_ntfy_prefs", { ...shown });
+    stopped.value = false;
+  }
+  const save = () => attempt.run(() => store().then(dismiss));
+  const test = () =>
+    attempt.run(async () => {
+      await store();
+      await call("test_push");
+      await call("get_ntfy_prefs");
+    });
+  const last = shown?.last_push;
   return (
     <Dialog title="Notifications">
       <form class="stack" onSubmit={onSubmit(save)}>
         <p>
-          While you are away, the hub can push mentions, replies and @everyone to the ntfy app on your phone or desktop.
+          While you are away or this tab is hidden, the hub can push mentions, replies and @everyone to the ntfy app on
+          your phone or desktop.
         </p>
+        <Problem text={shown?.stopped ?? ""} />
         {shown?.servers.length === 0 && <p class="muted">This hub's operator has not allowed any ntfy server.</p>}
         {!!shown?.servers.length && (
           <>
@@ -58,6 +86,14 @@ export function Notifications() {
                 onInput={(event) => change({ auth_token: event.currentTarget.value })}
               />
             </Field>
+            <div>
+              <button type="button" class="button" disabled={!shown.enabled} onClick={test}>
+                Save and send a test push
+              </button>
+            </div>
+            <p class="muted small" role="status">
+              {last && `Last push, ${fullTime(last.timestamp)}: ${last.sent ? "ntfy took it" : last.problem}.`}
+            </p>
           </>
         )}
         <Problem text={attempt.problem.value} />
