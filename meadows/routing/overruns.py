@@ -24,10 +24,9 @@ def report_overrun(kind: str, rules: Iterable[Rule], served: Served) -> None:
     message_id = record.id if isinstance(record, Message) else getattr(record, "target_msg_id", None)
     for rule, names, which in _by_connection(kind, rules):
         rule.allowance.warn("overrun", f"has a rule that took too long on a record and skipped it: {which}.")
-        if served.audience.includes(rule.connection.claims.sub):
-            text = f"Record {record.seq} of {served.group_id} took too long for {which}, and was skipped. {_ADVICE}"
-            where = {"group_id": served.group_id, "seq": record.seq, "message_id": message_id}
-            rule.connection.report(Refusal(f"{kind}_overrun", text, name=rule.name, names=names, **where))
+        text = f"Record {record.seq} of {served.group_id} took too long for {which}, and was skipped. {_ADVICE}"
+        where = {"group_id": served.group_id, "seq": record.seq, "message_id": message_id}
+        rule.connection.report(Refusal(f"{kind}_overrun", text, name=rule.name, names=names, **where))
 
 
 def report_suspension(kind: str, rules: Iterable[Rule]) -> None:

@@ -93,7 +93,7 @@ class Subscribers:
         match = partial(_match_both, everywhere, here) if everywhere and here else matcher.match
         for each in (everywhere, here):
             if each:
-                each.out_of_time = self._out_of_time
+                each.out_of_time, each.audience = self._out_of_time, served.audience
         hits, audience = find_hits(room, served, match), served.audience
         self._out_of_time = self._out_of_time.copy()  # Later calls of `match` are about other records' labels.
         if audience is not EVERYONE:

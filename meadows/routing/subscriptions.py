@@ -17,6 +17,7 @@ from meadows.protocol.commands import Subscribe
 from meadows.protocol.labels import AnyLabel, LabelIdentity
 from meadows.protocol.names import GENERAL
 from meadows.protocol.positions import Position
+from meadows.reader import EVERYONE, Audience
 from meadows.routing.allowance import Allowance, Overrun, Spent
 from meadows.routing.connection import Connection
 from meadows.routing.frames import to_json
@@ -100,6 +101,9 @@ class Matcher:
         self.families: dict[bytes, _Family] = {}
         self.out_of_time: dict[Subscription, bool] = {}
         """Those that could not be tried, until the caller takes them away. True if their allowance was spent."""
+        self.audience: Audience = EVERYONE
+        """No rule is run for an owner outside it, or the time taken would tell them of the record."""
+        self._has_skipped = False
         self._index: GuardIndex[_Family] = GuardIndex()
         self._families_of: dict[LabelIdentity, list[_Family]] = {}
         self._without_metadata: dict[LabelIdentity, list[Subscription]] = {}
@@ -139,14 +143,14 @@ class Matcher:
             "semver": label.semver,
             "metadata": label.metadata,
         }
-        turn = next(_numbers)
+        turn, self._has_skipped = next(_numbers), False
         if (families := self._families_of.get(identity)) is None:
             families = [
                 family
                 for family in self._index.candidates(data)
                 if self._holds(family.predicate, family.members, data, turn)
             ]
-            if label.metadata is not None and not self.out_of_time:
+            if label.metadata is not None and not self._has_skipped:
                 _remember(self._families_of, identity, families)
         matched: list[Subscription] = []
         size_bytes = 0
@@ -158,7 +162,7 @@ class Matcher:
                         size_bytes, turn = len(to_json(label.metadata)), next(_numbers)
                     if each.on_metadata and self._holds(each.on_metadata, (each,), data, turn, size_bytes):
                         matched.append(each)
-        if label.metadata is None and not self.out_of_time:
+        if label.metadata is None and not self._has_skipped:
             _remember(self._without_metadata, identity, matched)
         return matched
 
@@ -168,12 +172,15 @@ class Matcher:
         """The first owner pays. If it cannot, the next tries, so nobody loses a label to another's excess."""
         is_spent: dict[Allowance, bool] = {}
         for sharer in sharers:
+            if self.audience is not EVERYONE and not self.audience.includes(sharer.connection.claims.sub):
+                continue
             if sharer.allowance not in is_spent:
                 try:
                     return sharer.allowance.run(predicate.matches, data, turn, size_bytes)
                 except (Overrun, Spent) as failure:
                     is_spent[sharer.allowance] = isinstance(failure, Spent)
-        self.out_of_time.update({sharer: is_spent[sharer.allowance] for sharer in sharers})
+        self._has_skipped = True
+        self.out_of_time.update({each: is_spent[each.allowance] for each in sharers if each.allowance in is_spent})
         return False
 
 

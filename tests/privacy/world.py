@@ -94,6 +94,8 @@ class World:
                 await wire.do(SUBSCRIBE, {"name": f"s{number}", "scope": "global", "deliver": "both", **rest})
             for group_id in self.hidden_groups:
                 await wire.do(SUBSCRIBE, {"name": f"in{len(group_id)}", "group_id": group_id, "deliver": "both"})
+            overruns = {"some": [[0] * 450, {"some": [[0] * 450, False]}]}
+            await wire.do(SUBSCRIBE, {"name": "slow", "group_id": "vault", "predicate": overruns})
             if name.startswith("bot-"):
                 await wire.do("register_bot", {"context_limit": 1_000})
                 await wire.do("register_pattern", {"name": "p", "pattern": f"{SECRET}.*", "scope": "global"})

@@ -106,12 +106,14 @@ async def test_an_overrun_costs_a_subscription_one_record_and_is_reported(local,
     assert (await owner.next("label_assigned"))["seq"] == easy["seq"]
 
 
-async def test_an_overrun_on_a_hidden_record_is_not_reported_to_the_owner(local):
+async def test_a_hidden_record_costs_a_rule_nothing_and_does_not_blind_it(local):
     owner, user = await local.connect("user-x"), await local.connect("user-a")
     predicate = {"regex_match": [{"var": "label"}, RUNAWAY]}
     await owner.do("register_label_subscription", {"name": "s", "predicate": predicate})
-    await user.do("message", {**labelled(BAIT), "to": ["user-a"]})
-    assert await owner.take("error") == []
+    for name in [BAIT] * 5 + ["aa"]:
+        await user.do("message", {**labelled(name), "to": ["user-a"]})
+    await user.do("message", labelled("aa"))
+    assert [event for event, _ in await owner.take("error", "label_assigned")] == ["label_assigned"]
 
 
 async def test_a_durable_subscription_gets_or_is_told_of_every_record_through_a_suspension(
