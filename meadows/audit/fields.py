@@ -1,11 +1,11 @@
 """What every kind of record has in common: a kind, someone who caused it, and perhaps a message that it is about."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
 
 from meadows.events.records import EVENT_NAMES, LabelsAssigned, LinkClicked, Record, UnknownRecord, parent_id
 from meadows.protocol import Message, MessageType
 from meadows.protocol.labels import AnyLabel
+from meadows.protocol.times import moment
 
 _ACTOR_FIELDS = ("user_id", "applied_by", "removed_by", "created_by", "deleted_by")
 _ACTOR_FIELD: dict[type, str] = {kind: name for kind in EVENT_NAMES for name in _ACTOR_FIELDS if hasattr(kind, name)}
@@ -41,14 +41,3 @@ def milliseconds_between(earlier: str, later: str) -> float | None:
         return round((moment(later) - moment(earlier)).total_seconds() * 1_000, 3)
     except ValueError:
         return None
-
-
-def moment(text: str) -> datetime:
-    """ISO 8601, in UTC unless it names a zone."""
-    parsed = datetime.fromisoformat(text)
-    return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
-
-
-def as_timestamp(when: datetime) -> str:
-    """The log's own form, in which the order of the texts is the order of the times."""
-    return when.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")

@@ -1,22 +1,19 @@
 """The options of `meadows log show`, as tests on a record."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import UTC, datetime, timedelta
 from functools import lru_cache, reduce
 
 import msgspec
 
-from meadows.audit.fields import KINDS, actor_of, as_timestamp, kind_of, moment
+from meadows.audit.fields import KINDS, actor_of, kind_of
 from meadows.audit.reading import Entry
 from meadows.events.labelling import routed_labels
 from meadows.protocol import Label
 from meadows.protocol.labels import AnyLabel, room_label
 from meadows.protocol.refusal import Refusal, shown
+from meadows.protocol.times import timestamp_for
 
 Test = Callable[[Entry], bool]
-
-_UNIT_SECONDS = {"s": 1, "min": 60, "h": 3_600, "d": 86_400, "w": 604_800}  # no `m`: for a token that is a month
 
 
 def tests_for(
@@ -28,10 +25,10 @@ def tests_for(
 ) -> list[Test]:
     tests: list[Test] = []
     if since is not None:
-        first = _timestamp(since)
+        first = timestamp_for(since)
         tests.append(lambda entry: entry.record.timestamp >= first)
     if until is not None:
-        end = _timestamp(until)
+        end = timestamp_for(until)
         tests.append(lambda entry: entry.record.timestamp < end)
     if senders:
         identities = {f"{role}{name}" for name in senders for role in ("", "user-", "bot-")}
@@ -46,19 +43,6 @@ def tests_for(
 
 def passing(entries: Iterable[Entry], tests: list[Test]) -> Iterator[Entry]:
     return reduce(lambda passed, test: filter(test, passed), tests, iter(entries))
-
-
-def _timestamp(text: str) -> str:
-    try:
-        if ago := re.fullmatch(rf"([0-9]+) ?({'|'.join(_UNIT_SECONDS)})", text):
-            return as_timestamp(datetime.now(UTC) - timedelta(seconds=int(ago[1]) * _UNIT_SECONDS[ago[2]]))
-        return as_timestamp(moment(text))
-    except (ValueError, OverflowError):
-        raise Refusal(
-            "invalid_time",
-            f"{shown(text)} is not a time. Write 2027-01-31, 2027-01-31T09:30 (UTC, unless a zone such as +01:00 "
-            "follows), or how long ago: 90s, 15min, 3h, 2d, 1w.",
-        ) from None
 
 
 def _checked_kind(kind: str) -> str:

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from meadows.audit.fields import as_timestamp, moment
 from meadows.audit.logs import LogFile, format_problem
 from meadows.audit.salvage import split_records
 from meadows.events.layout import Layout
 from meadows.events.loading import is_json
 from meadows.events.records import Record, decode
+from meadows.protocol.times import as_timestamp, moment
 
 BLOCK_BYTES = 1 << 18
 _TIMESTAMP_CHARS = len("2027-01-01T00:00:00.000000Z")

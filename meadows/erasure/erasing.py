@@ -35,6 +35,7 @@ def erase(layout: Layout, order: ErasureOrdered, disk: Disk | None) -> Erased:
     result = Erased(len(targets.ids), targets.derived)
     if disk is None or not (targets.ids or targets.user_id):
         return result
+    layout.remove_search_index()
     scrubber = Scrubber(targets)
     # The kept files go first: they are recognised by the text, which a second run would no longer find in the logs.
     for path in _kept_files(layout, logs):

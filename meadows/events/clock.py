@@ -3,8 +3,6 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import datetime
 
 _SMOOTHED_MICROS = 5_000_000
 """A smaller step back is waited out. A larger one is followed, or one wrong moment would date all later records."""
@@ -52,10 +50,3 @@ def _random_ids() -> Iterator[tuple[str, str]]:
 
 _UUID_COLUMNS = ((8, b"-"), (13, b"-"), (14, b"4"), (18, b"-"), (23, b"-"))
 _UUID_VARIANT = bytes.maketrans(b"0123456789abcdef", b"89ab" * 4)
-
-
-def seconds_of(timestamp: str) -> float:
-    """As Unix time. A hand-written time that cannot be read counts as long ago."""
-    with suppress(ValueError):
-        return datetime.fromisoformat(timestamp).timestamp()
-    return 0.0

@@ -1,10 +1,10 @@
 """Which labels a record is routed on, and which of them are facts about a message."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from meadows.events.records import LabelsAssigned, Record
+from meadows.events.records import LabelsAssigned, LabelsSuperseded, Record
 from meadows.protocol import Label, Message, MessageType
-from meadows.protocol.labels import AnyLabel
+from meadows.protocol.labels import AnyLabel, AppliedLabel, as_array
 from meadows.protocol.names import CHAT_TYPES
 
 ADDRESSED = frozenset({MessageType.RPC_REQUEST, MessageType.FORM_SUBMISSION})
@@ -31,3 +31,16 @@ def own_labels(message: Message) -> Sequence[Label]:
 def facts(message: Message) -> Sequence[Label]:
     """The labels that say something about the message. Those on a request or an answer only say where it goes."""
     return () if message.type in ADDRESSED else own_labels(message)
+
+
+def standing_labels(message: Message, later: Iterable[Record]) -> list[Label]:
+    """A message's own and those that these records have assigned, less those that they have superseded."""
+    standing = {AppliedLabel(message.user_id, *each[:3]): each for each in facts(message)}
+    for record in later:
+        if isinstance(record, LabelsAssigned):
+            for each in map(as_array, record.labels):
+                standing.setdefault(AppliedLabel(record.applied_by, *each[:3]), each)
+        elif isinstance(record, LabelsSuperseded):
+            for applied in record.labels:
+                standing.pop(applied, None)
+    return list(standing.values())

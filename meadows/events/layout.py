@@ -14,6 +14,7 @@ class Layout:
         self.private = root / "private"
         self.originals = root / "originals"
         self.index = root / "index"
+        self.search_index = self.index / "search.sqlite"
         self.lock = root / ".lock"
 
     def group_log(self, group_id: str) -> Path:
@@ -38,6 +39,11 @@ class Layout:
             if named := ARCHIVE_NAME.fullmatch(path.name):
                 last[named[1]] = max(last.get(named[1], 0), int(named[2]))
         return last
+
+    def remove_search_index(self) -> None:
+        """With the files that SQLite keeps beside it."""
+        for path in self.index.glob(f"{self.search_index.name}*"):
+            path.unlink()
 
     def free_archive_path(self, group_id: str, last_seq: int) -> Path:
         return free_path(self.archive / f"{group_id}.{last_seq}.jsonl")

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from meadows.protocol import Message, MessageType
-from meadows.protocol.labels import LabelObject
+from meadows.protocol.labels import AppliedLabel, LabelObject
 
 FORMAT = 2
 
@@ -50,6 +50,14 @@ class LabelsAssigned(EventRecord, tag="label_assigned", kw_only=True):
     target_msg_id: str
     applied_by: str
     labels: list[LabelObject]
+    backfill: bool = False
+    """The bot was going through history."""
+
+
+class LabelsSuperseded(EventRecord, tag="labels_superseded", kw_only=True):
+    target_msg_id: str
+    superseded_by: str
+    labels: list[AppliedLabel]
 
 
 class MessageRemoved(EventRecord, tag="message_removed", kw_only=True):
@@ -251,7 +259,7 @@ def decode_as_written(lines: list[bytes]) -> list[Record] | None:
 
 def parent_id(record: Record) -> str | None:
     """The id of the message that a record annotates, quotes or answers."""
-    if isinstance(record, LabelsAssigned):
+    if isinstance(record, (LabelsAssigned, LabelsSuperseded)):
         return record.target_msg_id
     if isinstance(record, Message):
         quoted = record.quoted_message

@@ -1,13 +1,13 @@
 """Things said about a message: labels, reactions, removal, link clicks."""
 
-from meadows.events.records import LabelsAssigned, LinkClicked, MessageRemoved, ReactionRemoved
+from meadows.events.records import LabelsAssigned, LabelsSuperseded, LinkClicked, MessageRemoved, ReactionRemoved
 from meadows.handlers.checks import check_origins, checked_labels
 from meadows.handlers.context import Context, Decision
 from meadows.handlers.messages import new_message
 from meadows.projections.ahead import Found
 from meadows.protocol import MessageType, Refusal, limits
-from meadows.protocol.commands import AboutMessage, AssignLabels, ClickLink, React, RemoveReaction
-from meadows.protocol.labels import LabelObject
+from meadows.protocol.commands import AboutLabels, AboutMessage, AssignLabels, ClickLink, React, RemoveReaction
+from meadows.protocol.labels import AppliedLabel, LabelObject
 
 
 def assign_labels(command: AssignLabels, context: Context) -> Decision[None]:
@@ -26,12 +26,34 @@ def assign_labels(command: AssignLabels, context: Context) -> Decision[None]:
             "like a loop. Check that it does not answer a label with a new version of it.",
         )
     record = LabelsAssigned(
-        timestamp=context.clock.now(), target_msg_id=command.target_msg_id, applied_by=bot, labels=fresh
+        timestamp=context.clock.now(),
+        target_msg_id=command.target_msg_id,
+        applied_by=bot,
+        labels=fresh,
+        backfill=command.backfill,
     )
     is_free = (
         len(known.labels) < limits.FREE_LABELS or sum(each[0] == bot for each in known.labels) < limits.FREE_LABELS
     )
     return Decision(None, target.stream, (record,), {"applied": len(fresh)}, is_free)
+
+
+def supersede_labels(command: AboutLabels, context: Context) -> Decision[None]:
+    """Of the same label from several identities, a moderator supersedes all, and anyone else their own."""
+    target, sender = context.message(command.target_msg_id), context.sender.sub
+    named = {(each.origin, each.label, each.semver) for each in command.labels if each.origin != "meadows"}
+    known = context.history.labelling(target)
+    applied = [AppliedLabel(*each) for each in sorted(known.labels) if each[1:] in named]
+    if not context.may("moderate"):
+        if applied and all(each.applied_by != sender for each in applied):
+            context.require("moderate", "Superseding someone else's label")
+        applied = [each for each in applied if each.applied_by == sender]
+    if not (standing := [each for each in applied if each not in known.superseded]):
+        return Decision(None, target.stream, ack={"superseded": 0})
+    record = LabelsSuperseded(
+        timestamp=context.clock.now(), target_msg_id=target.id, superseded_by=sender, labels=standing
+    )
+    return Decision(None, target.stream, (record,), {"superseded": len(standing)}, is_free=True)
 
 
 def remove_message(command: AboutMessage, context: Context) -> Decision[None]:

@@ -6,7 +6,6 @@ statement, and beside a busy event loop that costs a millisecond each time.
 SQLite checks its own structure but not its contents. So each value carries a checksum, and the ids a running sum.
 """
 
-import shutil
 import sqlite3
 import threading
 import zlib
@@ -60,8 +59,9 @@ class Database:
 
     @classmethod
     def afresh(cls, folder: Path) -> "Database":
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(0o700)
+        folder.mkdir(0o700, exist_ok=True)
+        for path in folder.glob("index.sqlite*"):
+            path.unlink()
         return cls(folder)
 
     def value(self, key: int) -> bytes:

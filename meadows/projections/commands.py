@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 import msgspec
 
-from meadows.events.clock import seconds_of
 from meadows.projections.saved import COMMANDS_SLOT, Saved
 from meadows.protocol import Message, limits
+from meadows.protocol.times import seconds_of
 
 _DECODER = msgspec.msgpack.Decoder(dict[int, float])
 

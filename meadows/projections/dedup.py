@@ -3,10 +3,11 @@
 from msgspec import Struct
 
 from meadows.events.labelling import facts
-from meadows.events.records import LabelsAssigned
+from meadows.events.records import LabelsAssigned, LabelsSuperseded, Record
 from meadows.projections.group import Group
 from meadows.projections.timeline import LABELLED, Place
 from meadows.protocol import Message
+from meadows.protocol.labels import AppliedLabel
 from meadows.protocol.limits import CROWDED_LABELS
 
 _REMEMBERED_FROM_RECORDS = 4
@@ -20,16 +21,20 @@ class Labelling(Struct, gc=False):
     """Labels by bot, counted from when the message became crowded."""
     records: int = 0
     assigned: int = 0
+    superseded: frozenset[AppliedLabel] = frozenset()
 
     @classmethod
     def of(cls, message: Message) -> "Labelling":
         return cls({(message.user_id, *label[:3]) for label in facts(message)}) if message.labels else cls()
 
-    def fold(self, record: LabelsAssigned) -> None:
+    def fold(self, record: Record) -> None:
+        self.records += 1
+        if type(record) is not LabelsAssigned:
+            self.superseded = self.superseded.union(record.labels if type(record) is LabelsSuperseded else ())
+            return
         if self.assigned >= CROWDED_LABELS:
             self.piled_on[record.applied_by] = self.piled_on.get(record.applied_by, 0) + len(record.labels)
         self.assigned += len(record.labels)
-        self.records += 1
         self.labels.update([(record.applied_by, each.origin, each.label, each.semver) for each in record.labels])
 
 
@@ -46,11 +51,10 @@ class Dedup:
         known = self._remembered.pop((group, message.seq), None) if self._remembered else None
         known = known or (Labelling.of(group.message(message)) if message.marks & LABELLED else Labelling())
         for seq in seqs[known.records :]:
-            if isinstance(record := group.record(group.timeline.place(seq)), LabelsAssigned):
-                known.fold(record)
+            known.fold(group.record(group.timeline.place(seq)))
         if len(seqs) < _REMEMBERED_FROM_RECORDS:
             return known
         self._remembered[group, message.seq] = known
         if len(self._remembered) > _REMEMBERED_MESSAGES:
             del self._remembered[next(iter(self._remembered))]
-        return Labelling(set(known.labels), dict(known.piled_on), known.records, known.assigned)
+        return Labelling(set(known.labels), dict(known.piled_on), known.records, known.assigned, known.superseded)

@@ -15,6 +15,7 @@ from meadows.events.records import (
     GroupCreated,
     GroupDeleted,
     LabelsAssigned,
+    LabelsSuperseded,
     MemberJoined,
     MemberLeft,
     MemorySet,
@@ -229,7 +230,7 @@ class Group:
     def _annotate(self, record: Record, target: Place, end: int) -> int:
         timeline, annotations, seq = self.timeline, self.annotations, record.seq
         kind, marks, subject = REMOVAL, 0, target.seq
-        if isinstance(record, LabelsAssigned):
+        if isinstance(record, (LabelsAssigned, LabelsSuperseded)):
             kind, marks = LABELS, target.marks & REMOVED
             annotations.add_labels(target.seq, seq)
         elif isinstance(record, Message):

@@ -13,6 +13,7 @@ from meadows.events.records import (
     GroupCreated,
     GroupDeleted,
     LabelsAssigned,
+    LabelsSuperseded,
     MemberJoined,
     MemberLeft,
     MessageEdited,
@@ -51,7 +52,7 @@ class Pending:
                 newer["reply", record.reply_to, record.type] = filed
             elif record.type is _REACTION:
                 newer[_TOPICS[ReactionRemoved](stream, record)] = filed
-        elif type(record) is LabelsAssigned:
+        elif type(record) is LabelsAssigned or type(record) is LabelsSuperseded:
             newer.setdefault(("labels", record.target_msg_id), []).append(record)
         elif topic_of := _TOPICS.get(type(record)):
             newer[topic_of(stream, record)] = (stream, record)
@@ -75,7 +76,7 @@ class Pending:
         found: tuple[Stream, Any] | None = self._newer.get(topic) or self._older.get(topic)
         return found
 
-    def labels_on(self, message_id: str) -> Sequence[LabelsAssigned]:
+    def labels_on(self, message_id: str) -> Sequence[Record]:
         topic = ("labels", message_id)
         older, newer = self._older.get(topic, ()), self._newer.get(topic, ())
         return (*older, *newer) if older or newer else ()

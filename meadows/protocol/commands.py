@@ -66,9 +66,13 @@ class SubmitForm(InGroup, kw_only=True):
     id: str | None = None
 
 
-class AssignLabels(Command, kw_only=True):
+class AboutLabels(Command, kw_only=True):
     target_msg_id: str
     labels: list[SentLabel]
+
+
+class AssignLabels(AboutLabels, kw_only=True):
+    backfill: bool = False
 
 
 class AboutMessage(Command, kw_only=True):
@@ -137,6 +141,18 @@ class FetchHistory(InGroup, kw_only=True):
 
 
 class FetchTrace(AboutMessage, kw_only=True):
+    request_id: RequestId = None
+
+
+class FetchAnswers(FetchTrace, kw_only=True):
+    after: Seq = 0
+
+
+class Search(Command, kw_only=True):
+    query: Annotated[str, Meta(max_length=limits.QUERY_CHARS)] = ""
+    predicate: dict[str, Any] | bool | None = None
+    before: Annotated[int, Meta(ge=-(2**62), le=2**62)] | None = None
+    limit: Annotated[int, Meta(ge=1, le=limits.PAGE_MESSAGES)] = 50
     request_id: RequestId = None
 
 

@@ -29,6 +29,15 @@ class LabelObject(Struct, gc=False):
     metadata: dict[str, Any] | None = None
 
 
+class AppliedLabel(Struct, frozen=True, gc=False):
+    """One label on one message. Two identities may each apply the same."""
+
+    applied_by: str
+    origin: str
+    label: str
+    semver: str
+
+
 AnyLabel = Label | LabelObject
 
 FORM_LABEL = Label("meadows", MessageKind.INTERACTIVE_FORM.value, "1.0.0")

@@ -16,6 +16,7 @@ ROOM_EVENTS = frozenset(
         EventName.MESSAGE_EDITED,
         EventName.FORM_CLOSED,
         EventName.FORM_RESULT,
+        EventName.LABELS_SUPERSEDED,
         EventName.REACTION_ADDED,
         EventName.REACTION_TOGGLED,
         EventName.REACTION_REMOVED,
@@ -46,7 +47,7 @@ def room_events(record: Payload, group_id: str) -> list[tuple[EventName, Payload
         case "message_removed":
             about = {key: record[key] for key in ("message_id", "seq", "timestamp")}
             return [(EventName.MESSAGE_REMOVED, {**about, "group_id": group_id})]
-        case "message_edited" | "form_closed" | "form_result" as name:
+        case "message_edited" | "form_closed" | "form_result" | "labels_superseded" as name:
             about = {key: value for key, value in record.items() if key != "event"}
             return [(EventName(name), {**about, "group_id": group_id})]
         case "reaction_removed":

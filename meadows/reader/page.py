@@ -4,6 +4,8 @@ from collections.abc import Awaitable
 from itertools import chain
 from operator import attrgetter
 
+import msgspec
+
 from meadows.projections.group import Group
 from meadows.projections.timeline import ANSWERED, MESSAGE, REACTION, UNLISTED, Place
 from meadows.reader.presenting import REWRITTEN, Presenter, with_answer
@@ -13,6 +15,10 @@ _SMALL_BYTES = 256_000
 _SMALL_RECORDS = 400
 """Up to these sizes a read takes less time than a hop to another thread."""
 _by_seq = attrgetter("seq")
+
+
+class _Envelope(msgspec.Struct):
+    id: str
 
 
 class Page:
@@ -48,6 +54,10 @@ class Page:
         """The lines of messages and reactions alone."""
         pairs = zip(self._places, self.lines, strict=True)
         return [line for place, line in pairs if place.kind & ~UNLISTED in (MESSAGE, REACTION)]
+
+    @property
+    def message_ids(self) -> list[str]:
+        return [msgspec.json.decode(line, type=_Envelope).id for line in self.envelopes]
 
     def read(self) -> "Page":
         return self._present(self._group.stream.lines(self._places))

@@ -1,8 +1,12 @@
 """Every question that a client can ask of the log."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from typing import cast
+
+from msgspec.structs import replace
 
 from meadows.events.clock import Clock
+from meadows.events.labelling import standing_labels
 from meadows.events.records import (
     MemorySet,
     NtfyPrefsSaved,
@@ -92,13 +96,35 @@ class Reader:
         group = self._group(group_id)
         return self._page(group, selecting.with_labels(group, self._sees(group), message_ids))
 
-    def trace(self, message_id: str) -> Page:
+    def trace(self, message_id: str, *, parent_too: bool = True) -> Page:
         if not (found := self._find(message_id)):
             raise unknown_message(message_id)
         group, place = found
         parent = group.place_of(parent_id(group.message(place)))
-        is_parent = parent and parent.is_message and parent.seq < place.seq
+        is_parent = parent_too and parent and parent.is_message and parent.seq < place.seq
         return self._page(group, selecting.trace(group, self._sees(group), place, parent if is_parent else None))
+
+    def answers(self, form_id: str, after: int) -> Page:
+        if not (found := self._find(form_id)):
+            raise unknown_message(form_id)
+        return self._page(found[0], selecting.answers(found[0], self._sees(found[0]), found[1], after))
+
+    def with_standing_labels(self, group_id: str, seq: int) -> Message | None:
+        """The chat message at this seq, if it stands and the viewer may see it."""
+        group = self._state.groups.get(group_id)
+        if not (group and group.timeline.first_seq <= seq <= group.last_seq) or group.deleted:
+            return None
+        place = group.timeline.place(seq)
+        if place.kind != MESSAGE or place.marks & REMOVED or not self._sees(group)(place):
+            return None
+        message = group.message(place)
+        if place.marks & REWRITTEN:
+            message = cast(Message, self._presenter.rewrite(group, message, place.marks)[0])
+        places = [group.timeline.place(each) for each in group.annotations.labels(seq)]
+        labels = standing_labels(message, map(group.record, places))
+        if sum(each.end - each.start for each in places) > limits.PAGE_BYTES:
+            labels = [each._replace(metadata=None) for each in labels[: limits.PAGE_MESSAGES]]
+        return replace(message, labels=tuple(labels))
 
     def thread(self, command: Served, limit: int) -> list[bytes]:
         """The context of a command. Like a quote it holds nothing that the command's own audience may not see."""

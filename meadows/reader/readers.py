@@ -20,6 +20,7 @@ from meadows.reader.audience import EVERYONE, audience_of
 from meadows.reader.people import People
 from meadows.reader.presenting import REWRITTEN, Presenter
 from meadows.reader.reader import Reader
+from meadows.reader.searching import Searches
 from meadows.reader.served import GroupFacts, Served
 
 _CHANGE_OLDER_RECORDS = (MessageRemoved, MessageEdited, FormClosed, GroupDeleted)
@@ -29,6 +30,7 @@ _CHANGE_AUDIENCES = (MemberJoined, MemberLeft)
 class Readers:
     def __init__(self, state: State, clock: Clock) -> None:
         self.people = People(state)
+        self.searches = Searches(state)
         self._state = state
         self._clock = clock
         self._presenter = Presenter(state)

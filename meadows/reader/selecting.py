@@ -104,6 +104,17 @@ def trace(group: Group, sees: Sees, message: Place, parent: Place | None) -> Sel
     return _within(([place] for place in related()), limits.FETCH_BYTES)
 
 
+def answers(group: Group, sees: Sees, form: Place, after: int) -> Selection:
+    """The answers that stand."""
+
+    def families() -> Iterator[list[Place]]:
+        for place in map(group.timeline.place, filter(after.__lt__, group.annotations.followers(form.seq))):
+            if place.kind & UNLISTED and place.marks & RESTRICTED and not place.marks & REMOVED and sees(place):
+                yield [place]
+
+    return _within(families(), limits.PAGE_BYTES)
+
+
 def thread(group: Group, sees: Sees, through: int, limit: int) -> list[Place]:
     """The last chat messages that stand, newest first."""
     recent = islice(group.timeline.before(through + 1, kinds(MESSAGE)), _FURTHEST_LOOK)

@@ -66,6 +66,8 @@ def deliver(
             if not (target := served.subject()):
                 return
             line, cause = target.line, caused_by(record.seq, record.timestamp)
+            if record.backfill:
+                cause["backfill"] = True
     else:
         return
 
@@ -96,6 +98,8 @@ def deliver(
             }
             if type(record) is Message and record.type in ADDRESSED:
                 payload["address"] = True
+            elif type(record) is LabelsAssigned and record.backfill:
+                payload["backfill"] = True
             if served.is_removed:
                 payload["removed"] = True
             subscription.connection.emit(EventName.LABEL_ASSIGNED, payload)

@@ -13,10 +13,10 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from meadows.events.clock import seconds_of
 from meadows.events.records import GroupCreated
 from meadows.protocol import EventName, Message, MessageType, limits
 from meadows.protocol.claims import name_in
+from meadows.protocol.times import seconds_of
 from meadows.reader import Readers, Served, extended
 from meadows.routing import frames
 from meadows.routing.bots import Addressee, Bots

@@ -10,6 +10,7 @@ from meadows.events.records import (
     GroupCreated,
     GroupDeleted,
     LabelsAssigned,
+    LabelsSuperseded,
     MemberJoined,
     MemberLeft,
     MessageEdited,
@@ -185,11 +186,11 @@ class Router:
         match record := served.record:
             case MemberJoined() | MemberLeft():
                 self._route_membership(room, record)
-            case MessageRemoved():
+            case MessageRemoved() | MessageEdited():
                 # Not only the room: anyone may have the text on screen, from a page or in another group's quote.
                 for name, payload in room_events(msgspec.to_builtins(record), room.id):
                     self.tell(self.rooms.all_in(room, served.audience), name, payload)
-            case MessageEdited() | FormClosed() | FormResult():
+            case FormClosed() | FormResult() | LabelsSuperseded():
                 for name, payload in room_events(msgspec.to_builtins(record), room.id):
                     self.tell(self.rooms.listeners_in(room, served.audience), name, payload)
             case ReactionRemoved() if reaction := served.subject():

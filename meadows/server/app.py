@@ -69,6 +69,7 @@ async def serving(settings: Settings, disk: Disk | None = None) -> AsyncIterator
         stack.callback(hub.log.close)
         stack.callback(hub.router.close)
         stack.push_async_callback(hub.notifier.pusher.aclose)
+        stack.push_async_callback(hub.search_index.close)
         await hub.start()
         first_start = not any(member.startswith("user-") for group in hub.readers.groups() for member in group.members)
 

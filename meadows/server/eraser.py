@@ -11,15 +11,19 @@ from meadows.events.records import ErasureFinished, ErasureOrdered
 from meadows.projections.state import State
 from meadows.protocol import Refusal
 from meadows.routing.rooms import Rooms
+from meadows.search.index import SearchIndex
 from meadows.server.upkeep import Upkeep
 
 logger = logging.getLogger("meadows")
 
 
 class Eraser:
-    def __init__(self, state: State, upkeep: Upkeep, rooms: Rooms, store: Callable[[ErasureFinished], None]) -> None:
+    def __init__(
+        self, state: State, upkeep: Upkeep, search: SearchIndex, rooms: Rooms, store: Callable[[ErasureFinished], None]
+    ) -> None:
         self._state = state
         self._upkeep = upkeep
+        self._search = search
         self._rooms = rooms
         self._store = store
 
@@ -28,7 +32,8 @@ class Eraser:
         if dry_run:
             return await asyncio.to_thread(erase, layout, order, None)
         try:
-            result = await self._upkeep.change_files(partial(erase, layout, order, self._state.disk))
+            async with self._search.closed():
+                result = await self._upkeep.change_files(partial(erase, layout, order, self._state.disk))
         except OSError as failure:
             logger.error("An erasure could not be finished: %s", failure)
             raise Refusal(

@@ -39,6 +39,7 @@ from meadows.server.replies.interests import InterestReplies
 from meadows.server.replies.moderation import ModerationReplies
 from meadows.server.replies.notifications import NotificationReplies
 from meadows.server.replies.outcome import Later
+from meadows.server.replies.searches import SearchReplies
 from meadows.server.session import Session
 from meadows.server.settings import Settings
 from meadows.server.shares import Shares
@@ -72,10 +73,13 @@ class Hub:
             partial(self._store, state.revocations),
         )
         self.readers = Readers(state, self.clock)
+        self.search_index = self.readers.searches.index
         providers = Providers(self.readers, self._remember_provider)
         self.router = Router(self.readers, providers, lambda stale: self.upkeep.mend(stale))
         self.upkeep: Upkeep = Upkeep(state, self.log, self.router, self.readers, self._enter_held)
-        self._eraser = Eraser(state, self.upkeep, self.router.rooms, partial(self._store, state.erasures))
+        self._eraser = Eraser(
+            state, self.upkeep, self.search_index, self.router.rooms, partial(self._store, state.erasures)
+        )
         self.notifier = Notifier(
             self.readers, self.router.rooms, settings.ntfy_servers, self._amend_ntfy_prefs, self.metrics.registry
         )
@@ -85,6 +89,7 @@ class Hub:
             GroupReplies(self.router),
             InterestReplies(self.router),
             ModerationReplies(self.router.rooms, self._submit_named, self._eraser.carry_out),
+            SearchReplies(self.readers.searches),
             NotificationReplies(self.notifier, settings.ntfy_servers),
         )
         self._pending = Pending()
@@ -132,6 +137,7 @@ class Hub:
         await self.upkeep.start()
         await self._eraser.finish_interrupted()
         self.router.inboxes.take_up()
+        self.search_index.start()
         if GENERAL not in self.state.groups and not self.state.outage_of(GENERAL):
             created = GroupCreated(timestamp=self.clock.now(), format=FORMAT, group_id=GENERAL, name=GENERAL)
             self._append(self._history.new_stream(GENERAL), [created])
@@ -304,6 +310,7 @@ class Hub:
             left = [(each.stream, record) for each in self.log.being_written for record, _, _ in each.written]
             self._pending.start_over((stream, record) for stream, record in left if stream)
         if tickets:
+            self.search_index.events += len(tickets)
             self.router.outboxes.flush()
             if register := self.upkeep.after_release():
                 self._append(register.stream, self._history.restated(register, self.clock.now()))

@@ -31,6 +31,7 @@ from meadows.server.replies.interests import InterestReplies
 from meadows.server.replies.moderation import ModerationReplies
 from meadows.server.replies.notifications import NotificationReplies
 from meadows.server.replies.outcome import Outcome
+from meadows.server.replies.searches import SearchReplies
 from meadows.server.session import FULL_LOAD, Session
 
 C = TypeVar("C", bound=commands.Command)
@@ -87,6 +88,7 @@ class Operations:
         rooms: GroupReplies,
         interests: InterestReplies,
         moderating: ModerationReplies,
+        searches: SearchReplies,
         pushes: NotificationReplies,
     ) -> None:
         on, c = Operation, commands
@@ -100,6 +102,7 @@ class Operations:
             Name.BOT_RESPONSE: on(c.Post, messages.post, interests.resume_call, bots_only=True),
             Name.FORM_SUBMISSION: on(c.SubmitForm, messages.submit_form),
             Name.LABEL_ASSIGNED: on(c.AssignLabels, annotations.assign_labels, bots_only=True),
+            Name.SUPERSEDE_LABELS: on(c.AboutLabels, annotations.supersede_labels),
             Name.REMOVE_MESSAGE: on(c.AboutMessage, annotations.remove_message),
             Name.EDIT_MESSAGE: on(c.EditMessage, changes.edit_message),
             Name.STREAM_MESSAGE: on(c.StreamMessage, changes.stream_message, rooms.stream),
@@ -112,7 +115,10 @@ class Operations:
             # History
             Name.FETCH_MESSAGES: on(c.FetchMessages, reads.look_at_group, history.fetch_messages, load=_READ),
             Name.FETCH_HISTORY: on(c.FetchHistory, reads.look_at_group, history.fetch_history, load=_READ),
-            Name.FETCH_TRACE: on(c.FetchTrace, reads.look_at_message, history.fetch_trace, load=_READ),
+            Name.FETCH_TRACE: on(c.FetchTrace, reads.look_at_message, searches.trace, load=_READ),
+            Name.FETCH_ANSWERS: on(c.FetchAnswers, reads.look_at_message, history.fetch_answers, load=_READ),
+            Name.SEARCH: on(c.Search, _no_history, searches.search, load=FULL_LOAD),
+            Name.LIST_LABELS: on(c.Command, _no_history, searches.list_labels, load=FULL_LOAD),
             # Groups. After a deletion the sender's next event waits for the archiving, so it can be create_group.
             Name.CREATE_GROUP: on(c.CreateGroup, groups.create_group, rooms.created, load=16),
             Name.LIST_GROUPS: on(c.Command, _no_history, rooms.list_groups, load=_READ),

@@ -7,8 +7,8 @@ import math
 import time
 from collections import Counter, OrderedDict, defaultdict, deque
 
-from meadows.events.clock import seconds_of
 from meadows.protocol import Message, MessageType, Refusal, limits
+from meadows.protocol.times import seconds_of
 from meadows.routing.connection import Connection
 from meadows.server.settings import Settings
 

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import shutil
+from contextlib import suppress
 from itertools import count
 
 import pytest
@@ -20,8 +21,11 @@ ID = "1" * 13 + "-" + "a" * 12
 
 def files_with(directory, text):
     spellings = (text.encode(), json.dumps(text)[1:-1].encode())
-    files = [path for path in directory.rglob("*") if path.is_file()]
-    return sorted(path.name for path in files if any(each in path.read_bytes() for each in spellings))
+    found = []
+    for path in directory.rglob("*"):
+        with suppress(FileNotFoundError, IsADirectoryError):  # SQLite's own files come and go.
+            found += [path.name] * any(each in path.read_bytes() for each in spellings)
+    return sorted(found)
 
 
 @pytest.fixture

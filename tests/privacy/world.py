@@ -26,6 +26,7 @@ class World:
         self.hidden = []
         """The group and id of each message that no outsider may know of."""
         self.public = []
+        self.forms = []
         self.hidden_groups = ["vault"]
         self.count = 0
 
@@ -152,6 +153,9 @@ class World:
             await self.hide("user-in", "message", {**place, "content": self.secret(), "to": FORMER}, place["group_id"])
         label = ["bot-in", "noted", "1.0.0", {"text": self.secret()}]
         await self.wires["bot-in"].do("label_assigned", {"target_msg_id": target, "labels": [label]})
+        secret_label = ["bot-in", self.secret(), "1.0.0"]
+        await self.wires["bot-in"].do("label_assigned", {"target_msg_id": target, "labels": [secret_label]})
+        await self.wires["bot-in"].do("supersede_labels", {"target_msg_id": target, "labels": [label]})
         for emoji in (self.secret(), taken_back := self.secret(), taken_back):
             await self.wires["bot-in"].do("add_reaction", {"target_message_id": target, "emoji": emoji})
         await self.say("user-in", "in the open", quoted_message={"id": target})
@@ -181,7 +185,8 @@ class World:
 
     async def sealed_form(self, place):
         metadata = {"meadows": {"form_handling": {"answer_label": ANSWER, "sealed": True}}}
-        await self.answer(await self.say("bot-in", "a quiz", metadata=metadata), "general")
+        self.forms.append(await self.say("bot-in", "a quiz", metadata=metadata))
+        await self.answer(self.forms[-1], "general")
 
     async def answer(self, form, group_id):
         for naming in ({"reply_to": form}, {"answer_label": ANSWER, "group_id": group_id}):
@@ -226,6 +231,8 @@ class World:
                 "form_submission",
                 "edit_message",
                 "close_form",
+                "fetch_answers",
+                "supersede_labels",
                 "form_result",
             ]
             about = dict.fromkeys(
@@ -245,6 +252,8 @@ class World:
         ]
         allowed += [("fetch_history", {"all": True, "limit": 1_000, **rest}) for rest in ({}, {"after": 0})]
         allowed += [("fetch_messages", {"message_ids": ids + self.public}), ("join_group", {"group_id": "general"})]
+        allowed += [("search", {"query": each}) for each in (SECRET, "label:noted", "-nothing", "in:vault")]
+        allowed += [("list_labels", {}), *(("fetch_answers", {"message_id": each}) for each in self.forms)]
         allowed += [("list_groups", {}), ("authenticate", {"token": wire.token, "positions": everywhere})]
         allowed += [(SUBSCRIBE, {"name": "all", "scope": "global", "deliver": "both", "from": everywhere})]
         allowed += {

@@ -3,7 +3,7 @@
 from typing import Any
 
 from meadows.protocol import EventName
-from meadows.protocol.commands import FetchHistory, FetchMemory, FetchMessages, FetchTrace, RequestId
+from meadows.protocol.commands import FetchAnswers, FetchHistory, FetchMemory, FetchMessages, RequestId
 from meadows.reader import Page
 from meadows.routing import frames
 from meadows.server.replies.outcome import Ack, Outcome, once_read
@@ -19,8 +19,9 @@ def fetch_messages(session: Session, command: FetchMessages, _: None) -> Outcome
     return _send(session, EventName.FETCH_MESSAGES_RESULT, command.request_id, page)
 
 
-def fetch_trace(session: Session, command: FetchTrace, _: None) -> Outcome:
-    return _send(session, EventName.FETCH_TRACE_RESULT, command.request_id, session.reader.trace(command.message_id))
+def fetch_answers(session: Session, command: FetchAnswers, _: None) -> Outcome:
+    page = session.reader.answers(command.message_id, command.after)
+    return _send(session, EventName.FETCH_ANSWERS_RESULT, command.request_id, page)
 
 
 def fetch_memory(session: Session, command: FetchMemory, _: None) -> Ack:
