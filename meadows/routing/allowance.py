@@ -5,17 +5,15 @@ every message. What they take beyond it comes out of a reserve of 30 ms, which r
 half of the reserve, so a runaway leaves some for the others.
 """
 
-import logging
 import time
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 from meadows.jsonlogic import Meter, TooCostly
 from meadows.jsonlogic.meter import STEPS_PER_SECOND
 from meadows.protocol import Refusal, limits
-
-logger = logging.getLogger("meadows")
 
 A = TypeVar("A")
 R = TypeVar("R")
@@ -28,7 +26,6 @@ _REFILL_SECONDS = 1.0
 _RUN_STEPS = 8
 _FRAME_STEPS = 20
 _FRAME_BYTES_PER_STEP = 200
-_WARNING_SECONDS = 60.0
 
 
 class Overrun(TooCostly):
@@ -40,8 +37,9 @@ class Spent(TooCostly):
 
 
 class Allowance:
-    def __init__(self, owner: str) -> None:
-        self._owner = owner
+    def __init__(self, name_owner: Callable[[str, str], None]) -> None:
+        self.name_owner = name_owner
+        """Tells the operator of a limit that the owner has met, with a sentence."""
         self._held: Counter[str] = Counter()
         self._held_bytes = 0
         self._reserve = _RESERVE_STEPS
@@ -50,7 +48,6 @@ class Allowance:
         self._turn = -1
         self._turn_left = 0
         self._meter = Meter()
-        self._warned_at: dict[str, float] = {}
 
     def hold(self, kind: str, size_bytes: int, *, replacing_bytes: int | None = None) -> None:
         """`kind` is `pattern` or `subscription`. A rule that is replaced must still be released."""
@@ -64,7 +61,6 @@ class Allowance:
             self._held[kind] += 1
             self._held_bytes += size_bytes
             return
-        self.warn("holdings", f"was refused a {kind}. {problem}")
         raise Refusal(f"too_many_{kind}s", f"{problem} Unregister some.")
 
     def release(self, kind: str, size_bytes: int) -> None:
@@ -107,13 +103,6 @@ class Allowance:
     def note_suspension(self) -> None:
         self._spent_until = time.monotonic() + limits.SUSPENSION_SECONDS
 
-    def warn(self, topic: str, what_happened: str) -> None:
-        """Tells the operator, once a minute for each topic."""
-        now = time.monotonic()
-        if topic not in self._warned_at or now > self._warned_at[topic] + _WARNING_SECONDS:
-            self._warned_at[topic] = now
-            logger.warning("%r %s", self._owner, what_happened)
-
     def _draw(self, steps: int) -> None:
         if self._reserve == _RESERVE_STEPS:
             self._refilled_at = time.monotonic()
@@ -130,8 +119,11 @@ class Allowance:
 class Allowances(dict[str, Allowance]):
     """By identity, so that neither reconnecting nor a second connection gets another."""
 
+    def __init__(self) -> None:
+        self.name_culprit: Callable[[str, str, str], None] = lambda identity, limit, sentence: None
+
     def __missing__(self, owner: str) -> Allowance:
-        return self.setdefault(owner, Allowance(owner))
+        return self.setdefault(owner, Allowance(partial(self.name_culprit, owner)))
 
 
 def free_frames(size_bytes: int) -> int:

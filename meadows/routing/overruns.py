@@ -23,7 +23,7 @@ def report_overrun(kind: str, rules: Iterable[Rule], served: Served) -> None:
     record = served.record
     message_id = record.id if isinstance(record, Message) else getattr(record, "target_msg_id", None)
     for rule, names, which in _by_connection(kind, rules):
-        rule.allowance.warn("overrun", f"has a rule that took too long on a record and skipped it: {which}.")
+        rule.allowance.name_owner("overrun", f"A record took too long for {which}, and was skipped.")
         text = f"Record {record.seq} of {served.group_id} took too long for {which}, and was skipped. {_ADVICE}"
         where = {"group_id": served.group_id, "seq": record.seq, "message_id": message_id}
         rule.connection.report(Refusal(f"{kind}_overrun", text, name=rule.name, names=names, **where))
@@ -33,7 +33,7 @@ def report_suspension(kind: str, rules: Iterable[Rule]) -> None:
     seconds = limits.SUSPENSION_SECONDS
     for rule, names, which in _by_connection(kind, rules):
         rule.allowance.note_suspension()
-        rule.allowance.warn("suspension", f"has rules that take too much time. Suspended for {seconds:g} s: {which}.")
+        rule.allowance.name_owner("time for rules", f"The hub suspends {which} for {seconds:g} s.")
         text = (
             f"Your rules have used up their share of the hub's time, so it suspends {which} for {seconds:g} s. Only a "
             "subscription with `from`, `durable` or `window` then gets what it missed. Use fewer or simpler rules."

@@ -103,6 +103,7 @@ class Hub:
         self._bots: dict[Session, None] = {}
         self._connections: dict[str, dict[Session, None]] = {}
         """By identity, oldest first."""
+        self.router.allowances.name_culprit = self._culprits.name
         inboxes = self.router.inboxes
         inboxes.is_paced, inboxes.on_done = bool(settings.write_rate_limit), self._finish_command
         inboxes.on_flood = lambda asker, sentence: self._culprits.name(asker, "commands", sentence)

@@ -28,7 +28,7 @@ def test_the_matcher_agrees_with_trying_every_predicate(written, labels):
             assert sorted(each.number for each in matcher.match(label)) == expected
 
     for number, predicate in enumerate(map(Predicate, written + written[:2])):
-        subscription = Subscription(None, Subscribe(name="s"), predicate, Allowance("user-a"), "")
+        subscription = Subscription(None, Subscribe(name="s"), predicate, Allowance(print), "")
         matcher.add(subscription)
         live[subscription] = predicate
         if number % 4 == 0:
