@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from benchmarks.workload import SIDES, Row, Target, Workload, limit, share_of, times
-from benchmarks.workloads import bots, catching_up, chat, commands, history, matching, neighbours, sdk
+from benchmarks.workloads import bots, catching_up, chat, commands, full_room, history, matching, neighbours, sdk
 
 _OURS = ("ours",)
 _AS_FAST = 0.9
@@ -180,13 +180,31 @@ WORKLOADS = [
     Workload(
         "neighbours",
         neighbours.bad_neighbours,
-        _one(
-            "p99 ms of a user beside a flooder with {count} in flight, stalled readers and a runaway regex",
-            limit(100),
-            key="p99_ms",
+        (
+            Row("p50 ms of a bystander beside every abuse at once, among {count} groups", "median_ms"),
+            Row("p99 ms of the same", "p99_ms", (limit(50),)),
+            Row("MB resident at most", "peak_mb", (limit(neighbours.MEMORY_CAP_MB),)),
+            Row("culprits that the operator's log does not name", "unnamed", (limit(0),)),
         ),
         _OURS,
-        count=2_000,
+        count=neighbours.GROUPS,
+        patience=3,
+        note="The abuses are in `benchmarks/programs/abusers.py`, and each run's progress line says whom the log "
+        "named. On Linux the hub is capped at 1 GB. A stale ntfy token is left out, since the default server is "
+        "ntfy.sh.",
+    ),
+    Workload(
+        "full-room",
+        full_room.full_room,
+        (
+            Row(
+                "s to the slowest reply, as {count} people each send 3 commands in 10 s", "slowest_seconds", (limit(2),)
+            ),
+            Row("replies missing 10 s later", "missing", (limit(0),)),
+        ),
+        count=full_room.PEOPLE,
+        compares_clients=True,
+        note="Each SDK's own example echo bot, on our server, beside one user who sends `@echo help` in a tight loop.",
     ),
     Workload(
         "sdk-send",

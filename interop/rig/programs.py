@@ -4,6 +4,7 @@ import asyncio
 import os
 import socket
 import subprocess
+import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Self
@@ -61,6 +62,13 @@ class Program:
     @property
     def resident_bytes(self) -> int:
         return int(psutil.Process(self.process.pid).memory_info().rss)
+
+    def cap_memory(self, most_bytes: int) -> bool:
+        """Beyond this, its allocations fail. False where the platform cannot do that to a running process."""
+        if sys.platform != "linux":
+            return False
+        psutil.Process(self.process.pid).rlimit(psutil.RLIMIT_DATA, (most_bytes, most_bytes))
+        return True
 
     def kill(self) -> None:
         self.process.kill()

@@ -63,10 +63,8 @@ class Server:
         self.launch()
         await self.program.listens(self.port)
 
-    def token(self, identity: str) -> str:
-        """`identity` is `user-NAME` or `bot-NAME`."""
-        role, _, name = identity.partition("-")
-        return sign(build_claims(name=name, role=JWTRole(role)), self._key)
+    def token(self, identity: str, *permissions: str) -> str:
+        return token_of(identity, self._key, *permissions)
 
     async def open(self, transport: type[AnyLink]) -> AnyLink:
         link = await transport.open(self.port)
@@ -85,6 +83,12 @@ class Server:
         variables = {"MEADOWS_SERVER_URL": self.url, "MEADOWS_JWT_TOKEN": self.token(identity), **checkout, **variables}
         self._programs.append(Program(identity, self.folder, *command, **variables))
         return self._programs[-1]
+
+
+def token_of(identity: str, key: bytes, *permissions: str) -> str:
+    """`identity` is `user-NAME` or `bot-NAME`."""
+    role, _, name = identity.partition("-")
+    return sign(build_claims(name=name, role=JWTRole(role), permissions=permissions), key)
 
 
 def chat_message(identity: str, group_id: str, content: str) -> dict[str, Any]:
