@@ -144,7 +144,7 @@ async def _leak(me: Abuser) -> None:
     while True:
         links = [link for link in links if not link.failure]
         if len(links) < len(me.times(2_000)):
-            links.append(await me.connect())
+            links += await asyncio.gather(*(me.connect() for _ in me.times(50)))
         else:
             await asyncio.sleep(0.1)
 
