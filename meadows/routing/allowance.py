@@ -45,6 +45,7 @@ class Allowance:
         self._reserve = _RESERVE_STEPS
         self._refilled_at = 0.0
         self._spent_until = 0.0
+        """Until then it gets no time for a long text, and none at all while in debt, even for a rule made anew."""
         self._turn = -1
         self._turn_left = 0
         self._meter = Meter()
@@ -71,13 +72,17 @@ class Allowance:
         """`turn` numbers the label or message, and `size_bytes` is that of its text. Raises Overrun or Spent."""
         if turn != self._turn:
             self._turn, self._turn_left = turn, _TURN_STEPS
-            # Registering a suspended rule again must not buy the time for a long text again.
             if self._reserve == _RESERVE_STEPS or self._refill() > self._spent_until:
                 self._turn_left += size_bytes // 2
+            elif self._reserve < 0:
+                self._turn_left = 0
         meter = self._meter
         meter.left = granted = self._turn_left + max(self._reserve, 0) // 2
         try:
-            return rule(subject, meter)
+            result = rule(subject, meter)
+            if meter.left < 0 and self._reserve < 0:  # Or work that always finishes could run up any debt.
+                raise TooCostly
+            return result
         except TooCostly:
             raise (Overrun if self._reserve > _LOW_STEPS else Spent) from None
         finally:

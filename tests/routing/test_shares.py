@@ -1,9 +1,11 @@
 """An identity's rules have a share of the hub's time and memory, and none is ever taken away."""
 
 import asyncio
+import time
 
 import pytest
 
+from meadows.jsonlogic.regexes import compile_regex
 from meadows.protocol import limits
 from tests.support.wire import until
 
@@ -104,6 +106,25 @@ async def test_an_overrun_costs_a_subscription_one_record_and_is_reported(local,
     error = await owner.next("error")
     assert (error["code"], error["name"], error["seq"]) == ("subscription_overrun", "s", bait["seq"])
     assert (await owner.next("label_assigned"))["seq"] == easy["seq"]
+
+
+@pytest.mark.parametrize("regex", ["x", "(unclosed"])
+async def test_registering_a_suspended_rule_again_buys_no_more_time(local, no_refill, monkeypatch, regex):
+    compiled = []
+
+    def compile_slowly(source):
+        compiled.append(source)
+        started = time.thread_time()
+        while time.thread_time() < started + 0.02:
+            pass
+        return compile_regex(source)
+
+    monkeypatch.setattr("meadows.jsonlogic.compiler.compile_computed_regex", compile_slowly)
+    owner, predicate = await local.connect("user-x"), {"regex_match": ["x", {"var": "metadata.regex"}]}
+    for _ in range(10):
+        await owner.do("register_label_subscription", {"name": "s", "predicate": predicate})
+        await owner.do("message", labelled("l", regex=regex))
+    assert 0 < len(compiled) <= 4
 
 
 async def test_a_hidden_record_costs_a_rule_nothing_and_does_not_blind_it(local):
