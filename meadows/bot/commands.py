@@ -1,23 +1,19 @@
 """Commands and services: functions whose signatures read the text that they are sent."""
 
-from __future__ import annotations
-
 import inspect
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
 from meadows.bot.arguments import Signature, UserError
 from meadows.bot.events import Context, Event, FormEvent
-from meadows.client import Receipt
-from meadows.client.calls import rpc_metadata
-from meadows.client.running import Handler
+from meadows.bot.sending import Sender
+from meadows.client import Delivery, Handler, Receipt
+from meadows.client.envelopes import rpc_metadata
 from meadows.protocol import limits
-
-if TYPE_CHECKING:
-    from meadows.bot.decorators import Bot
+from meadows.protocol.claims import name_in
 
 
 def name_of(function: Callable[..., Any]) -> str:
@@ -45,19 +41,19 @@ class Command:
         self.name = name
         self.summary = summary_of(function)
         self.signature = Signature(function, Context)
-        self._handler = Handler(function, self._explain)
+        self._handler = Handler(function, self._answer, self._explain)
 
-    def usage(self, bot: Bot) -> str:
-        return f"`{f'@{bot.name} {self.name} {self.signature.usage}'.rstrip()}`"
+    def usage(self, bot: Sender) -> str:
+        return f"`{f'@{name_in(bot.id)} {self.name} {self.signature.usage}'.rstrip()}`"
 
-    def begin(self, context: Context, text: str) -> None:
+    def begin(self, context: Context, text: str, delivery: Delivery) -> None:
         try:
             values = self.signature.parse(text)
         except UserError as mistake:
             context.reply(f"{mistake} Write {self.usage(context.bot)}.")
             return
         arguments = [context, *values] if self.signature.wants_context else values
-        context.bot.client.core.runner.start(self._handler, arguments, context, self._answer)
+        delivery.run(self._handler, arguments, context)
 
     def _answer(self, context: Context, result: object) -> None:
         if result is not None and not isinstance(result, Receipt):
@@ -71,13 +67,13 @@ class Command:
 
 
 class Service:
-    def __init__(self, bot: Bot, label: str, function: Callable[..., Any]) -> None:
+    def __init__(self, bot: Sender, label: str, function: Callable[..., Any]) -> None:
         self._bot = bot
         self._label = label
         self._signature = Signature(function, Context)
-        self._handler = Handler(function, self._explain)
+        self._handler = Handler(function, self._answer, self._explain)
 
-    def take(self, request: dict[str, Any]) -> None:
+    def take(self, request: dict[str, Any], delivery: Delivery) -> None:
         if request["type"] != "rpc_request" or not self._is_meant(request):
             return
         context, signature = Context(self._bot, request), self._signature
@@ -89,7 +85,7 @@ class Service:
             self._explain(context, UserError(f"{mistake} Send `{signature.usage}`."))
             return
         arguments = [context, *values] if signature.wants_context else values
-        self._bot.client.core.runner.start(self._handler, arguments, context, self._answer)
+        delivery.run(self._handler, arguments, context)
 
     def _is_meant(self, request: dict[str, Any]) -> bool:
         """A rival hears a call too, but only to watch. A caller's own origin names nobody."""

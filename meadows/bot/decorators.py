@@ -2,31 +2,27 @@
 
 import inspect
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable
 from typing import Any, TypeVar, overload
 
 from meadows.bot import forms
+from meadows.bot.anybot import AnyBot
 from meadows.bot.arguments import UserError
-from meadows.bot.base import BaseBot
 from meadows.bot.commands import Command, Service, name_of, reply_with, tell_user_error
 from meadows.bot.events import Context, FormEvent, LabelEvent, MessageEvent, PatternEvent
 from meadows.bot.memory import Store
 from meadows.bot.predicates import predicate
-from meadows.client import Receipt
-from meadows.client.calls import Call, service_label
-from meadows.client.client import Payload, Start
-from meadows.client.running import Handler
+from meadows.client import Delivery, Handler, Payload, Start
+from meadows.client.envelopes import service_label
 from meadows.protocol import EventName, JWTRole, Refusal, build_claims
-from meadows.protocol.names import GENERAL
 from meadows.protocol.refusal import shown
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_FORM_VERSION = "1.0.0"
 _ROOM_LABELS = predicate(label="room:*", origin="meadows")
 
 
-class Bot(BaseBot):
+class Bot(AnyBot):
     """`version` is that of its labels. With `memory`, handlers have `event.memory`."""
 
     def __init__(
@@ -49,6 +45,7 @@ class Bot(BaseBot):
         self._commands: dict[str, Command] = {}
         self._names: set[str] = set()
         self._on_start: list[Callable[[], None]] = []
+        self.client.listen(EventName.BOT_COMMAND, self._take_command)
 
     @property
     def name(self) -> str:
@@ -88,7 +85,7 @@ class Bot(BaseBot):
             if name in self._names:
                 raise ValueError(f"There are two services named {label}. Rename one.")
             self._names.add(name)
-            self.client.on_subscribed_message(name, inline=True)(Service(self, label, function).take)
+            self.client.listen(EventName.MESSAGE, Service(self, label, function).take, name)
             # In a queue, so that copies of this bot share the calls, and so that it never reads history.
             wanted, queue = predicate(label=label, version=version), f"{self.BOT_NAME} {name}"
             self.register_label_subscription(name, wanted, "global", None, "message_only", queue=queue)
@@ -110,12 +107,12 @@ class Bot(BaseBot):
         def register(function: F) -> F:
             name, handler = self._handler_for(function)
 
-            def take(envelope: Payload) -> None:
+            def take(envelope: Payload, delivery: Delivery) -> None:
                 if envelope["user_id"] != self.id and not envelope["removed"]:
                     event = MessageEvent(self, envelope)
-                    self._runner.start(handler, (event,), event, reply_with)
+                    delivery.run(handler, (event,), event)
 
-            self.client.on_subscribed_message(name, inline=True)(take)
+            self.client.listen(EventName.MESSAGE, take, name)
             self._follow(name, _ROOM_LABELS, "message_only", group, start, durable)
             return function
 
@@ -143,22 +140,22 @@ class Bot(BaseBot):
             name, handler = self._handler_for(function)
             latest: list[Payload] = [{}]
 
-            def run(frame: Payload, envelope: Payload) -> None:
+            def run(frame: Payload, envelope: Payload, delivery: Delivery) -> None:
                 for each in frame["labels"] if envelope["user_id"] != self.id and not envelope["removed"] else ():
                     event = LabelEvent(self, envelope, each, frame["applied_by"])
-                    self._runner.start(handler, (event,), event, reply_with)
+                    delivery.run(handler, (event,), event)
 
-            def take(frame: Payload) -> None:
+            def take(frame: Payload, delivery: Delivery) -> None:
                 if frame.get("removed") or frame.get("address"):
                     return
                 if latest[0].get("id") == frame["target_msg_id"]:
-                    run(frame, latest[0])
+                    run(frame, latest[0], delivery)
                 else:  # the hub sends a message only with the first of its labels that matches
                     records = self.fetch_messages([frame["target_msg_id"]], frame["group_id"])
-                    self._runner.after(records, lambda found: run(frame, found[0]))
+                    delivery.after(records, lambda found: run(frame, found[0], delivery))
 
-            self.client.on_subscribed_message(name, inline=True)(lambda envelope: latest.__setitem__(0, envelope))
-            self.client.on_label_assigned(name, inline=True)(take)
+            self.client.listen(EventName.MESSAGE, lambda envelope, _: latest.__setitem__(0, envelope), name)
+            self.client.listen(EventName.LABEL_ASSIGNED, take, name)
             self._follow(
                 name, predicate(where, label=label, origin=origin, version=version), "both", group, start, durable
             )
@@ -173,12 +170,12 @@ class Bot(BaseBot):
         def register(function: F) -> F:
             name, handler = self._handler_for(function)
 
-            def take(match: Payload) -> None:
+            def take(match: Payload, delivery: Delivery) -> None:
                 if match["name"] == name and match["sender"] != self.id:
                     event = PatternEvent(self, match, match["message_id"], match["sender"])
-                    self._runner.start(handler, (event,), event, reply_with)
+                    delivery.run(handler, (event,), event)
 
-            self.client.on(EventName.PATTERN_MATCHED, take, inline=True)
+            self.client.listen(EventName.PATTERN_MATCHED, take)
             self.register_pattern(name, regex, "room" if group else "global", group)
             return function
 
@@ -194,26 +191,26 @@ class Bot(BaseBot):
         def register(function: F) -> F:
             name, handler = self._handler_for(function)
 
-            def run(envelope: Payload, found: list[Payload]) -> None:
+            def run(envelope: Payload, found: list[Payload], delivery: Delivery) -> None:
                 event: FormEvent[Any] = FormEvent(self, envelope, found[0] if found else None)
                 try:
                     event.read(form)
                 except UserError as mistake:
                     tell_user_error(event, mistake)
                 else:
-                    self._runner.start(handler, (event,), event, reply_with)
+                    delivery.run(handler, (event,), event)
 
-            def take(envelope: Payload) -> None:
+            def take(envelope: Payload, delivery: Delivery) -> None:
                 if envelope["type"] == "form_submission" and not envelope["removed"]:
                     # Only the form says how far `private=False` may reach.
                     posted = self.fetch_messages([envelope.get("reply_to", "")], envelope["group_id"])
-                    self._runner.after(posted, lambda found: run(envelope, found))
+                    delivery.after(posted, lambda found: run(envelope, found, delivery))
 
             def follow() -> None:  # once the token has said who this bot is
                 wanted = predicate(label=forms.answer_name(form), origin=origin or self.id)
                 self._follow(name, wanted, "message_only", None, "now", durable, rewinds=False)
 
-            self.client.on_subscribed_message(name, inline=True)(take)
+            self.client.listen(EventName.MESSAGE, take, name)
             if self._unregistered is None:
                 follow()
             else:
@@ -221,50 +218,6 @@ class Bot(BaseBot):
             return function
 
         return register
-
-    def ask(
-        self,
-        content: str,
-        form: type | str,
-        html: str | None = None,
-        *,
-        values: Mapping[str, Any] | None = None,
-        hidden: Collection[str] = (),
-        submit: str = "Submit",
-        shared: bool = False,
-        group_id: str = GENERAL,
-        **fields: Any,
-    ) -> Receipt[Payload]:
-        """Posts a form made from a pydantic model, or your own `html` under a name. `on_form` gets the answers.
-
-        `values` fills fields in, and those in `hidden` are not shown. The form is sealed unless `shared`.
-        """
-        if html is None and not isinstance(form, str):
-            html = forms.form_html(form, values or {}, hidden, submit)
-        answer_label = (self.id, forms.answer_name(form), _FORM_VERSION)
-        return self.send_form(content, answer_label, html, group_id, sealed=not shared, **fields)
-
-    def call(
-        self,
-        service: str,
-        content: str = "",
-        *,
-        provider: str | None = None,
-        version: str = "1.0.0",
-        timeout: float = 30.0,
-        group_id: str | None = None,
-    ) -> Call:
-        """Calls `service:NAME`, at the bot `provider` if given. For the answer, `await` this or take its `result()`."""
-        group_id, to = self.discretion.place_call(group_id)
-        return self.client.request(
-            service_label(service),
-            content,
-            semver=version,
-            timeout=timeout,
-            group_id=group_id,
-            provider=provider,
-            to=to,
-        )
 
     def format_help_response(self) -> str:
         lines = [f"- {command.usage(self)} {command.summary}".rstrip() for command in self._commands.values()]
@@ -274,10 +227,10 @@ class Bot(BaseBot):
         while self._on_start:
             self._on_start.pop(0)()
 
-    def _take_command(self, data: Payload) -> None:
+    def _take_command(self, data: Payload, delivery: Delivery) -> None:
         context, asked = Context(self, data), data["command"].lower()
         if command := self._commands.get(asked):
-            command.begin(context, "".join(data["raw_args"]))
+            command.begin(context, "".join(data["raw_args"]), delivery)
         elif asked in ("", "help"):
             context.reply(self.format_help_response())
         else:
@@ -285,7 +238,7 @@ class Bot(BaseBot):
 
     def _handler_for(self, function: Callable[..., Any]) -> tuple[str, Handler]:
         """A durable position is kept under the name, so a new version of the bot has a position of its own."""
-        handler = Handler(function, tell_user_error)
+        handler = Handler(function, reply_with, tell_user_error)
         try:
             inspect.signature(function).bind(None)
         except TypeError:

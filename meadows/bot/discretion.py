@@ -1,28 +1,19 @@
 """Keeping what a bot sends as private as the message that it answers."""
 
-from typing import Any
-
-from meadows.client import MeadowClient
-from meadows.client.audiences import answering, identities_of
-from meadows.client.client import Payload
-from meadows.client.running import current_run
+from meadows.client import MeadowClient, Payload
+from meadows.client.envelopes import answering, identities_of
 from meadows.protocol.names import GENERAL
 
 
 class Discretion:
     def __init__(self, client: MeadowClient) -> None:
         self._client = client
-        self._audiences = client.core.audiences
+        self._audiences = client.audiences
 
     @property
     def occasion(self) -> Payload | None:
         """The message that the calling handler was started for."""
-        run = current_run.get()
-        if run is None or run.runner is not self._client.core.runner:
-            return None
-        subject = run.subject or next(iter(run.args), None)
-        frame: Any = getattr(subject, "data", subject)
-        if not isinstance(frame, dict) or "group_id" not in frame:
+        if not (frame := self._client.occasion) or "group_id" not in frame:
             return None
         return self._audiences.narrowed.get(frame.get("target_msg_id", ""), frame)
 

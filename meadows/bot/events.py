@@ -1,23 +1,17 @@
 """What a decorated handler is given: something that happened, with the ways to answer it."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
 from meadows.bot import forms
 from meadows.bot.memory import Memory
-from meadows.client import Receipt
-from meadows.client.audiences import answering
-from meadows.client.calls import Call, service_label
-from meadows.client.client import Payload
+from meadows.bot.sending import Sender
+from meadows.client import Call, Payload, Receipt
+from meadows.client.envelopes import answering, service_label
 from meadows.protocol import EventName, Message
 from meadows.protocol.claims import name_in
-
-if TYPE_CHECKING:
-    from meadows.bot.decorators import Bot
 
 T = TypeVar("T")
 
@@ -31,7 +25,7 @@ class Event:
 
     __slots__ = ("bot", "data", "group_id", "message_id", "sender")
 
-    def __init__(self, bot: Bot, data: Payload, message_id: str, sender: str) -> None:
+    def __init__(self, bot: Sender, data: Payload, message_id: str, sender: str) -> None:
         self.bot = bot
         self.data = data
         """The frame's payload."""
@@ -47,7 +41,7 @@ class Event:
     @property
     def is_private(self) -> bool:
         """Whether the message has a `to`, or is in a private group or a direct conversation."""
-        return self.bot.client.core.audiences.is_private(self.data)
+        return self.bot.client.audiences.is_private(self.data)
 
     @property
     def memory(self) -> Memory:
@@ -133,7 +127,7 @@ class PatternEvent(Event):
 class MessageEvent(Event):
     __slots__ = ("content",)
 
-    def __init__(self, bot: Bot, envelope: Payload) -> None:
+    def __init__(self, bot: Sender, envelope: Payload) -> None:
         super().__init__(bot, envelope, envelope["id"], envelope["user_id"])
         self.content: str = envelope["content"]
 
@@ -162,7 +156,7 @@ class LabelEvent(MessageEvent):
 
     __slots__ = ("applied_by", "metadata", "name", "origin", "version")
 
-    def __init__(self, bot: Bot, envelope: Payload, label: Payload, applied_by: str) -> None:
+    def __init__(self, bot: Sender, envelope: Payload, label: Payload, applied_by: str) -> None:
         super().__init__(bot, envelope)
         self.origin: str = label["origin"]
         self.name: str = label["label"]
@@ -179,7 +173,7 @@ class FormEvent(MessageEvent, Generic[T]):
     answers: T
     """The validated model, or for a form that was written in HTML, a dict."""
 
-    def __init__(self, bot: Bot, envelope: Payload, form: Payload | None = None) -> None:
+    def __init__(self, bot: Sender, envelope: Payload, form: Payload | None = None) -> None:
         super().__init__(bot, envelope)
         self.form_id: str | None = envelope.get("reply_to")
         self._form = form or {}

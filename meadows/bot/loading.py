@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from meadows.bot import process
-from meadows.bot.base import BaseBot
+from meadows.bot.anybot import AnyBot
 from meadows.protocol import Refusal
 
 
@@ -29,12 +29,12 @@ def run_file(file: Path, *, rewind: bool, once: bool) -> None:
         _only_bot(names, file).connect()
 
 
-def _only_bot(names: dict[str, Any], file: Path) -> BaseBot:
-    bots = {id(value): value for value in names.values() if isinstance(value, BaseBot)}
+def _only_bot(names: dict[str, Any], file: Path) -> AnyBot:
+    bots = {id(value): value for value in names.values() if isinstance(value, AnyBot)}
     classes = [
         value
         for value in names.values()
-        if isinstance(value, type) and issubclass(value, BaseBot) and value.__module__ == "__main__"
+        if isinstance(value, type) and issubclass(value, AnyBot) and value.__module__ == "__main__"
     ]
     if len(bots) == 1:
         return bots.popitem()[1]

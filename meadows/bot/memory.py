@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from meadows.client import MeadowClient
-from meadows.client.outbox import Outgoing, encoded
+from meadows.client import MeadowClient, Payload, Receipt
+from meadows.client.envelopes import encoded
 from meadows.protocol import EventName, Refusal, limits
 from meadows.protocol.decoding import check_bounds
 from meadows.protocol.refusal import shown
@@ -22,10 +22,11 @@ class Store:
         self.groups: Groups = {}
         """What handlers see."""
         self._stored: Groups = {}
-        self._on_the_way: dict[tuple[str, str], dict[Outgoing, bytes | None]] = {}
-        self._core = client.core
+        self._on_the_way: dict[tuple[str, str], tuple[Receipt[Payload], bytes | None]] = {}
+        """The latest change of each key, until the hub has stored or refused it."""
+        self._client = client
         self._lock = threading.Lock()
-        client.core.recall = self._load
+        client.before_hearing(self._load)
         client.on(EventName.GROUP_DELETED, self._forget, inline=True)
         client.on(EventName.LEFT_GROUP, self._forget_if_private, inline=True)
 
@@ -34,59 +35,46 @@ class Store:
         request: dict[str, Any] = {"group_id": group_id, "key": key, "message_id": message_id}
         if value is not None:
             request["value"] = msgspec.Raw(value)
-        item = Outgoing(EventName.SET_MEMORY, request)
-        check_bounds(item.body, wrapping=1)
+        check_bounds(encoded(request))
+        values = self.groups.get(group_id, {})
+        if len(values) >= limits.MEMORY_KEYS and key not in values:
+            raise Refusal("too_large", f"Memory holds {limits.MEMORY_KEYS:,} keys in a group. Delete some.")
+        # This is outside the lock, since a thread may wait here for the event loop.
+        receipt = self._client.post(EventName.SET_MEMORY, request, sets=("memory", group_id, key))
+        receipt.watched = True
         with self._lock:
-            values = self.groups.get(group_id, {})
-            if len(values) >= limits.MEMORY_KEYS and key not in values:
-                raise Refusal("too_large", f"Memory holds {limits.MEMORY_KEYS:,} keys in a group. Delete some.")
-            self._on_the_way.setdefault((group_id, key), {})[item] = value
+            self._on_the_way[group_id, key] = receipt, value
             _put(self.groups, group_id, key, value)
-        item.when_done(partial(self._settle, group_id, key))
-        try:  # Outside the lock, since a thread may wait here for the event loop.
-            self._core.submit(item, item.lane, self._core.outbox.add)
-        except Refusal as refusal:
-            item.fail(refusal)
-            raise
+        receipt.when_done(partial(self._settle, group_id, key, value))
 
     async def _load(self) -> None:
         """All of it each time, because an erasure may have taken keys."""
         self._stored, after = {}, None
         while True:
-            self._core.outbox.add(page := Outgoing(EventName.FETCH_MEMORY, {"after": after}, passing=True))
-            page.when_done(self._take_page)  # at once, so that pages and changes apply in the hub's order
+            page = self._client.post(EventName.FETCH_MEMORY, {"after": after})
+            page.when_done(self._take_page)  # At once, so that pages and changes apply in the hub's order.
             if (after := (await page).get("next")) is None:
                 break
         with self._lock:
             groups = {group_id: dict(values) for group_id, values in self._stored.items()}
-            for (group_id, key), changes in self._on_the_way.items():
-                _put(groups, group_id, key, next(reversed(changes.values())))
+            for (group_id, key), (_, value) in self._on_the_way.items():
+                _put(groups, group_id, key, value)
             self.groups = groups
 
-    def _take_page(self, page: Outgoing) -> None:
+    def _take_page(self, page: Receipt[Payload]) -> None:
         for entry in () if page.error else page.value["entries"]:
             _put(self._stored, entry["group_id"], entry["key"], msgspec.json.encode(entry["value"]))
 
-    def _settle(self, group_id: str, key: str, item: Outgoing) -> None:
+    def _settle(self, group_id: str, key: str, value: bytes | None, receipt: Receipt[Payload]) -> None:
         with self._lock:
-            changes = self._on_the_way.get((group_id, key), {})
-            if item not in changes:
-                return
-            value, overtaken = changes.pop(item), []
-            if not item.error:
+            if not receipt.error:
                 _put(self._stored, group_id, key, value)
-                # One that waits out a full disk must not be sent again over this newer value.
-                while changes and 0 < (oldest := next(iter(changes))).number < item.number:
-                    overtaken.append(oldest)
-                    del changes[oldest]
-            _put(self.groups, group_id, key, next(reversed(changes.values()), self._stored.get(group_id, {}).get(key)))
-            if not changes:
-                del self._on_the_way[group_id, key]
-        for each in overtaken:
-            each.succeed(item.value)
-        if item.error and item.number and getattr(item.error, "code", "") != "closed":
-            item.watched = True
-            self._core.log(f"memory[{shown(key)}] in {group_id} was not stored, and is undone: {item.error}", "ERROR")
+            if self._on_the_way.get((group_id, key), (receipt,))[0] is receipt:
+                self._on_the_way.pop((group_id, key), None)
+                _put(self.groups, group_id, key, self._stored.get(group_id, {}).get(key))
+        if receipt.error and getattr(receipt.error, "code", "") not in ("closed", "overtaken"):
+            what = f"memory[{shown(key)}] in {group_id} was not stored, and is undone"
+            self._client.log(f"{what}: {receipt.error}", "ERROR")
 
     def _forget(self, frame: dict[str, Any]) -> None:
         with self._lock:
@@ -94,7 +82,7 @@ class Store:
             self._stored.pop(frame["group_id"], None)
 
     def _forget_if_private(self, frame: dict[str, Any]) -> None:
-        if self._core.audiences.is_private(frame):
+        if self._client.audiences.is_private(frame):
             self._forget(frame)
 
 

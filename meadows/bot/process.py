@@ -1,7 +1,5 @@
 """A bot as a process: the event loop, signals, and what it tells whoever watches its terminal."""
 
-from __future__ import annotations
-
 import asyncio
 import gc
 import signal
@@ -9,18 +7,25 @@ import sys
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Protocol
 
+from meadows.client import MeadowClient
 from meadows.eventloop import new_loop
 from meadows.protocol import Refusal
-
-if TYPE_CHECKING:
-    from meadows.bot.base import BaseBot
+from meadows.protocol.claims import name_in
 
 REFUSED = 3
 """The exit status of a bot that has no usable token or address."""
 
 _BLOCKED_SECONDS = 2.0
+
+
+class Runnable(Protocol):
+    client: MeadowClient
+
+    async def start(self, *, rewind: bool = False) -> None: ...
+    async def stop(self) -> None: ...
+    def log(self, message: object, level: str = "INFO") -> None: ...
 
 
 @dataclass
@@ -35,7 +40,7 @@ class Launch:
 launch = Launch()
 
 
-def run(bot: BaseBot) -> None:
+def run(bot: Runnable) -> None:
     if asyncio._get_running_loop():
         raise RuntimeError("An event loop is already running, as in a notebook. Use `await bot.start()` instead.")
     launch.happened = True
@@ -48,27 +53,26 @@ def run(bot: BaseBot) -> None:
         sys.exit(REFUSED)
 
 
-async def _live(bot: BaseBot) -> None:
+async def _live(bot: Runnable) -> None:
     main = asyncio.current_task()
     if main and threading.current_thread() is threading.main_thread() and sys.platform != "win32":
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, lambda: main.cancelling() or main.cancel())
     watch = asyncio.create_task(_warn_of_blocking(bot))
     try:
         await bot.start(rewind=launch.rewind)
-        name = bot.client.claims.name if bot.client.claims else bot.BOT_NAME
-        bot.log(f"Connected to {bot.client.server_url} as @{name}.")
+        bot.log(f"Connected to {bot.client.server_url} as @{name_in(bot.client.id)}.")
         if launch.rewind or launch.once:
             from meadows.bot.progress import show_catching_up
 
-            await show_catching_up(bot)
-        if not launch.once or bot.client.core.ended.done:
+            await show_catching_up(bot.client)
+        if not launch.once or bot.client.closed:
             await bot.client.wait()
     finally:
         watch.cancel()
         await bot.stop()
 
 
-async def _warn_of_blocking(bot: BaseBot) -> None:
+async def _warn_of_blocking(bot: Runnable) -> None:
     clock = asyncio.get_running_loop().time
     while True:
         due = clock() + 1

@@ -15,9 +15,15 @@ import msgspec
 
 from meadows.bot.printing import printable_lines
 from meadows.client import MeadowClient, Receipt, ServiceError, credentials
-from meadows.client.audiences import identities_of, identity_of
-from meadows.client.calls import answer_in, bot_id, request_envelope, service_label
-from meadows.client.outbox import encoded
+from meadows.client.envelopes import (
+    answer_in,
+    bot_id,
+    encoded,
+    identities_of,
+    identity_of,
+    request_envelope,
+    service_label,
+)
 from meadows.protocol import EventName, JWTRole, Refusal, limits, new_message_id
 from meadows.protocol.claims import PERMISSIONS, expiry_seconds, name_in
 from meadows.protocol.names import GENERAL
@@ -198,7 +204,7 @@ async def _visit(given_url: str | None, group_id: str, *permissions: str) -> Asy
     await client.connect(_CONNECT_SECONDS)
     joined = {GENERAL} if minted else set()
     try:
-        if group_id not in client.core.resumer.seen:
+        if group_id not in client.groups:
             await client.emit(EventName.JOIN_GROUP, {"group_id": group_id})
             joined.add(group_id)
         yield client

@@ -1,8 +1,25 @@
-"""A connection to a hub that looks after itself. docs/sdk.md is its manual."""
+"""A connection to a hub that looks after itself. docs/sdk.md is its manual.
 
-from meadows.client.calls import Answer, NoService, ServiceError
-from meadows.client.client import MeadowClient
+Other packages use these names, and the modules `credentials` and `envelopes`. The rest is the client's own.
+"""
+
+from meadows.client.calls import Call, NoService
+from meadows.client.client import MeadowClient, Start
+from meadows.client.envelopes import Answer, Payload, ServiceError
 from meadows.client.receipts import Receipt
+from meadows.client.running import Delivery, Handler
 from meadows.protocol import Refusal
 
-__all__ = ["Answer", "MeadowClient", "NoService", "Receipt", "Refusal", "ServiceError"]
+__all__ = [
+    "Answer",
+    "Call",
+    "Delivery",
+    "Handler",
+    "MeadowClient",
+    "NoService",
+    "Payload",
+    "Receipt",
+    "Refusal",
+    "ServiceError",
+    "Start",
+]

@@ -1,9 +1,13 @@
-"""The way from any thread into the client's event loop, which alone touches the client's state."""
+"""The way from any thread into the client's event loop, which alone touches the client's state.
+
+asyncio's own loop makes a system call for each `call_soon_threadsafe`, which costs a labelling bot half more CPU.
+"""
 
 import asyncio
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import Context, copy_context
 from threading import get_ident
 from typing import Any
 
@@ -14,6 +18,8 @@ class Bridge:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._thread = 0
         self._woken = False
+        self._context = Context()
+        """What crosses must not take the sending thread's context along, since that names a running handler."""
 
     @property
     def on_loop(self) -> bool:
@@ -22,6 +28,7 @@ class Bridge:
     def open(self) -> None:
         """Runs what was asked for before there was a loop."""
         self._loop, self._thread = asyncio.get_running_loop(), get_ident()
+        self._context = copy_context()
         self.drain()
 
     def close(self) -> None:
@@ -36,7 +43,7 @@ class Bridge:
         if not self._woken and (loop := self._loop):
             self._woken = True
             with suppress(RuntimeError):  # the loop has closed
-                loop.call_soon_threadsafe(self.drain)
+                loop.call_soon_threadsafe(self.drain, context=self._context)
 
     def drain(self) -> None:
         self._woken = False

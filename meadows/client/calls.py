@@ -7,9 +7,10 @@ from collections.abc import Callable
 from typing import Any
 
 from meadows.client.audiences import Audiences
+from meadows.client.envelopes import Answer, ServiceError, answer_in
 from meadows.client.outbox import Lane, Outgoing
 from meadows.client.receipts import Receipt
-from meadows.protocol import EventName, MessageType, Refusal, new_message_id
+from meadows.protocol import EventName, Refusal, new_message_id
 from meadows.protocol.refusal import shown
 
 _PATIENCE_SECONDS = 5.0
@@ -19,67 +20,6 @@ _ASK_AGAIN_SECONDS = 0.5
 
 class NoService(TimeoutError):
     """No bot that may answer the call offers the service, so no answer can come."""
-
-
-class ServiceError(Exception):
-    """The service answered with an error."""
-
-
-class Answer(str):
-    """A response's content. `sender` is the bot that gave it: `bot-NAME`."""
-
-    __slots__ = ("sender",)
-
-    sender: str
-
-
-def service_label(name: str) -> str:
-    return name if ":" in name else f"service:{name}"
-
-
-def bot_id(name: str) -> str:
-    return name if name.startswith("bot-") else f"bot-{name.removeprefix('@')}"
-
-
-def request_envelope(
-    label: str,
-    content: str,
-    origin: str,
-    semver: str,
-    group_id: str,
-    request_id: str | None = None,
-    metadata: dict[str, Any] | None = None,
-    to: list[str] | None = None,
-) -> dict[str, Any]:
-    message_id = new_message_id()
-    about = {**(metadata or {}), "request_id": request_id or message_id.partition("-")[2]}
-    envelope: dict[str, Any] = {
-        "id": message_id,
-        "type": MessageType.RPC_REQUEST,
-        "content": content,
-        "group_id": group_id,
-        "labels": [(origin, label, semver, about)],
-    }
-    if to is not None:
-        envelope["to"] = to
-    return envelope
-
-
-def rpc_metadata(envelope: dict[str, Any]) -> dict[str, Any]:
-    """The label metadata that holds a request's or response's `request_id`, and a failed response's `error`."""
-    for label in envelope.get("labels", ()):
-        if len(label) > 3 and label[3] and "request_id" in label[3]:
-            about: dict[str, Any] = label[3]
-            return about
-    return {}
-
-
-def answer_in(response: dict[str, Any]) -> Answer:
-    if rpc_metadata(response).get("error"):
-        raise ServiceError(response["content"])
-    answer = Answer(response["content"])
-    answer.sender = response["user_id"]
-    return answer
 
 
 class Call(Receipt[Answer]):

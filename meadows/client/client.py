@@ -2,27 +2,40 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Hashable, Iterable
 from typing import Any, Literal, Self, TypeVar, overload
 
 import msgspec
 
 from meadows.client import credentials, registry
-from meadows.client.audiences import Recipients, identities_of, identity_of
-from meadows.client.calls import Answer, Call, bot_id, request_envelope
+from meadows.client.audiences import Audiences
+from meadows.client.calls import Call
 from meadows.client.core import Core
-from meadows.client.cursors import WINDOW
-from meadows.client.outbox import Lane, Log, Outgoing, all_finished, plain_text
+from meadows.client.cursors import WINDOW, Progress
+from meadows.client.envelopes import (
+    Answer,
+    Payload,
+    Recipients,
+    bot_id,
+    chat_envelope,
+    identities_of,
+    identity_of,
+    plain_text,
+    request_envelope,
+)
+from meadows.client.listeners import Listener
+from meadows.client.outbox import Lane, Log, Outgoing, all_finished
 from meadows.client.receipts import Receipt
+from meadows.client.running import Delivery, Handler
 from meadows.protocol import EventName, JWTClaims, Message, Refusal, limits, new_message_id
 from meadows.protocol.names import GENERAL
 
 F = TypeVar("F", bound=Callable[..., Any])
-Payload = dict[str, Any]
 Start = Literal["now", "start"] | dict[str, int]
 
 _ENVELOPES = frozenset({EventName.MESSAGE, EventName.BOT_RESPONSE, EventName.FORM_SUBMISSION})
 _LANES = {"rpc_request": Lane.CALLS, "form_submission": Lane.CALLS, "rpc_response": Lane.FREE}
+_PASSING = frozenset({EventName.TYPING, EventName.FETCH_MEMORY})
 _ROOM_SECONDS = 0.1
 
 logger = logging.getLogger("meadows.client")
@@ -50,7 +63,9 @@ class MeadowClient:
         self.token = token
         self.claims = claims or credentials.claims_in(token or "")
         """Who the token says we are."""
-        self.core = Core(log)
+        self.log = log
+        self._core = Core(log)
+        self.audiences: Audiences = self._core.audiences
 
     @property
     def id(self) -> str:
@@ -59,35 +74,65 @@ class MeadowClient:
 
     @property
     def connected(self) -> bool:
-        return self.core.connected
+        return self._core.connected
 
     authenticated = connected
 
-    async def connect(self, timeout: float | None = None) -> None:
-        """Returns once signed in and registered. Raises Refusal for a bad token, or once `timeout` has passed."""
+    @property
+    def closed(self) -> bool:
+        return self._core.ended.done
+
+    @property
+    def groups(self) -> Collection[str]:
+        """Those that it is a member of."""
+        return self._core.resumer.seen.keys()
+
+    @property
+    def progress(self) -> Progress | None:
+        """How far its subscriptions have come through history, if any of them reads it."""
+        return self._core.registry.progress
+
+    @property
+    def activity(self) -> int | None:
+        """How many events it has ever sent, or None while a handler is at work or a send is unconfirmed."""
+        return None if self._core.is_busy else self._core.outbox.total
+
+    @property
+    def occasion(self) -> Payload | None:
+        """The frame that the calling handler was started for."""
+        return run.frame if (run := self._core.runner.current) else None
+
+    def open(self) -> None:
+        """Begins to connect, on the running event loop. A client that has disconnected takes sends again."""
         url, token = credentials.hub_url(self.server_url), credentials.given_token(self.token)
         if not token:
             raise Refusal("no_token", "There is no token. Pass token=, or set MEADOWS_JWT_TOKEN.")
         self.server_url, self.claims = url, credentials.claims_in(token) or self.claims
-        self.core.open(url, token)
+        self._core.open(url, token)
+
+    async def connect(self, timeout: float | None = None) -> None:
+        """Returns once signed in and registered. Raises Refusal for a bad token, or once `timeout` has passed."""
+        self.open()
         try:
             async with asyncio.timeout(timeout):
-                await self.core.ready
+                await self._core.ready
         except TimeoutError:
-            trouble = self.core.connection and self.core.connection.trouble
-            await self.core.close()
-            raise Refusal("unreachable", f"There is no hub at {url}: {trouble}. Check the address.") from None
+            trouble = self._core.connection and self._core.connection.trouble
+            await self._core.close()
+            raise Refusal(
+                "unreachable", f"There is no hub at {self.server_url}: {trouble}. Check the address."
+            ) from None
         except asyncio.CancelledError:
-            await self.core.close()
+            await self._core.close()
             raise
 
-    async def disconnect(self) -> None:
-        """Gives what has been sent a few seconds to be stored, and hangs up."""
-        await self.core.close()
+    async def disconnect(self, grace: float = 0) -> None:
+        """Gives running handlers `grace` seconds, and what has been sent a few to be stored, and hangs up."""
+        await self._core.close(grace)
 
     async def wait(self) -> None:
         """Until `disconnect`. Raises Refusal if the token expires or is revoked."""
-        await self.core.ended
+        await self._core.ended
 
     async def __aenter__(self) -> Self:
         await self.connect()
@@ -106,10 +151,8 @@ class MeadowClient:
         An `async def` runs as a task and a plain `def` in a thread, so that it may block. With `inline`, a plain
         one is called on the event loop as the frame is read, and must be quick.
         """
-        if handler is None:
-            return lambda function: self.on(event, function, inline=inline)
-        self.core.listeners.add(str(event), handler, inline=inline)
-        return handler
+        register: Callable[[F], F] = self._on(event, None, inline)
+        return register if handler is None else register(handler)
 
     def on_connect(self, handler: F, *, inline: bool = False) -> F:
         """Called with no arguments, each time the client has signed in and registered."""
@@ -120,25 +163,44 @@ class MeadowClient:
 
     def on_label_assigned(self, name: str, *, inline: bool = False) -> Callable[[F], F]:
         """A decorator for the `label_assigned` events of one subscription."""
-        return self._on_subscription(EventName.LABEL_ASSIGNED, name, inline)
+        return self._on(EventName.LABEL_ASSIGNED, name, inline)
 
     def on_subscribed_message(self, name: str, *, inline: bool = False) -> Callable[[F], F]:
         """A decorator for the `message` events of one subscription."""
-        return self._on_subscription(EventName.MESSAGE, name, inline)
+        return self._on(EventName.MESSAGE, name, inline)
 
-    def post(self, event: str, data: Any = None) -> Receipt[Payload]:
-        """Sends any event without waiting. The receipt gives the hub's ack."""
-        core, lane = self.core, Lane.FREE
+    def listen(self, event: str, listener: Listener, subscription: str | None = None) -> None:
+        """Calls the listener on the event loop with each such frame and its Delivery, on which it can start work."""
+        self._core.listeners.add((str(event), subscription) if subscription is not None else str(event), listener)
+
+    def before_hearing(self, prepare: Callable[[], Awaitable[None]]) -> None:
+        """Awaits this on each connection and on being added to a group, before any handler hears more."""
+        self._core.recall = prepare
+
+    def run(self, function: Callable[..., Any], *args: Any, about: Payload | None = None) -> Receipt[Any]:
+        """Runs a function as a handler is run, and as a part of the calling one. `about` becomes its `occasion`."""
+        return self._core.run(Handler(function), args, about)
+
+    def soon(self, function: Callable[..., object], *args: Any) -> None:
+        """Calls a quick function on the event loop, in order with what this thread sends."""
+        self._core.bridge.soon(function, *args)
+
+    def post(self, event: str, data: Any = None, *, sets: Hashable = None) -> Receipt[Payload]:
+        """Sends any event without waiting. The receipt gives the hub's ack.
+
+        Of events that `sets` the same thing, one that had to wait fails as `overtaken` rather than undo a later one.
+        """
+        core = self._core
         if event in _ENVELOPES:
-            data = data if isinstance(data, dict) else msgspec.to_builtins(data or {}, enc_hook=plain_text)
-            if not data.get("id"):
-                data = {**data, "id": new_message_id()}  # so that sending it again is a retry
-            lane = _LANES.get(data.get("type", event), Lane.CHAT)
-        item = Outgoing(event, data, lane, passing=event == "typing")
-        if event in registry.EVENTS:
-            core.submit(item, lane, core.registry.change, dict(data or {}))
+            given = dict(data) if isinstance(data, dict) else msgspec.to_builtins(data or {}, enc_hook=plain_text)
+            item = self._message(given, event)
         else:
-            core.submit(item, lane, core.outbox.add)
+            item = Outgoing(event, data, passing=event in _PASSING)
+            item.key = sets
+        if event in registry.EVENTS:
+            core.submit(item, item.lane, core.registry.change, dict(data or {}))
+        else:
+            core.submit(item, item.lane, core.outbox.add)
         return item
 
     async def emit(self, event: str, data: Any = None) -> Payload:
@@ -150,13 +212,13 @@ class MeadowClient:
         self, content: str, group_id: str = GENERAL, quoted_message_id: str | None = None, **fields: Any
     ) -> Receipt[Payload]:
         """Sends a message without waiting. `fields` are more of its envelope, such as `to`."""
-        return self.post(EventName.MESSAGE, _envelope(content, group_id, quoted_message_id, fields))
+        return self.post(EventName.MESSAGE, chat_envelope(content, group_id, quoted_message_id, fields))
 
     def direct(self, user: str, content: str, **fields: Any) -> Receipt[Payload]:
         """Sends a message in the conversation with an identity, or with the person who has this handle."""
-        envelope = _envelope(content, "", None, fields)
-        item = Outgoing(EventName.MESSAGE, envelope, Lane.CHAT)
-        self.core.submit(item, Lane.CHAT, self.core.outbox.add_direct, identity_of(user), envelope)
+        envelope = chat_envelope(content, "", None, fields)
+        item = self._message(envelope)
+        self._core.submit(item, item.lane, self._core.outbox.add_direct, identity_of(user), envelope)
         return item
 
     async def send_message(
@@ -164,9 +226,9 @@ class MeadowClient:
     ) -> Message:
         """Returns the message as it was stored, once it is on disk. Raises Refusal."""
         await self._room_in_outbox()
-        envelope = _envelope(content, group_id, quoted_message_id, fields)
-        item = Outgoing(EventName.MESSAGE, envelope, _LANES.get(envelope.get("type", ""), Lane.CHAT))
-        self.core.submit(item, item.lane, self.core.expect, envelope["id"])
+        envelope = chat_envelope(content, group_id, quoted_message_id, fields)
+        item = self._message(envelope)
+        self._core.submit(item, item.lane, self._core.expect, envelope["id"])
         ack = await item
         # Only a chat message is echoed, and only the first time. `reply_to` can move a message to another group.
         stored = item.reply or (await self.fetch_messages([envelope["id"]], ack.get("group_id", group_id)))[0]
@@ -175,7 +237,7 @@ class MeadowClient:
     async def flush(self) -> None:
         """Until all that was sent so far has been stored or refused, and the frames it caused have been read."""
         await self.emit(EventName.FLUSH)
-        await all_finished(self.core.outbox.unfinished())
+        await all_finished(self._core.outbox.unfinished())
 
     def request(
         self,
@@ -200,7 +262,7 @@ class MeadowClient:
         if quoted_message_id:
             envelope["quoted_message"] = {"id": quoted_message_id}
         call = Call(envelope, timeout, provider or None)
-        self.core.submit(call, Lane.CALLS, self.core.calls.begin)
+        self._core.submit(call, Lane.CALLS, self._core.calls.begin)
         return call
 
     async def call_rpc(
@@ -241,8 +303,12 @@ class MeadowClient:
         start: Start = "now",
         durable: bool = False,
         queue: str | None = None,
+        old_calls: bool = True,
     ) -> Receipt[Payload]:
-        """With `start` or `durable`, the client acknowledges records and goes on from them after a reconnect."""
+        """One for labels alone, or with `start` or `durable`, goes on where it was after a reconnect.
+
+        Without `old_calls`, the requests and form answers that are already in the log are passed over.
+        """
         request: Payload = {
             "name": name,
             "predicate": predicate,
@@ -252,6 +318,10 @@ class MeadowClient:
         }
         if start != "now":
             request["from"] = start
+        elif deliver == "label_only" and not (queue or durable):
+            request["from"] = {}
+        skipping = self._core.registry.skipping_old_calls
+        (skipping.discard if old_calls else skipping.add)(name)
         if durable or start != "now":
             request |= {"durable": durable, "window": WINDOW}
         return self.post(EventName.REGISTER_LABEL_SUBSCRIPTION, {**request, "queue": queue})
@@ -261,7 +331,7 @@ class MeadowClient:
 
     def fetch(self, event: str, **query: Any) -> Receipt[Payload]:
         """Sends `fetch_history`, `fetch_messages` or `fetch_trace`. The receipt gives the result frame."""
-        return self.core.fetch(event, query)
+        return self._core.fetch(event, query)
 
     async def fetch_messages(self, message_ids: Iterable[str], group_id: str = GENERAL) -> list[Payload]:
         """Those messages and their label records, in `seq` order, however many there are."""
@@ -280,24 +350,31 @@ class MeadowClient:
         self, group_id: str = GENERAL, *, after: int = 0, before: int | None = None, all: bool = False
     ) -> AsyncIterator[Payload]:
         """A group's messages, labels, reactions and removals, oldest first. `all` adds RPC and form submissions."""
-        return self.core.history(group_id, after, before, all)
+        return self._core.history(group_id, after, before, all)
 
     async def _room_in_outbox(self) -> None:
-        while self.core.outbox.full:
+        while self._core.outbox.full:
             await asyncio.sleep(_ROOM_SECONDS)
 
-    def _on_subscription(self, event: str, name: str, inline: bool) -> Callable[[F], F]:
-        def register(handler: F) -> F:
-            self.core.listeners.add((str(event), name), handler, inline=inline)
-            return handler
+    def _on(self, event: str, subscription: str | None, inline: bool) -> Callable[[F], F]:
+        def register(function: F) -> F:
+            handler, takes_frame = Handler(function), event not in ("connect", "disconnect")
+
+            def hear(frame: Payload, delivery: Delivery) -> None:
+                args = (frame,) if takes_frame else ()
+                if inline and not handler.is_async:
+                    function(*args)
+                else:
+                    delivery.run(handler, args)
+
+            hear.__name__ = handler.name  # The log names a listener that fails.
+            self.listen(event, hear, subscription)
+            return function
 
         return register
 
-
-def _envelope(content: str, group_id: str, quoted_message_id: str | None, fields: Payload) -> Payload:
-    envelope = {"id": new_message_id(), "content": content, "group_id": group_id, **fields}
-    if quoted_message_id:
-        envelope["quoted_message"] = {"id": quoted_message_id}
-    if fields and (to := envelope.pop("to", None)) is not None:
-        envelope["to"] = identities_of(to)
-    return envelope
+    def _message(self, envelope: Payload, event: str = EventName.MESSAGE) -> Outgoing:
+        """It gets an id here, so that sending it again is a retry."""
+        if not envelope.get("id"):
+            envelope["id"] = new_message_id()
+        return Outgoing(event, envelope, _LANES.get(envelope.get("type", event), Lane.CHAT))

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -15,7 +15,7 @@ from meadows.client.outbox import BACKLOG_EVENTS, HELD_EVENTS, Lane, Log, Outbox
 from meadows.client.receipts import Receipt
 from meadows.client.registry import Registry
 from meadows.client.resuming import Resumer
-from meadows.client.running import Delivery, Runner, current_run
+from meadows.client.running import Handler, Run, Runner
 from meadows.protocol import EventName, Refusal, limits, new_message_id
 from meadows.protocol.room_events import ROOM_EVENTS
 
@@ -32,9 +32,9 @@ class Core:
         self.calls = Calls(self.outbox.add, self.audiences, log)
         self.registry = Registry(self.outbox.add, log)
         self.listeners = Listeners(self.runner, self.registry)
-        self.listeners.add(EventName.GROUP_LIST, self.audiences.listed, inline=True)
-        self.listeners.add(EventName.GROUP_CREATED, self.audiences.created, inline=True)
-        self.listeners.add(EventName.MEMBER_ADDED, self._added, inline=True)
+        self.listeners.add(EventName.GROUP_LIST, lambda frame, _: self.audiences.listed(frame))
+        self.listeners.add(EventName.GROUP_CREATED, lambda frame, _: self.audiences.created(frame))
+        self.listeners.add(EventName.MEMBER_ADDED, self._added)
         self.resumer = Resumer(self.listeners.dispatch)
         self.recall: Callable[[], Awaitable[None]] | None = None
         """Awaited on each connection and on being added to a group, before any handler hears more."""
@@ -48,21 +48,25 @@ class Core:
         self._resuming: asyncio.Task[None] | None = None
         self._failure: Exception | None = None
 
-    def reopen(self) -> None:
-        """Takes sends again after a disconnect."""
-        if self.ended.done:
-            self.ended = Receipt()
+    @property
+    def is_busy(self) -> bool:
+        return bool(self.runner.unfinished or self.outbox.events or self.bridge.waiting or self.resumer.held)
 
     def open(self, server_url: str, token: str) -> None:
         if self._task:
             return
         self.ready, self._failure = Receipt(), None
-        self.reopen()
+        if self.ended.done:
+            self.ended = Receipt()
         self.bridge.open()
         self.connection = Connection(server_url, token, self, self.log)
         self._task = asyncio.create_task(self._live(self.connection))
 
-    async def close(self) -> None:
+    async def close(self, grace: float = 0) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(grace):
+                while grace and self.runner.unfinished - {self.runner.current}:
+                    await asyncio.sleep(0.01)
         if not (task := self._task):
             return
         self.runner.release_this_task()  # a handler that disconnects is not cancelled for it
@@ -85,10 +89,8 @@ class Core:
         """From any thread: `enter` is called on the loop with the receipt and `args`."""
         if self.ended.done:
             raise Refusal("closed", "The client has disconnected. Call connect() again first.")
-        run = current_run.get()
-        if run and (sent := run.sent) is not None:
-            sent.append(receipt)  # its subscription's window is the bound
-        else:
+        run = self.runner.current
+        if not (run and run.delivery.pending and run.delivery.is_bounded):
             while self.outbox.full or len(self.bridge.waiting) >= BACKLOG_EVENTS:
                 if self.bridge.on_loop or not self._task:
                     raise Refusal(
@@ -99,7 +101,19 @@ class Core:
                 raise Refusal(
                     "backlog_full", f"{HELD_EVENTS:,} sends already wait for the hub to allow them. Send less."
                 )
-        self.bridge.soon(enter, receipt, *args)
+        if run:
+            self.bridge.soon(run.delivery.include, receipt, enter, args)
+        else:
+            self.bridge.soon(enter, receipt, *args)
+
+    def run(self, handler: Handler, args: Sequence[Any], about: dict[str, Any] | None) -> Receipt[Any]:
+        """From any thread. It is a part of the calling handler's work, if there is one."""
+        parent = self.runner.current
+        run = Run(self.runner, handler, args, None, about or (parent and parent.frame) or None)
+        outcome: Receipt[Any] = Receipt()
+        run.outcome = outcome
+        self.bridge.soon(self.runner.start, run, parent and parent.delivery)
+        return outcome
 
     def expect(self, item: Outgoing, key: str) -> None:
         """Sends an event, and keeps the frame with this message or request id as its `reply`."""
@@ -165,7 +179,7 @@ class Core:
         self._stop_resuming()
         self.outbox.detach()
         if was_connected:
-            self.listeners.tell("disconnect")
+            self.listeners.tell("disconnect", {})
 
     async def _live(self, connection: Connection) -> None:
         try:
@@ -175,7 +189,7 @@ class Core:
         finally:
             self._wind_up(self._failure)
 
-    def _added(self, _: object) -> None:
+    def _added(self, *_: object) -> None:
         if self.recall:  # the hub has kept what the bot remembered if it was in that group before
             self._hold({}, confirm=False)
 
@@ -200,21 +214,18 @@ class Core:
         self.outbox.add(registered := Outgoing(EventName.FLUSH, None, passing=True))
         registered.when_done(self._settled_in)
 
-    def _announce_parting(self) -> Receipt[str]:
+    def _announce_parting(self) -> Receipt[None]:
         """The receipt says when the handlers have finished."""
-        told: Receipt[str] = Receipt()
+        told: Receipt[None] = Receipt()
         self.connected = False
-        self.runner.deliveries = [parting := Delivery(("", 0), told.succeed, retry=False)]
-        self.listeners.tell("disconnect")
-        self.runner.deliveries = ()
-        parting.step()
+        self.listeners.tell("disconnect", {}, lambda: told.succeed(None))
         return told
 
     def _settled_in(self, flush: Outgoing) -> None:
         if not flush.error:
             if self.ready.done:
                 self.log("Connected again.", "INFO")
-            self.listeners.tell("connect")
+            self.listeners.tell("connect", {})
             self.ready.succeed(None)
 
     def _stop_resuming(self) -> None:
@@ -226,15 +237,15 @@ class Core:
     def _wind_up(self, failure: Exception | None) -> None:
         was_connected, self.connected, self._task = self.connected, False, None
         self._stop_resuming()
-        self.runner.stop()
+        closed = Refusal("closed", f"The client has disconnected{f': {failure}' if failure else '.'}")
+        self.runner.stop(closed)
         self.registry.forget_positions()  # first, so that nothing abandoned below is acknowledged
         self.resumer.seen, self.resumer.resumes = {}, False
         self.bridge.drain()
-        closed = Refusal("closed", f"The client has disconnected{f': {failure}' if failure else '.'}")
         self.calls.abandon(closed)
         self.outbox.abandon(closed)
         if was_connected:
-            self.listeners.tell("disconnect")
+            self.listeners.tell("disconnect", {})
         self.bridge.close()
         self.ready.fail(failure or closed)
         if failure:

@@ -3,21 +3,31 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from meadows.client.outbox import Outgoing
 from meadows.client.running import Delivery
 from meadows.protocol import EventName
+from meadows.protocol.room_events import position_in
 
 WINDOW = 1_000
 _ACK_RECORDS = WINDOW // 4
 _ACK_SECONDS = 0.2  # Each ack of a durable subscription is a record on the hub's disk.
 
 
+class Progress(NamedTuple):
+    """Of the records that were there when the subscriptions began."""
+
+    done: int
+    total: int
+    caught_up: bool
+
+
 class Cursor:
     """Acks are cumulative and handlers finish in any order, so a position moves only over an unbroken run."""
 
-    def __init__(self, request: dict[str, Any], send: Callable[[Outgoing], None]) -> None:
+    def __init__(self, request: dict[str, Any], send: Callable[[Outgoing], None], *, skips_old_calls: bool) -> None:
         self.name: str = request["name"]
         self.starts: dict[str, int] = {}
         self.ends: dict[str, int] = {}
@@ -26,7 +36,10 @@ class Cursor:
         self.muted = False
         self._replayed = False
         self._send = send
-        self._retry = bool(request.get("durable") or request.get("from"))
+        self._is_acknowledged = bool(request.get("durable") or request.get("window"))
+        self._retries = bool(request.get("durable") or request.get("from"))
+        self._in_two_frames = request.get("deliver") == "both"
+        self._skips_old_calls = skips_old_calls
         self._arrived: dict[str, int] = {}
         self._as_of = self._since = ""
         self._open: dict[str, deque[tuple[int, Delivery | None]]] = {}
@@ -35,15 +48,13 @@ class Cursor:
         self._timer: asyncio.TimerHandle | None = None
 
     @property
-    def progress(self) -> tuple[int, int]:
-        """Of the records that were there at the start, how many have been dealt with, and how many there were."""
+    def progress(self) -> Progress:
         spans = [(self.starts[group], self.done[group], end) for group, end in self.ends.items()]
-        return sum(min(done, end) - start for start, done, end in spans), sum(end - start for start, _, end in spans)
-
-    @property
-    def caught_up(self) -> bool:
-        return self._replayed and not any(
-            entries and entries[0][0] <= self.ends.get(group_id, 0) for group_id, entries in self._open.items()
+        is_busy = any(entries and entries[0][0] <= self.ends.get(group, 0) for group, entries in self._open.items())
+        return Progress(
+            sum(min(done, end) - start for start, done, end in spans),
+            sum(end - start for start, _, end in spans),
+            self._replayed and not is_busy,
         )
 
     @property
@@ -70,17 +81,20 @@ class Cursor:
         while (entries := self._open.get(group_id)) and entries[-1][0] > seq:
             entries.pop()
 
-    def admit(self, group_id: str, seq: int, timestamp: str, *, more_follows: bool) -> Delivery | None:
-        """None for a record that has been here before, as a durable subscription's may after a reconnect."""
+    def admit(self, event: str, frame: dict[str, Any], delivery: Delivery) -> bool:
+        """Whether to hand the frame on. A durable subscription may get a record again after a reconnect."""
+        group_id, (seq, timestamp) = frame["group_id"], position_in(frame)
         if seq <= self._arrived.get(group_id, 0):
             self._untold.add(group_id)  # It takes up room in the window all the same.
             self._tell_soon()
-            return None
+            return False
         if timestamp > self._as_of:
             self._as_of = timestamp
-        delivery = Delivery((group_id, seq), self._advance, retry=self._retry)
-        self._note(group_id, seq - more_follows, delivery)
-        return delivery
+        delivery.retries, delivery.is_bounded = self._retries, self._is_acknowledged
+        delivery.when_finished(partial(self._advance, group_id))
+        self._note(group_id, seq - (self._in_two_frames and event == "message"), delivery)
+        is_old = self._skips_old_calls and seq <= self.ends.get(group_id, 0)
+        return not (is_old and frame.get("type") in ("rpc_request", "form_submission"))
 
     def replayed(self, positions: dict[str, int], timestamp: str) -> None:
         """Also moves over the stretches in which nothing matched."""
@@ -94,7 +108,7 @@ class Cursor:
         if self._timer:
             self._timer.cancel()
         untold, self._untold, self._untold_records, self._timer = self._untold, set(), 0, None
-        for group_id in () if self.muted else untold:
+        for group_id in untold if self._is_acknowledged and not self.muted else ():
             payload = {"name": self.name, "group_id": group_id, "seq": self.done.get(group_id, 0)}
             self._send(Outgoing(EventName.ACK_SUBSCRIPTION, payload, passing=True))
 
@@ -116,5 +130,5 @@ class Cursor:
             self._tell_soon()
 
     def _tell_soon(self) -> None:
-        if self._timer is None and not self.muted:
+        if self._timer is None and self._is_acknowledged and not self.muted:
             self._timer = asyncio.get_running_loop().call_later(_ACK_SECONDS, self.tell)

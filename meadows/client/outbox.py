@@ -2,17 +2,16 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from enum import Enum, auto
+from functools import partial
 from itertools import count
 from operator import attrgetter
 from typing import Any
 
-import msgspec
-
+from meadows.client.envelopes import encoded
 from meadows.client.receipts import Receipt
-from meadows.protocol import EventName, Refusal, limits
-from meadows.protocol.decoding import event_too_large
+from meadows.protocol import EventName, Refusal
 
 BACKLOG_EVENTS = 100_000
 BACKLOG_BYTES = 100_000_000
@@ -41,26 +40,6 @@ Log = Callable[[str, str], None]
 """Takes a message and a level's name."""
 
 
-def plain_text(value: object) -> str:
-    """msgspec takes no subclass of `str`, and a service's answer is one."""
-    if not isinstance(value, str):
-        raise TypeError(f"JSON cannot hold a {type(value).__name__}. Use text, numbers, lists and dicts.")
-    return str(value)
-
-
-_encode = msgspec.json.Encoder(enc_hook=plain_text).encode
-
-
-def encoded(value: object) -> bytes:
-    try:
-        body = _encode(value)
-    except UnicodeEncodeError:
-        raise Refusal("invalid_json", "The text is not valid Unicode. Check how it was decoded.") from None
-    if len(body) > limits.EVENT_BYTES:
-        raise event_too_large()  # the hub would hang up on a very large one, again at each resend
-    return body
-
-
 class Lane(Enum):
     """The hub limits each separately, so one that must wait does not hold up the others."""
 
@@ -72,7 +51,7 @@ class Lane(Enum):
 class Outgoing(Receipt[dict[str, Any]]):
     """An event on its way. Its value is the hub's ack."""
 
-    __slots__ = ("body", "event", "lane", "number", "passing", "reply")
+    __slots__ = ("body", "event", "key", "lane", "number", "passing", "reply", "successor")
 
     def __init__(self, event: str, payload: object, lane: Lane = Lane.FREE, *, passing: bool = False) -> None:
         super().__init__()
@@ -82,6 +61,9 @@ class Outgoing(Receipt[dict[str, Any]]):
         self.passing = passing
         """It means something on this connection only."""
         self.number = 0
+        self.key: Hashable = None
+        """What it sets. Once a later event sets the same, this one is not sent again over that."""
+        self.successor: Outgoing | None = None
         self.reply: Any = None
         """The frame that answered it, if one was expected."""
 
@@ -95,6 +77,7 @@ class Outbox:
         self._in_flight: dict[int, Outgoing] = {}
         self._held: dict[Lane, list[Outgoing]] = {}
         self._timers: dict[Lane, asyncio.TimerHandle] = {}
+        self._latest: dict[Hashable, Outgoing] = {}
         self._flight_bytes = 0
         self._due = False
         self._last_registration = 0
@@ -117,6 +100,10 @@ class Outbox:
 
     def add(self, item: Outgoing) -> None:
         self._count_in(item)
+        if item.key:
+            if earlier := self._latest.get(item.key):
+                earlier.successor = item
+            self._latest[item.key] = item
         if self._held and item.lane in self._held and item.lane is not Lane.FREE:
             self._held[item.lane].append(item)
         else:
@@ -163,7 +150,7 @@ class Outbox:
         for timer in self._timers.values():
             timer.cancel()
         self._write, self._in_flight, self._flight_bytes, self._queue = None, {}, 0, deque()
-        self._held, self._timers, self._due = {}, {}, False
+        self._held, self._timers, self._latest, self._due = {}, {}, {}, False
         self.events = self.bytes = 0
         for item in items:
             item.fail(reason)
@@ -197,7 +184,12 @@ class Outbox:
 
     def _release(self, lane: Lane) -> None:
         del self._timers[lane]
-        self._queue.extendleft(sorted(self._held.pop(lane), key=_by_number, reverse=True))
+        for item in sorted(self._held.pop(lane), key=_by_number, reverse=True):
+            if item.successor:
+                self._count_out(item)
+                item.successor.when_done(partial(_overtaken, item))
+            else:
+                self._queue.appendleft(item)
         self._send()
 
     def _send_soon(self) -> None:
@@ -239,6 +231,12 @@ class Outbox:
     def _count_out(self, item: Outgoing) -> None:
         self.events -= 1
         self.bytes -= len(item.body)
+        if item.key and not item.successor:
+            del self._latest[item.key]
+
+
+def _overtaken(item: Outgoing, _: object) -> None:
+    item.fail(Refusal("overtaken", "A later change took this one's place."))
 
 
 async def all_finished(receipts: Iterable[Receipt[Any]]) -> None:

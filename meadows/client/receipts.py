@@ -13,7 +13,8 @@ U = TypeVar("U")
 class Receipt(Generic[T]):
     """`await` it in an `async def`, or call `result()` in a plain function. A refusal that nobody waits for is logged.
 
-    Not a Future: those belong to one loop or cost a lock each, and most receipts are never looked at.
+    It is not a Future. asyncio's belong to one loop, and the lock in `concurrent.futures`' costs a labelling bot half
+    more CPU, though most receipts are never looked at.
     """
 
     __slots__ = ("_callbacks", "done", "error", "value", "watched")

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from meadows.client.cursors import Cursor
+from meadows.client.cursors import Cursor, Progress
 from meadows.client.outbox import Log, Outgoing
 from meadows.protocol import EventName
 
@@ -24,8 +24,16 @@ class Registry:
     def __init__(self, send: Callable[[Outgoing], None], log: Log) -> None:
         self.standing: dict[tuple[str, str], dict[str, Any]] = {}
         self.cursors: dict[str, Cursor] = {}
+        self.skipping_old_calls: set[str] = set()
         self._send = send
         self._log = log
+
+    @property
+    def progress(self) -> Progress | None:
+        if not self.cursors:
+            return None
+        done, totals, caught_up = zip(*(cursor.progress for cursor in self.cursors.values()), strict=True)
+        return Progress(sum(done), sum(totals), all(caught_up))
 
     def change(self, item: Outgoing, request: dict[str, Any]) -> None:
         name = request.get("name", "")
@@ -71,7 +79,8 @@ class Registry:
 
     def _follow(self, request: dict[str, Any], ack: dict[str, Any]) -> None:
         if "positions" in ack:
-            cursor = self.cursors[request["name"]] = Cursor(request, self._send)
+            name = request["name"]
+            cursor = self.cursors[name] = Cursor(request, self._send, skips_old_calls=name in self.skipping_old_calls)
             cursor.registered(ack, again=False)
 
     def _forget(self, event: str, name: str) -> None:

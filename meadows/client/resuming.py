@@ -14,6 +14,9 @@ _ORDERED = ROOM_EVENTS | {
     EventName.MEMBER_ADDED,
 }
 
+REWOUND = "rewound"
+"""The client's own event: the hub's history of a group is another one after `seq`."""
+
 Frame = tuple[str, dict[str, Any]]
 
 
@@ -44,6 +47,8 @@ class Resumer:
         known, ends = self.seen | ack["rewound_to"], ack["last_seqs"]
         if self.resumes:  # all of a conversation that was opened meanwhile is news
             known = dict.fromkeys(directs, 0) | known
+        for group_id, seq in ack["rewound_to"].items():
+            self._dispatch(REWOUND, {"group_id": group_id, "seq": seq, "as_of": self._as_of})
         self.signed_in = self.resumes = True
         self._as_of, self._own_id = ack["timestamp"], ack["user_id"]
         self.seen = {group_id: known.get(group_id, end) for group_id, end in ends.items()}

@@ -1,4 +1,8 @@
-"""Running users' handlers: `async def` as a task, plain `def` in a worker thread, failures logged."""
+"""Running users' handlers: `async def` as a task, plain `def` in a worker thread, failures logged.
+
+Each call of a handler is a `Run`, and belongs to a `Delivery`: the frame that it was started for. A delivery has
+finished when its runs have, and all that they sent is on disk or refused. Only then is the frame acknowledged.
+"""
 
 import asyncio
 import inspect
@@ -9,6 +13,7 @@ from types import CoroutineType
 from typing import Any
 
 from meadows.client.bridge import Bridge
+from meadows.client.envelopes import Payload
 from meadows.client.outbox import Log
 from meadows.client.receipts import Receipt
 from meadows.client.workers import Workers
@@ -19,129 +24,168 @@ current_run: ContextVar["Run | None"] = ContextVar("meadows_run", default=None)
 
 
 class Handler:
-    """A user's function. `explain` may deal with an exception, and then returns True to keep it out of the log."""
+    """A user's function, and what becomes of its outcome.
 
-    __slots__ = ("explain", "function", "is_async", "name")
+    `answer` gets the run's subject and the function's result, and counts as part of the function. `explain` gets the
+    subject and an exception, and returns True to keep that out of the log.
+    """
 
-    def __init__(self, function: Callable[..., Any], explain: Callable[[Any, Exception], bool] | None = None) -> None:
+    __slots__ = ("answer", "explain", "function", "is_async", "name")
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        answer: Callable[[Any, Any], object] | None = None,
+        explain: Callable[[Any, Exception], bool] | None = None,
+    ) -> None:
         self.function = function
+        self.answer = answer
         self.explain = explain
         self.is_async = inspect.iscoroutinefunction(function)
         self.name = getattr(function, "__name__", None) or repr(function)
 
 
 class Delivery:
-    """A record of a subscription, until its handlers have finished and what they sent is on disk."""
+    """A frame, until the work that it caused has finished. Its methods are for the event loop."""
 
-    __slots__ = ("finished", "pending", "retry", "where")
+    __slots__ = ("_finished", "_runner", "frame", "is_bounded", "pending", "retries", "session")
 
-    def __init__(self, where: tuple[str, int], finished: Callable[[str], None], *, retry: bool) -> None:
-        self.where = where
-        self.finished = finished
-        self.retry = retry
+    def __init__(self, runner: "Runner", frame: Payload | None) -> None:
+        self.frame = frame
+        self.retries = False
+        """A handler that fails is called again, since its record would otherwise be lost to it."""
+        self.is_bounded = False
+        """The hub sends only so many ahead of their acknowledgement, so what handlers send needs no other bound."""
         self.pending = 1
+        self.session = runner.workers
+        """Work that outlasts a disconnect finds other workers in their place, and no longer counts."""
+        self._runner = runner
+        self._finished: Callable[[], object] | None = None
 
-    def step(self, _: object = None) -> None:
+    def run(self, handler: Handler, args: Sequence[Any], subject: Any = None) -> None:
+        """Starts a handler. The frame is not acknowledged before it has finished."""
+        self._runner.start(Run(self._runner, handler, args, subject, self.frame), self)
+
+    def after(self, receipt: Receipt[Any], proceed: Callable[[Any], object]) -> None:
+        """Keeps the delivery open, and goes on with the receipt's value. A refusal ends the matter."""
+
+        def resume(_: object) -> None:
+            if not receipt.error:
+                self._runner.inline(proceed, receipt.value)
+            self.release()
+
+        self.pending += 1
+        receipt.when_done(resume)
+
+    def include(self, receipt: Receipt[Any], enter: Callable[..., object], args: Sequence[Any]) -> None:
+        """Sends something, and stays open until that is on disk or refused."""
+        if self.pending:
+            self.pending += 1
+            receipt.when_done(self.release)
+        enter(receipt, *args)
+
+    def when_finished(self, callback: Callable[[], object]) -> None:
+        self._finished = callback
+
+    def release(self, _: object = None) -> None:
         self.pending -= 1
-        if not self.pending:
-            self.finished(self.where[0])
+        if not self.pending and self._finished and self.session is self._runner.workers:
+            self._finished()
 
 
 class Run:
-    """One call of a handler."""
+    __slots__ = ("args", "delivery", "failures", "frame", "handler", "outcome", "runner", "subject")
 
-    __slots__ = ("args", "deliveries", "failures", "handler", "runner", "sent", "subject", "then", "workers")
+    delivery: Delivery
 
-    args: Sequence[Any]
-    deliveries: Sequence[Delivery]
-    failures: int
-    handler: Handler
-    runner: "Runner"
-    sent: list[Receipt[Any]] | None
-    subject: Any
-    then: Callable[[Any, Any], object] | None
-    workers: Workers
+    def __init__(
+        self, runner: "Runner", handler: Handler, args: Sequence[Any], subject: Any, frame: Payload | None
+    ) -> None:
+        self.runner = runner
+        self.handler = handler
+        self.args = args
+        self.subject = subject
+        self.frame = frame
+        self.failures = 0
+        self.outcome: Receipt[Any] | None = None
+        """For whoever started it and wants its result."""
 
     def in_thread(self) -> None:
         current_run.set(self)
         try:
             result = self.handler.function(*self.args)
-            if type(result) is CoroutineType:  # a lambda or a decorator around an `async def`
+            if type(result) is CoroutineType:  # It is a lambda or a decorator around an `async def`.
                 return self.runner.bridge.soon(self.runner.spawn, self.in_task(result))
-            if self.then:
-                self.then(self.subject, result)
-        except BaseException as error:  # sys.exit() would end only this thread, unnoticed
-            return self._failed(error if isinstance(error, Exception) else RuntimeError(f"It raised {error!r}."))
-        return self.runner.bridge.soon(self.runner.finish, self, None)
+            return self._returned(result)
+        except BaseException as error:  # sys.exit() would end only this thread, unnoticed.
+            return self._raised(error if isinstance(error, Exception) else RuntimeError(f"It raised {error!r}."))
 
     async def in_task(self, begun: Coroutine[Any, Any, Any] | None = None) -> None:
         current_run.set(self)
         try:
-            result = await (begun or self.handler.function(*self.args))
-            if self.then:
-                self.then(self.subject, result)
+            self._returned(await (begun or self.handler.function(*self.args)))
         except asyncio.CancelledError:
-            if self.workers is not self.runner.workers:
+            if self.delivery.session is not self.runner.workers:
                 raise
-            self._failed(RuntimeError("It was cancelled."))
+            self._raised(RuntimeError("It was cancelled."))
         except Exception as error:
-            self._failed(error)
-        else:
-            self.runner.finish(self, None)
+            self._raised(error)
         finally:
-            self.runner.release_this_task()  # cheaper than a callback on the task
+            self.runner.release_this_task()  # This is cheaper than a callback on the task.
 
-    def _failed(self, error: Exception) -> None:
+    def _returned(self, result: object) -> None:
+        if self.handler.answer:
+            self.handler.answer(self.subject, result)
+        self.runner.bridge.soon(self.runner.finish, self, result, None)
+
+    def _raised(self, error: Exception) -> None:
         try:
             explained = bool(self.handler.explain and self.handler.explain(self.subject, error))
         except Exception:
             explained = False
-        self.runner.bridge.soon(self.runner.finish, self, None if explained else error)
+        self.runner.bridge.soon(self.runner.finish, self, None, None if explained else error)
 
 
 class Runner:
     def __init__(self, bridge: Bridge, log: Log) -> None:
         self.bridge = bridge
         self.workers = Workers()
-        self.deliveries: Sequence[Delivery] = ()
-        """Those of the frame being dispatched. Handlers started now hold them open."""
-        self.unfinished = 0
+        self.unfinished: set[Run] = set()
         self._log = log
         self._tasks: set[asyncio.Task[None]] = set()
 
-    def start(
-        self,
-        handler: Handler,
-        args: Sequence[Any],
-        subject: Any = None,
-        then: Callable[[Any, Any], object] | None = None,
-    ) -> None:
-        """`then` gets the subject and the handler's result, and counts as part of the handler."""
-        run = Run()
-        run.runner, run.workers, run.handler, run.args = self, self.workers, handler, args
-        run.subject, run.then, run.failures = subject, then, 0
-        run.deliveries = self.deliveries
-        run.sent = [] if self.deliveries else None
-        for delivery in self.deliveries:
+    @property
+    def current(self) -> Run | None:
+        """The run that is calling, unless that is another client's."""
+        run = current_run.get()
+        return run if run and run.runner is self else None
+
+    def start(self, run: Run, delivery: Delivery | None) -> None:
+        """A delivery that has already finished cannot be held open again."""
+        if delivery and delivery.pending and delivery.session is self.workers:
             delivery.pending += 1
-        self.unfinished += 1
+        else:
+            delivery = Delivery(self, run.frame)
+        run.delivery = delivery
+        self.unfinished.add(run)
         self._begin(run)
 
-    def after(self, receipt: Receipt[Any], proceed: Callable[[Any], None]) -> None:
-        """Goes on with the frame being dispatched once the receipt has its value."""
-        deliveries = self.deliveries
-        for delivery in deliveries:
-            delivery.pending += 1
-
-        def resume(_: object) -> None:
-            self.deliveries = deliveries
-            if not receipt.error:
-                self.inline(proceed, receipt.value)
-            self.deliveries = ()
-            for delivery in deliveries:
-                delivery.step()
-
-        receipt.when_done(resume)
+    def finish(self, run: Run, result: object, error: Exception | None) -> None:
+        delivery = run.delivery
+        if delivery.session is not self.workers:
+            return
+        if error and delivery.retries and not run.outcome and run.failures < len(RETRY_SECONDS):
+            asyncio.get_running_loop().call_later(RETRY_SECONDS[run.failures], self._begin, run)
+            run.failures += 1
+            return
+        if error and not (run.outcome and run.outcome.watched):
+            self._report(_failure_of(run), error)
+        self.unfinished.discard(run)
+        if run.outcome and error:
+            run.outcome.fail(error)
+        elif run.outcome:
+            run.outcome.succeed(result)
+        delivery.release()
 
     def inline(self, function: Callable[..., object], *args: Any) -> None:
         try:
@@ -152,41 +196,22 @@ class Runner:
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
         self._tasks.add(asyncio.create_task(work))
 
-    def finish(self, run: Run, error: Exception | None) -> None:
-        if run.workers is not self.workers:
-            return  # it outlasted a disconnect
-        if error:
-            retried = next((each for each in run.deliveries if each.retry), None)
-            if retried and run.failures < len(RETRY_SECONDS):
-                asyncio.get_running_loop().call_later(RETRY_SECONDS[run.failures], self._begin, run)
-                run.failures += 1
-                return
-            what = f"{run.handler.name} failed"
-            if retried:
-                group_id, seq = retried.where
-                what += f" {run.failures + 1} times on record {seq} of {group_id}, which is passed over"
-            self._report(f"{what}.", error)
-        self.unfinished -= 1
-        sent, run.sent = run.sent, None
-        for delivery in run.deliveries:
-            for receipt in sent or ():
-                delivery.pending += 1
-                receipt.when_done(delivery.step)
-            delivery.step()
-
-    def stop(self) -> None:
+    def stop(self, reason: Exception) -> None:
         self.workers.stop()
-        self.workers, self.unfinished = Workers(), 0
+        abandoned, self.workers, self.unfinished = self.unfinished, Workers(), set()
         for task in self._tasks:
             task.cancel()
         self._tasks.clear()
+        for run in abandoned:
+            if run.outcome:
+                run.outcome.fail(reason)
 
     def release_this_task(self) -> None:
-        if asyncio._get_running_loop():  # not so when an abandoned task is collected
+        if asyncio._get_running_loop():  # There is none when an abandoned task is collected.
             self._tasks.discard(asyncio.current_task())
 
     def _begin(self, run: Run) -> None:
-        if run.workers is not self.workers:
+        if run.delivery.session is not self.workers:
             return
         if run.handler.is_async:
             self.spawn(run.in_task())
@@ -200,3 +225,10 @@ class Runner:
         if isinstance(error, RuntimeError) and "event loop" in str(error):
             text += "\nA plain `def` handler runs in a thread. To use asyncio, make it an `async def`."
         self._log(f"{what}\n{text}", "ERROR")
+
+
+def _failure_of(run: Run) -> str:
+    if not (run.failures and run.frame):
+        return f"{run.handler.name} failed."
+    record = f"record {run.frame.get('cause_seq', run.frame['seq'])} of {run.frame['group_id']}"
+    return f"{run.handler.name} failed {run.failures + 1} times on {record}, which is passed over."

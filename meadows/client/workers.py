@@ -1,7 +1,8 @@
 """Threads for plain handlers.
 
 While handlers are quick, one thread runs them one after another, so they keep their order and a burst costs
-one hand-over. More threads join in only when none has finished for a while.
+one hand-over. More threads join in only when none has finished for a while. A `ThreadPoolExecutor` keeps no
+order, holds up the exit for a stuck handler, and costs a labelling bot a third more CPU.
 """
 
 import asyncio

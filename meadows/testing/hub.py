@@ -9,18 +9,18 @@ from typing import Any, Self, TypeVar
 
 import msgspec
 
-from meadows.bot import BaseBot
+from meadows.bot import AnyBot
 from meadows.client import Answer, ServiceError
-from meadows.client.calls import service_label
+from meadows.client.envelopes import service_label
 from meadows.events.layout import GROUP_ID
 from meadows.protocol import EventName, JWTRole, Label, Message
 from meadows.protocol.names import CHAT_TYPES, GENERAL
 from meadows.testing.stage import Stage
 
 T = TypeVar("T")
-B = TypeVar("B", bound=BaseBot)
+B = TypeVar("B", bound=AnyBot)
 
-Who = str | BaseBot
+Who = str | AnyBot
 """A bot, or the name of a person or of a bot that has been added."""
 To = Who | Iterable[Who] | None
 
@@ -77,7 +77,7 @@ class Hub:
         self._settled(self._stage.add(instance))
         return instance
 
-    def remove(self, bot: BaseBot) -> None:
+    def remove(self, bot: AnyBot) -> None:
         self._run(self._stage.remove(bot))
 
     def private_group(self, group: str, *members: Who, user: str = _USER) -> str:

@@ -5,9 +5,9 @@ import secrets
 from contextlib import AsyncExitStack
 from pathlib import Path
 
-from meadows.bot import BaseBot
+from meadows.bot import AnyBot
 from meadows.client import MeadowClient
-from meadows.client.audiences import identity_of
+from meadows.client.envelopes import identity_of
 from meadows.protocol import EventName, JWTRole, build_claims
 from meadows.protocol.claims import PERMISSIONS, name_in
 from meadows.protocol.tokens import sign
@@ -19,7 +19,7 @@ class Stage:
     def __init__(self, directory: Path) -> None:
         self.directory = directory
         self.running: Running | None = None
-        self.bots: list[BaseBot] = []
+        self.bots: list[AnyBot] = []
         self.faults: list[str] = []
         self._people: dict[str, MeadowClient] = {}
         self._key = secrets.token_hex(32)
@@ -50,9 +50,9 @@ class Stage:
             await client.connect()
         return self._people[name]
 
-    async def identity(self, who: str | BaseBot) -> str:
+    async def identity(self, who: str | AnyBot) -> str:
         """A person is signed in first, since the hub addresses only those whom it knows."""
-        if isinstance(who, BaseBot):
+        if isinstance(who, AnyBot):
             return who.id
         if any(bot.id == f"bot-{who}" for bot in self.bots):
             return f"bot-{who}"
@@ -60,12 +60,12 @@ class Stage:
             await self.person(name_in(identity))
         return identity
 
-    async def add(self, bot: BaseBot) -> None:
+    async def add(self, bot: AnyBot) -> None:
         self.bots.append(bot)
         bot.on_error = lambda text: self.faults.append(f"@{bot.BOT_NAME}: {text}")
         await bot.start(await self.url(), self.token(bot.BOT_NAME, JWTRole.BOT))
 
-    async def remove(self, bot: BaseBot) -> None:
+    async def remove(self, bot: AnyBot) -> None:
         self.bots.remove(bot)
         await bot.client.disconnect()
         bot.on_error = bot.client.server_url = bot.client.token = None
@@ -74,10 +74,9 @@ class Stage:
         """Until a whole round passes in which no bot is at work or sends anything, and none is owed a record."""
         while True:
             clients = [bot.client for bot in self.bots if bot.client.connected]
-            was_busy = self._busy(clients)
-            expected = [client.core.outbox.total + 1 for client in clients]
+            before = self._activity(clients)
             await asyncio.gather(*(client.emit(EventName.FLUSH) for client in clients))
-            if not was_busy and not self._busy(clients) and expected == [each.core.outbox.total for each in clients]:
+            if before is not None and self._activity(clients) == before + len(clients):
                 return
             await asyncio.sleep(0.001)
 
@@ -88,9 +87,7 @@ class Stage:
             await client.disconnect()
         await self._stack.aclose()
 
-    def _busy(self, clients: list[MeadowClient]) -> bool:
+    def _activity(self, clients: list[MeadowClient]) -> int | None:
         subscriptions = self.running.hub.router.subscribers if self.running else ()
-        return any(each.catch_up for each in subscriptions) or any(
-            core.runner.unfinished or core.outbox.events or core.bridge.waiting or core.resumer.held
-            for core in (client.core for client in clients)
-        )
+        counts = [client.activity for client in clients]
+        return None if None in counts or any(each.catch_up for each in subscriptions) else sum(filter(None, counts))

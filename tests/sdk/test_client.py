@@ -110,7 +110,7 @@ async def test_after_a_restart_it_registers_again_and_hears_what_it_missed(local
     local.port = port
     await local.restart()
 
-    await until(lambda: len(labels) == 2 and len(states) == 2)
+    await until(lambda: len(labels) == 4 and len(states) == 2)
     assert states == ["down", "up"]
     assert heard == [
         ("message", "before"),
@@ -228,7 +228,7 @@ async def test_call_rpc_fails_at_once_without_a_service_and_in_time_with_a_mute_
     for call in [ada.request("service:none", "x", timeout=seconds) for seconds in (0.1, 0.02, 0.05)]:
         with pytest.raises(TimeoutError, match="did not answer"):
             await call
-    assert not ada.core.calls.open
+    assert not ada._core.calls.open
 
 
 async def test_history_pages_by_itself(join):

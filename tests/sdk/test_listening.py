@@ -60,7 +60,7 @@ def test_a_pattern_that_overruns_is_reported_and_kept(hub):
     hub.add(bot)
     with pytest.raises(AssertionError, match="took too long"):
         hub.say("a" * 200 + "!")
-    assert [event for event, _ in bot.client.core.registry.standing] == ["register_pattern", "register_bot"]
+    assert [event for event, _ in bot.client._core.registry.standing] == ["register_pattern", "register_bot"]
 
 
 class Colour(enum.Enum):

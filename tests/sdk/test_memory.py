@@ -112,7 +112,7 @@ async def test_assignments_made_while_the_hub_is_away_are_kept(local, start):
     del memory["deleted"]
     await local.start()
     await bot.client.flush()
-    await until(lambda: bot.client.core.resumer.held is None)
+    await until(lambda: bot.client._core.resumer.held is None)
     assert memory == memory_of(await start(keeper())) == {"kept": 1, "changed": 2, "added": 2}
 
 
@@ -122,13 +122,13 @@ async def test_a_bot_hears_nothing_before_it_remembers(local, start, join):
     await first.stop()
     ada.on("message", lambda data: heard.append(data["content"]), inline=True)
     bot, go_on = keeper(), asyncio.Event()
-    load = bot.client.core.recall
+    load = bot.client._core.recall
 
     async def slowly():
         await go_on.wait()
         await load()
 
-    bot.client.core.recall = slowly
+    bot.client._core.recall = slowly
     starting = asyncio.create_task(start(bot))
     await until(lambda: bot.client.connected)
     await bot.client.flush()
@@ -138,3 +138,19 @@ async def test_a_bot_hears_nothing_before_it_remembers(local, start, join):
     go_on.set()
     await starting
     await until(lambda: heard == ["@keeper count", "1"])
+
+
+async def test_a_change_that_waited_out_a_full_disk_does_not_undo_a_later_one(start, monkeypatch, capsys):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    bot = await start(keeper())
+    with monkeypatch.context() as broken:
+        broken.setattr("os.fsync", full)
+        broken.setattr("os.fdatasync", full, raising=False)
+        memory_of(bot)["a"] = "earlier"
+        await until(lambda: "sent again" in capsys.readouterr().out)
+    memory_of(bot)["a"] = "later"
+    await bot.client.flush()
+    assert memory_of(bot) == memory_of(await start(keeper())) == {"a": "later"}
+    assert "ERROR" not in capsys.readouterr().out

@@ -167,14 +167,14 @@ async def test_direct_messages_keep_their_order_and_outlast_a_stop(start, join):
     await until(lambda: len(heard) == 201)
     assert [each["content"] for each in heard] == [str(n) for n in range(201)]
     assert [receipt.result()["id"] for receipt in receipts] == [each["id"] for each in heard[:200]]
-    assert {each["group_id"] for each in heard} == ada.core.audiences.directs
+    assert {each["group_id"] for each in heard} == ada.audiences.directs
 
 
 @pytest.mark.parametrize("event", ["erase", "purge", "request_user_jwt", "request_bot_jwt", "renew_invite"])
 async def test_what_must_not_happen_twice_is_not_sent_again(join, event):
     ada = await join("user-ada", "moderate")
     risky, safe = ada.post(event, {}), ada.post("open_direct", {"user_id": "user-ada"})
-    ada.core.outbox._send()
-    ada.core.outbox.detach()
+    ada._core.outbox._send()
+    ada._core.outbox.detach()
     assert (risky.error.code, safe.done) == ("connection_lost", False)
-    ada.core.connected = False  # so that it does not wait for a link that it has let go of
+    ada._core.connected = False  # so that it does not wait for a link that it has let go of

@@ -87,7 +87,7 @@ async def test_private_groups_and_conversations_are_resumed(local, join):
     await ada.emit("remove_member", {"group_id": "leaves", "user_id": "user-bob"})
     await bob.emit("create_group", {"group_id": "own", "private": True})
     await bob.emit("add_member", {"group_id": "own", "user_id": "user-ada"})
-    assert set(bob.core.resumer.seen) == {"general", "stays", "own"}
+    assert set(bob.groups) == {"general", "stays", "own"}
 
     port, local.port = local.port, 0
     away = await (await local.restart()).connect("user-ada")
@@ -110,3 +110,26 @@ async def test_history_goes_on_past_what_is_not_for_the_reader(join):
     await ada.send("last")
     assert [record["content"] async for record in eve.history()] == ["first", "last"]
     assert len([record async for record in bob.history()]) == 25_002
+
+
+async def test_labels_that_came_meanwhile_follow_their_messages_and_a_restore_is_told(local, join, tmp_path):
+    ada, heard = await join("user-ada"), []
+    ada.on("message", lambda data: heard.append(data["content"]), inline=True)
+    ada.on("label_assigned", lambda data: heard.append(data["labels"][0]["label"]), inline=True)
+    ada.on("rewound", lambda data: heard.append((data["group_id"], data["seq"])), inline=True)
+    await ada.register_label_subscription("labels", {"==": [{"var": "origin"}, "bot-tag"]})
+    kept = await ada.send_message("kept")
+    shutil.copytree(local.directory, tmp_path / "backup", ignore=shutil.ignore_patterns("index"))
+    await ada.send_message("lost")
+
+    port, local.port = local.port, 0
+    await local.stop()
+    shutil.copytree(tmp_path / "backup", local.directory, dirs_exist_ok=True)
+    (missed,) = await post(await local.start(), ["missed"])
+    tagger = await local.connect("bot-tag")
+    for target, name in ((kept.id, "on old"), (missed, "on new")):
+        await tagger.do("label_assigned", {"target_msg_id": target, "labels": [["bot-tag", name, "1.0.0"]]})
+    local.port = port
+    await local.restart()
+    await until(lambda: "on new" in heard)
+    assert heard == ["kept", "lost", ("general", kept.seq), "missed", "on old", "on new"]

@@ -111,7 +111,7 @@ async def test_the_position_waits_for_what_the_handler_sent(site, clients):
     first, second = [await ada.do("message", {"content": text}) for text in "ab"]
     await until(lambda: client.lines and position(site, "all") >= first["seq"])
     assert position(site, "all") < second["seq"]
-    client.core.connected = False  # or disconnecting would wait for the held message
+    client._core.connected = False  # or disconnecting would wait for the held message
 
 
 async def test_a_live_handler_misses_nothing_across_a_restart(local, start):
@@ -141,6 +141,6 @@ async def test_rewinding_rereads_chat_but_answers_no_old_call_or_form(local, joi
     bot.register_label_subscription("raw", {}, deliver="message_only")
     bot.client.on("message", lambda data: "raw" in data["subscriptions"] and raw.append(data["content"]), inline=True)
     await bot.start(local.url, token_for("bot-length"), rewind=True)
-    await until(lambda: all(cursor.caught_up for cursor in bot.client.core.registry.cursors.values()))
+    await until(lambda: bot.client.progress.caught_up)
     await bot.stop()
     assert bot.handled == raw == ["old"]

@@ -1,0 +1,172 @@
+"""`Sender`: all that a bot can send, which is also what its events answer with."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+from meadows.bot import forms
+from meadows.bot.discretion import Discretion
+from meadows.bot.memory import Store
+from meadows.client import Answer, Call, MeadowClient, Payload, Receipt
+from meadows.client.envelopes import service_label
+from meadows.protocol import FORM_LABEL, EventName, MessageType
+from meadows.protocol.names import GENERAL
+
+_FORM_VERSION = "1.0.0"
+
+
+class Sender:
+    """Its methods do not wait, and work from any handler. Most return a Receipt."""
+
+    BOT_NAME = "bot"
+    version = "1.0.0"
+    store: Store | None = None
+
+    def __init__(self, client: MeadowClient) -> None:
+        self.client = client
+        self.discretion = Discretion(client)
+
+    @property
+    def id(self) -> str:
+        """`bot-NAME`: the sender of this bot's messages and the origin of its labels."""
+        return self.client.claims.sub if self.client.claims else f"bot-{self.BOT_NAME}"
+
+    def send(
+        self, content: str, group_id: str = GENERAL, quoted_message_id: str | None = None, **fields: Any
+    ) -> Receipt[Payload]:
+        """Without `to`, it is as private as the message that it quotes or that the calling handler is about."""
+        self.discretion.narrow(group_id, quoted_message_id, fields)
+        return self.client.send(content, group_id, quoted_message_id, **fields)
+
+    def direct(self, user: str, content: str, **fields: Any) -> Receipt[Payload]:
+        """Sends a message in the bot's conversation with `user-ada`, or `ada`."""
+        return self.client.direct(user, content, **fields)
+
+    def send_form(
+        self,
+        content: str,
+        answer_label: Sequence[str],
+        form_html: str | None = None,
+        group_id: str = GENERAL,
+        *,
+        sealed: bool = False,
+        **fields: Any,
+    ) -> Receipt[Payload]:
+        """`form_html` is sent as it is: pass users' text through `html.escape` first."""
+        handling: Payload = {"answer_label": answer_label[:3]}
+        if sealed:
+            handling["sealed"] = True
+        if form_html:
+            handling["form"] = form_html if re.search(r"(?i)<form[\s>]", form_html) else f"<form>{form_html}</form>"
+        metadata = {"meadows": {"form_handling": handling}}
+        return self.send(content, group_id, labels=[FORM_LABEL, answer_label[:3]], metadata=metadata, **fields)
+
+    def ask(
+        self,
+        content: str,
+        form: type | str,
+        html: str | None = None,
+        *,
+        values: Mapping[str, Any] | None = None,
+        hidden: Collection[str] = (),
+        submit: str = "Submit",
+        shared: bool = False,
+        group_id: str = GENERAL,
+        **fields: Any,
+    ) -> Receipt[Payload]:
+        """Posts a form made from a pydantic model, or your own `html` under a name. `on_form` gets the answers.
+
+        `values` fills fields in, and those in `hidden` are not shown. The form is sealed unless `shared`.
+        """
+        if html is None and not isinstance(form, str):
+            html = forms.form_html(form, values or {}, hidden, submit)
+        answer_label = (self.id, forms.answer_name(form), _FORM_VERSION)
+        return self.send_form(content, answer_label, html, group_id, sealed=not shared, **fields)
+
+    def emit_label(
+        self, target_msg_id: str, labels: Iterable[Sequence[Any]], applied_by: str | None = None
+    ) -> Receipt[Payload]:
+        """`applied_by` has no effect: the hub records the sender."""
+        return self.client.post(EventName.LABEL_ASSIGNED, {"target_msg_id": target_msg_id, "labels": list(labels)})
+
+    def call(
+        self,
+        service: str,
+        content: str = "",
+        *,
+        provider: str | None = None,
+        version: str = "1.0.0",
+        timeout: float = 30.0,
+        group_id: str | None = None,
+    ) -> Call:
+        """Calls `service:NAME`, at the bot `provider` if given. For the answer, `await` this or take its `result()`."""
+        group_id, to = self.discretion.place_call(group_id)
+        return self.client.request(
+            service_label(service),
+            content,
+            semver=version,
+            timeout=timeout,
+            group_id=group_id,
+            provider=provider,
+            to=to,
+        )
+
+    async def call_rpc(
+        self,
+        service_label: str,
+        content: str,
+        *,
+        origin: str | None = None,
+        semver: str = "1.0.0",
+        timeout: float = 30.0,
+        group_id: str | None = None,
+        request_id: str | None = None,
+        provider: str | None = None,
+    ) -> Answer:
+        group_id, to = self.discretion.place_call(group_id)
+        return await self.client.call_rpc(
+            service_label,
+            content,
+            origin=origin or self.BOT_NAME,
+            semver=semver,
+            timeout=timeout,
+            group_id=group_id,
+            request_id=request_id,
+            provider=provider,
+            to=to,
+        )
+
+    def emit_rpc_response(
+        self,
+        request_id: str,
+        content: str,
+        *,
+        origin: str | None = None,
+        service_label: str = "service:response",
+        semver: str = "1.0.0",
+        group_id: str = GENERAL,
+        reply_to: str | None = None,
+        error: str | None = None,
+    ) -> Receipt[Payload]:
+        """`reply_to` is the request's message id. With `error`, a name for it, `call_rpc` raises ServiceError."""
+        about = {"request_id": request_id, "error": error} if error else {"request_id": request_id}
+        labels = [(origin or self.id, service_label, semver, about)]
+        return self.client.send(content, group_id, type=MessageType.RPC_RESPONSE, labels=labels, reply_to=reply_to)
+
+    def fetch_messages(
+        self, message_ids: Iterable[str], group_id: str = GENERAL, callback: Callable[..., Any] | None = None
+    ) -> Receipt[list[Payload]]:
+        """The receipt and the callback get a list: those messages and their label records."""
+        page = self.client.fetch(EventName.FETCH_MESSAGES, message_ids=list(message_ids), group_id=group_id)
+        records: Receipt[list[Payload]] = page.then(lambda _: page.value["messages"])
+
+        async def call_back(function: Callable[..., Any]) -> None:
+            found = await records
+            self.client.run(function, found, about=next((each for each in found if "to" in each), None))
+
+        if callback:
+            self.client.run(call_back, callback)
+        return records
+
+    def _send_text(self, group_id: str, text: str) -> Receipt[Payload]:
+        return self.send(text, group_id)
