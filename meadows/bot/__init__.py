@@ -1,10 +1,12 @@
 """Writing bots. Start with docs/first-bot.md; docs/sdk.md is the reference."""
 
 from meadows.bot.anybot import AnyBot
-from meadows.bot.arguments import UserError
 from meadows.bot.base import BaseBot
 from meadows.bot.decorators import Bot
-from meadows.bot.events import Context, FormEvent, LabelEvent, MessageEvent, PatternEvent
+from meadows.bot.errors import UserError
+from meadows.bot.events import Context, FormEvent, LabelEvent, MentionEvent, MessageEvent, PatternEvent
+from meadows.bot.markdown import escape_markdown
+from meadows.bot.timers import Tick
 from meadows.client import Answer, NoService, Receipt, Refusal, ServiceError
 
 __all__ = [
@@ -15,11 +17,14 @@ __all__ = [
     "Context",
     "FormEvent",
     "LabelEvent",
+    "MentionEvent",
     "MessageEvent",
     "NoService",
     "PatternEvent",
     "Receipt",
     "Refusal",
     "ServiceError",
+    "Tick",
     "UserError",
+    "escape_markdown",
 ]

@@ -47,8 +47,7 @@ class AnyBot(Sender):
         client.claims = credentials.claims_in(client.token)
         client.open()
         self._prepare()
-        about = {"description": self.BOT_DESCRIPTION, "commands": self.BOT_COMMANDS}
-        client.post(EventName.REGISTER_BOT, {**about, "context_limit": self.BOT_CONTEXT_LIMIT})
+        client.post(EventName.REGISTER_BOT, self._about())
         waiting, self._unregistered = self._unregistered or {}, None
         for name, options in waiting.items():
             if options.pop("rewinds") and rewind and not options["queue"]:
@@ -169,6 +168,13 @@ class AnyBot(Sender):
             return handler
 
         return register
+
+    def _about(self) -> Payload:
+        return {
+            "description": self.BOT_DESCRIPTION,
+            "commands": self.BOT_COMMANDS,
+            "context_limit": self.BOT_CONTEXT_LIMIT,
+        }
 
     def _prepare(self) -> None:
         """Whatever a subclass must do between knowing its token and connecting."""

@@ -1,134 +1,208 @@
-"""From the text after a command to the arguments of its function, guided by the function's signature."""
+"""From a command's words, or a request's JSON object, to the arguments of a function. pydantic validates them."""
 
+import datetime
 import inspect
-import math
 import re
-import types
 import typing
+import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from enum import Enum
-from typing import Any, Literal, NamedTuple, Union
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
+from meadows.bot import hints
+from meadows.bot.errors import UserError, sentence
 from meadows.protocol.refusal import shown
 
 # Apostrophes do not quote, since chat is full of them. Phones type the curly marks.
 _WORD = re.compile(r'["“]([^"“”]*)["”](?!\S)|(\S+)')
-_YES_OR_NO = {"yes": True, "on": True, "true": True, "1": True, "no": False, "off": False, "false": False, "0": False}
 _CONTEXT_NAMES = ("context", "ctx")
-
-
-class UserError(Exception):
-    """Raise it in a handler to tell whoever asked what they got wrong. It is not logged."""
+_WANTED = {
+    str: "text",
+    int: "a whole number",
+    float: "a number",
+    bool: "yes or no",
+    datetime.date: "a date like 2027-01-31",
+    datetime.time: "a time like 09:30",
+    datetime.datetime: "a date and time like 2027-01-31T09:30",
+}
+_WRONG_KIND = re.compile(r".*_(type|parsing)$|literal_error|enum|finite_number|int_from_float|is_instance_of")
+"""The faults for which saying what is wanted helps more than pydantic's own words."""
 
 
 class _Parameter(NamedTuple):
     name: str
-    convert: Callable[[str], Any]
     wanted: str
-    default: Any
+    choices: dict[str, Any]
+    is_text: bool
+    is_json: bool
+    is_required: bool
     many: bool
-    takes_rest: bool
 
     @property
     def usage(self) -> str:
-        if self.many:
-            return f"[{self.name}...]"
-        return f"<{self.name}>" if self.default is inspect.Parameter.empty else f"[{self.name}]"
+        return f"[{self.name}...]" if self.many else f"<{self.name}>" if self.is_required else f"[{self.name}]"
 
     def read(self, text: str) -> Any:
-        try:
-            return self.convert(text)
-        except (ValueError, KeyError, ArithmeticError, msgspec.DecodeError):
-            raise UserError(f"`{self.name}` must be {self.wanted}, not {shown(text)}.") from None
+        if self.is_json:
+            try:
+                return msgspec.json.decode(text)
+            except (msgspec.DecodeError, RecursionError):
+                raise UserError(f"`{self.name}` must be {self.wanted}, not {shown(text)}.") from None
+        return self.choices.get(text, self.choices.get(text.lower(), text)) if self.choices else text
 
 
 class Signature:
     def __init__(self, function: Callable[..., Any], context_type: type) -> None:
         declared = list(inspect.signature(function).parameters.values())
-        hints = typing.get_type_hints(function, include_extras=True)
+        annotations = typing.get_type_hints(function, include_extras=True)
         first = declared[0].name if declared else ""
-        self.wants_context = first in _CONTEXT_NAMES or hints.get(first) is context_type
-        declared = declared[self.wants_context :]
-        self._parameters = [_parameter(each, hints, each is declared[-1], function) for each in declared]
-        self.usage = " ".join(each.usage for each in self._parameters)
-        self.is_one_text = len(declared) == 1 and self._parameters[0].convert is str and not self._parameters[0].many
+        self.wants_context = first in _CONTEXT_NAMES or annotations.get(first) is context_type
+        self._parameters: dict[str, _Parameter] = {}
+        fields = []
+        for each in declared[self.wants_context :]:
+            kind, default = _kind_and_default(each, annotations)
+            self._parameters[each.name] = _parameter(each, kind, default, function)
+            fields.append((each.name, list[kind] if each.kind is each.VAR_POSITIONAL else kind, default))  # type: ignore[valid-type]
+        self._model = _model_of(fields)
+        self.schema = _schema_of(self._model)
+        """JSON Schema of the parameters, as one object."""
+        self.usage = " ".join(each.usage for each in self._parameters.values())
+        self._only = next(iter(self._parameters.values())) if len(self._parameters) == 1 else None
 
     def parse(self, text: str) -> list[Any]:
-        words = _WORD.finditer(text)
-        values: list[Any] = []
-        for parameter in self._parameters:
+        """A word for each parameter. Text or JSON in the last place takes all the rest."""
+        words, last = _WORD.finditer(text), next(reversed(self._parameters), None)
+        given: dict[str, Any] = {}
+        for name, parameter in self._parameters.items():
             if parameter.many:
-                return [*values, *(parameter.read(_unquoted(word)) for word in words)]
-            if (word := next(words, None)) is None:
-                if parameter.default is inspect.Parameter.empty:
-                    raise UserError(f"`{parameter.name}` is missing.")
-                values.append(parameter.default)
-            elif parameter.takes_rest and next(words, None):
-                return [*values, parameter.read(text[word.start() :].rstrip())]
+                given[name] = [parameter.read(_unquoted(word)) for word in words]
+            elif (word := next(words, None)) is None:
+                break
+            elif name == last and (parameter.is_text or parameter.is_json) and next(words, None):
+                return self._validated({**given, name: parameter.read(text[word.start() :].rstrip())})
             else:
-                values.append(parameter.read(_unquoted(word)))
+                given[name] = parameter.read(_unquoted(word))
         if extra := next(words, None):
             raise UserError(f"{shown(extra[0])} is one word too many.")
-        return values
+        return self._validated(given)
+
+    def parse_request(self, text: str) -> list[Any]:
+        """A JSON object binds by name. A lone parameter that could take it whole does so unless it is the only key."""
+        only, named = self._only, _object_in(text)
+        takes_whole = only and not only.many and (only.is_text or only.is_json)
+        if named is not None and not takes_whole:
+            return self._validated(named)
+        if only and named is not None and named.keys() == {only.name}:
+            if only.is_text:
+                return self._validated(named)
+            with suppress(UserError):  # The parameter's own type may have a field of that name.
+                return self._validated(named)
+        if only and takes_whole and only.is_text and text:
+            return self._validated({only.name: text})
+        return self.parse(text)
+
+    def _validated(self, given: dict[str, Any]) -> list[Any]:
+        try:
+            values = list(self._model.model_validate(given, strict=False).__dict__.values())
+        except ValueError as problem:
+            raise UserError(self._explain(problem.errors()[0])) from None  # type: ignore[attr-defined]
+        return [*values[:-1], *values[-1]] if values and next(reversed(self._parameters.values())).many else values
+
+    def _explain(self, fault: dict[str, Any]) -> str:
+        name, *inner = fault["loc"]
+        if not (parameter := self._parameters.get(name)):
+            return f"There is no parameter {shown(name)}."
+        if parameter.is_json and inner:
+            return f"`{name}` must be {parameter.wanted}: {shown('.'.join(map(str, inner)))}: {sentence(fault['msg'])}"
+        if fault["type"] == "missing":
+            return f"`{name}` is missing."
+        if _WRONG_KIND.match(fault["type"]):
+            return f"`{name}` must be {parameter.wanted}, not {shown(fault['input'])}."
+        if should := re.match(r"\w+ should (.*)", fault["msg"]):
+            return f"`{name}` must {should[1]}, not {shown(fault['input'])}."
+        return f"`{name}`: {sentence(fault['msg'])}"
 
 
 def _unquoted(word: re.Match[str]) -> str:
     return word[2] or word[1]
 
 
-def _parameter(declared: inspect.Parameter, hints: dict[str, Any], is_last: bool, function: object) -> _Parameter:
-    default = declared.default
-    kind = hints.get(declared.name, type(default) if isinstance(default, (bool, int, float)) else str)
-    if typing.get_origin(kind) in (Union, types.UnionType):
-        kinds = [each for each in typing.get_args(kind) if each is not type(None)]
-        kind = float if set(kinds) == {int, float} else kinds[0] if len(kinds) == 1 else kind
-    reader = None if declared.kind in (declared.KEYWORD_ONLY, declared.VAR_KEYWORD) else _reader(kind)
-    if reader is None:
+def _object_in(text: str) -> dict[str, Any] | None:
+    if text.lstrip().startswith("{"):
+        with suppress(msgspec.DecodeError, RecursionError):
+            return msgspec.json.decode(text, type=dict)
+    return None
+
+
+def _kind_and_default(declared: inspect.Parameter, annotations: dict[str, Any]) -> tuple[Any, Any]:
+    """The default is `...` if there is none, and may be a pydantic `Field`."""
+    if declared.kind is declared.VAR_POSITIONAL:
+        return annotations.get(declared.name, str), []
+    default = ... if declared.default is declared.empty else declared.default
+    value = getattr(default, "default", default)
+    return annotations.get(declared.name, type(value) if isinstance(value, (bool, int, float)) else str), default
+
+
+def _parameter(declared: inspect.Parameter, kind: Any, default: Any, function: object) -> _Parameter:
+    from pydantic import PydanticUserError
+
+    try:
+        model = _model_of([(declared.name, kind, default)])
+        schema = None if declared.kind in (declared.KEYWORD_ONLY, declared.VAR_KEYWORD) else _schema_of(model)
+    except PydanticUserError:
+        schema = None
+    if schema is None:
         raise TypeError(
             f"{getattr(function, '__name__', function)} cannot get `{declared.name}` from a message. Use positional "
-            "parameters of str, int, float, bool, a Literal, an Enum, a date, or a dict, list or model as JSON."
+            "parameters of types that pydantic can read from text or JSON."
         )
-    convert, wanted = reader
-    many = declared.kind is declared.VAR_POSITIONAL
-    return _Parameter(declared.name, convert, wanted, default, many, is_last and (convert is str or "JSON" in wanted))
+    kinds, own = hints.alternatives(kind), schema["properties"][declared.name]
+    options = [
+        schema["$defs"][each["$ref"].rpartition("/")[2]] if "$ref" in each else each
+        for each in own.get("anyOf") or own.get("oneOf") or [own]
+        if each.get("type") != "null"
+    ]
+    named = {
+        choice.name.lower() if isinstance(choice, Enum) else str(choice): choice
+        for each in kinds
+        for choice in hints.choices(each) or ()
+    }
+    is_json = all(each.get("type") in ("object", "array") for each in options)
+    return _Parameter(
+        declared.name,
+        " or ".join(dict.fromkeys(_wanted(each, named, is_json) for each in kinds)),
+        {name.lower(): choice for name, choice in named.items()} | named,
+        kinds in ([str], [Any]),
+        is_json,
+        declared.name in schema.get("required", ()),
+        declared.kind is declared.VAR_POSITIONAL,
+    )
 
 
-def _reader(kind: Any) -> tuple[Callable[[str], Any], str] | None:
-    """How to read a value of this type, and what to call it in an error."""
-    if kind in (str, Any):
-        return str, "text"
-    if kind is int:
-        return int, "a whole number"
-    if kind is float:
-        return _finite, "a number"
-    if kind is bool:
-        return lambda text: _YES_OR_NO[text.lower()], "yes or no"
-    if typing.get_origin(kind) is Literal:
-        return _one_of({str(choice): choice for choice in typing.get_args(kind)})
-    if isinstance(kind, type) and issubclass(kind, Enum):
-        return _one_of({member.name.lower(): member for member in kind})
-    if hasattr(kind, "model_validate_json"):
-        return kind.model_validate_json, f"JSON with {', '.join(kind.model_fields)}"
-    try:
-        about = msgspec.inspect.type_info(kind)
-    except TypeError:
-        return None
-    if isinstance(about, (msgspec.inspect.DictType, msgspec.inspect.CollectionType)) or hasattr(about, "fields"):
-        return msgspec.json.Decoder(kind).decode, f"JSON for a {kind.__name__}"
-    if isinstance(about, msgspec.inspect.CustomType):
-        return None
-    wanted = "a date like 2027-01-31" if isinstance(about, msgspec.inspect.DateType) else f"a valid {kind.__name__}"
-    return lambda text: msgspec.convert(text, kind, strict=False), wanted
+def _wanted(kind: Any, choices: dict[str, Any], is_json: bool) -> str:
+    if hints.choices(kind):
+        return f"one of {', '.join(choices)}"
+    if hasattr(kind, "model_fields"):
+        return f"JSON with {', '.join(kind.model_fields)}"
+    name = getattr(kind, "__name__", "value")
+    return f"JSON for a {name}" if is_json else _WANTED.get(kind, f"a valid {name}")
 
 
-def _one_of(choices: dict[str, Any]) -> tuple[Callable[[str], Any], str]:
-    folded = {name.lower(): value for name, value in choices.items()}
-    return lambda text: choices[text] if text in choices else folded[text.lower()], f"one of {', '.join(choices)}"
+def _model_of(fields: list[tuple[str, Any, Any]]) -> Any:
+    from pydantic import ConfigDict, Field, create_model  # It is slow to import, and many bots never need it.
+
+    # A parameter's name is only an alias, since a model reserves names such as `json` and `_hidden`.
+    definitions: dict[str, Any] = {
+        f"p{at}": (Annotated[kind, Field(alias=name)], default) for at, (name, kind, default) in enumerate(fields)
+    }
+    return create_model("Parameters", __config__=ConfigDict(extra="forbid", allow_inf_nan=False), **definitions)
 
 
-def _finite(text: str) -> float:
-    if not math.isfinite(number := float(text)):
-        raise ValueError(text)
-    return number
+def _schema_of(model: Any) -> dict[str, Any]:
+    with warnings.catch_warnings(action="ignore"):  # A default that JSON cannot hold is left out.
+        schema: dict[str, Any] = model.model_json_schema()
+    del schema["title"]
+    return schema

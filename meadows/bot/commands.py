@@ -3,15 +3,15 @@
 import inspect
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-import msgspec
-
-from meadows.bot.arguments import Signature, UserError
+from meadows.bot.arguments import Signature
+from meadows.bot.errors import UserError
 from meadows.bot.events import Context, Event, FormEvent
 from meadows.bot.sending import Sender
 from meadows.client import Delivery, Handler, Receipt
-from meadows.client.envelopes import rpc_metadata
+from meadows.client.envelopes import as_text, rpc_metadata
 from meadows.protocol import limits
 from meadows.protocol.claims import name_in
 
@@ -36,12 +36,19 @@ def tell_user_error(event: Event, error: Exception) -> bool:
     return isinstance(error, UserError)
 
 
+def apologise(name: str, event: Event, error: Exception) -> bool:
+    """Whoever asked is told of any failure, but not its details, which may hold what the room should not see."""
+    if not (told := tell_user_error(event, error)):
+        event.reply(f"Sorry, `{name}` failed. The bot's log says why.")
+    return told
+
+
 class Command:
     def __init__(self, name: str, function: Callable[..., Any]) -> None:
         self.name = name
         self.summary = summary_of(function)
         self.signature = Signature(function, Context)
-        self._handler = Handler(function, self._answer, self._explain)
+        self._handler = Handler(function, self._answer, partial(apologise, name))
 
     def usage(self, bot: Sender) -> str:
         return f"`{f'@{name_in(bot.id)} {self.name} {self.signature.usage}'.rstrip()}`"
@@ -59,28 +66,21 @@ class Command:
         if result is not None and not isinstance(result, Receipt):
             reply_with(context, str(result))
 
-    def _explain(self, context: Context, error: Exception) -> bool:
-        if not (told := tell_user_error(context, error)):
-            # No details: an exception's text may hold what the room should not see.
-            context.reply(f"Sorry, `{self.name}` failed. The bot's log says why.")
-        return told
-
 
 class Service:
     def __init__(self, bot: Sender, label: str, function: Callable[..., Any]) -> None:
         self._bot = bot
         self._label = label
-        self._signature = Signature(function, Context)
+        self.summary = summary_of(function)
+        self.signature = Signature(function, Context)
         self._handler = Handler(function, self._answer, self._explain)
 
     def take(self, request: dict[str, Any], delivery: Delivery) -> None:
         if request["type"] != "rpc_request" or not self._is_meant(request):
             return
-        context, signature = Context(self._bot, request), self._signature
+        context, signature = Context(self._bot, request), self.signature
         try:
-            values = (
-                [context.content] if signature.is_one_text and context.content else signature.parse(context.content)
-            )
+            values = signature.parse_request(context.content)
         except UserError as mistake:
             self._explain(context, UserError(f"{mistake} Send `{signature.usage}`."))
             return
@@ -96,7 +96,7 @@ class Service:
         return bool(request.get("provider", own_id) == own_id)
 
     def _answer(self, context: Context, result: object) -> None:
-        content = result if isinstance(result, str) else "" if result is None else _as_json(result)
+        content = as_text(result)
         if len(content) > limits.CONTENT_CHARS:
             raise ValueError(f"The answer is longer than {limits.CONTENT_CHARS:,} characters.")
         self._respond(context, content, None)
@@ -116,14 +116,3 @@ class Service:
             reply_to=context.message_id,
             error=error,
         )
-
-
-def _as_json(value: object) -> str:
-    def unknown(part: Any) -> Any:
-        if isinstance(part, str):
-            return str(part)
-        if not hasattr(part, "model_dump"):
-            raise TypeError(f"A service cannot return a {type(part).__name__}. Return text, or what JSON can hold.")
-        return part.model_dump(mode="json")
-
-    return msgspec.json.encode(value, enc_hook=unknown).decode()

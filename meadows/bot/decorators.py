@@ -3,18 +3,23 @@
 import inspect
 import re
 from collections.abc import Callable
+from datetime import timedelta, tzinfo
+from functools import partial
 from typing import Any, TypeVar, overload
 
 from meadows.bot import forms
 from meadows.bot.anybot import AnyBot
-from meadows.bot.arguments import UserError
-from meadows.bot.commands import Command, Service, name_of, reply_with, tell_user_error
-from meadows.bot.events import Context, FormEvent, LabelEvent, MessageEvent, PatternEvent
+from meadows.bot.commands import Command, Service, apologise, name_of, reply_with, tell_user_error
+from meadows.bot.errors import UserError
+from meadows.bot.events import Context, FormEvent, MentionEvent
+from meadows.bot.listening import Listening
 from meadows.bot.memory import Store
 from meadows.bot.predicates import predicate
+from meadows.bot.timers import Schedule, Timer, Timers
 from meadows.client import Delivery, Handler, Payload, Start
 from meadows.client.envelopes import service_label
 from meadows.protocol import EventName, JWTRole, Refusal, build_claims
+from meadows.protocol.names import GENERAL
 from meadows.protocol.refusal import shown
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -43,6 +48,9 @@ class Bot(AnyBot):
         self.version = version
         self.store = Store(self.client) if memory else None
         self._commands: dict[str, Command] = {}
+        self._services: list[Payload] = []
+        self._mention: Handler | None = None
+        self.timers = Timers(self)
         self._names: set[str] = set()
         self._on_start: list[Callable[[], None]] = []
         self.client.listen(EventName.BOT_COMMAND, self._take_command)
@@ -64,7 +72,9 @@ class Bot(AnyBot):
             if self._commands.setdefault(command.name, command) is not command:
                 raise ValueError(f"There are two commands named {command.name}. Rename one.")
             description = f"{command.signature.usage} {command.summary}".strip()
-            self.BOT_COMMANDS.append({"name": command.name, "description": description})
+            self.BOT_COMMANDS.append(
+                {"name": command.name, "description": description, "schema": command.signature.schema}
+            )
             return function
 
         return register(named) if callable(named) else register
@@ -85,7 +95,10 @@ class Bot(AnyBot):
             if name in self._names:
                 raise ValueError(f"There are two services named {label}. Rename one.")
             self._names.add(name)
-            self.client.listen(EventName.MESSAGE, Service(self, label, function).take, name)
+            service = Service(self, label, function)
+            about = {"description": service.summary, "schema": service.signature.schema}
+            self._services.append({"name": label.removeprefix("service:"), **about})
+            self.client.listen(EventName.MESSAGE, service.take, name)
             # In a queue, so that copies of this bot share the calls, and so that it never reads history.
             wanted, queue = predicate(label=label, version=version), f"{self.BOT_NAME} {name}"
             self.register_label_subscription(name, wanted, "global", None, "message_only", queue=queue)
@@ -105,20 +118,38 @@ class Bot(AnyBot):
         """Calls the function with a MessageEvent for each chat message but the bot's own."""
 
         def register(function: F) -> F:
-            name, handler = self._handler_for(function)
-
-            def take(envelope: Payload, delivery: Delivery) -> None:
-                if envelope["user_id"] != self.id and not envelope["removed"]:
-                    event = MessageEvent(self, envelope)
-                    delivery.run(handler, (event,), event)
-
-            self.client.listen(EventName.MESSAGE, take, name)
-            self._follow(name, _ROOM_LABELS, "message_only", group, start, durable)
+            listening = self._listening(function)
+            self.client.listen(EventName.MESSAGE, listening.message, listening.name)
+            self._follow(listening.name, _ROOM_LABELS, "message_only", group, start, durable)
             return function
 
         if bare is not None and not callable(bare):
             raise TypeError("on_message takes keywords only, such as group=. For a regex, use on_pattern.")
         return register(bare) if bare else register
+
+    def on_mention(self, function: F) -> F:
+        """Calls the function with a MentionEvent for whatever is said to the bot and is none of its commands."""
+        if self._mention:
+            raise ValueError("There are two on_mention handlers. Keep one.")
+        listening = self._listening(function)
+        self._mention = listening.handler
+        self._mention.explain = partial(apologise, self._mention.name)
+        self.client.listen(EventName.MESSAGE, listening.mention, listening.name)
+        self._follow(listening.name, _ROOM_LABELS, "message_only", None, "now", False, rewinds=False)
+        return function
+
+    def every(
+        self, when: float | timedelta | str, *, group: str = GENERAL, timezone: str | tzinfo | None = None
+    ) -> Callable[[F], F]:
+        """Calls the function at an interval, or at the times of a cron expression. It may take a Tick."""
+        _needs_brackets(when, "every(60)")
+        schedule = Schedule(when, timezone)
+
+        def register(function: F) -> F:
+            self.timers.add(Timer(self, function, schedule, group))
+            return function
+
+        return register
 
     def on_label(
         self,
@@ -137,28 +168,10 @@ class Bot(AnyBot):
             label, where = None, {"and": [label, where]} if where else label
 
         def register(function: F) -> F:
-            name, handler = self._handler_for(function)
-            latest: list[Payload] = [{}]
-
-            def run(frame: Payload, envelope: Payload, delivery: Delivery) -> None:
-                for each in frame["labels"] if envelope["user_id"] != self.id and not envelope["removed"] else ():
-                    event = LabelEvent(self, envelope, each, frame["applied_by"])
-                    delivery.run(handler, (event,), event)
-
-            def take(frame: Payload, delivery: Delivery) -> None:
-                if frame.get("removed") or frame.get("address"):
-                    return
-                if latest[0].get("id") == frame["target_msg_id"]:
-                    run(frame, latest[0], delivery)
-                else:  # the hub sends a message only with the first of its labels that matches
-                    records = self.fetch_messages([frame["target_msg_id"]], frame["group_id"])
-                    delivery.after(records, lambda found: run(frame, found[0], delivery))
-
-            self.client.listen(EventName.MESSAGE, lambda envelope, _: latest.__setitem__(0, envelope), name)
-            self.client.listen(EventName.LABEL_ASSIGNED, take, name)
-            self._follow(
-                name, predicate(where, label=label, origin=origin, version=version), "both", group, start, durable
-            )
+            listening, wanted = self._listening(function), predicate(where, label=label, origin=origin, version=version)
+            self.client.listen(EventName.MESSAGE, listening.labelled_message, listening.name)
+            self.client.listen(EventName.LABEL_ASSIGNED, listening.labels, listening.name)
+            self._follow(listening.name, wanted, "both", group, start, durable)
             return function
 
         return register
@@ -168,15 +181,9 @@ class Bot(AnyBot):
         _needs_brackets(regex, 'on_pattern("urgent")')
 
         def register(function: F) -> F:
-            name, handler = self._handler_for(function)
-
-            def take(match: Payload, delivery: Delivery) -> None:
-                if match["name"] == name and match["sender"] != self.id:
-                    event = PatternEvent(self, match, match["message_id"], match["sender"])
-                    delivery.run(handler, (event,), event)
-
-            self.client.listen(EventName.PATTERN_MATCHED, take)
-            self.register_pattern(name, regex, "room" if group else "global", group)
+            listening = self._listening(function)
+            self.client.listen(EventName.PATTERN_MATCHED, listening.match)
+            self.register_pattern(listening.name, regex, "room" if group else "global", group)
             return function
 
         return register
@@ -189,7 +196,8 @@ class Bot(AnyBot):
             forms.fields_of(form)  # a model that cannot be a form is refused now
 
         def register(function: F) -> F:
-            name, handler = self._handler_for(function)
+            listening = self._listening(function)
+            name, handler = listening.name, listening.handler
 
             def run(envelope: Payload, found: list[Payload], delivery: Delivery) -> None:
                 event: FormEvent[Any] = FormEvent(self, envelope, found[0] if found else None)
@@ -227,27 +235,31 @@ class Bot(AnyBot):
         while self._on_start:
             self._on_start.pop(0)()
 
+    def _about(self) -> Payload:
+        return {**super()._about(), "services": self._services}
+
     def _take_command(self, data: Payload, delivery: Delivery) -> None:
         context, asked = Context(self, data), data["command"].lower()
         if command := self._commands.get(asked):
             command.begin(context, "".join(data["raw_args"]), delivery)
+        elif self._mention and asked and (asked != "help" or data["args"]):
+            event = MentionEvent(self, data)
+            delivery.run(self._mention, (event,), event)
         elif asked in ("", "help"):
             context.reply(self.format_help_response())
         else:
             context.reply(f"There is no command {shown(asked)}.\n\n{self.format_help_response()}")
 
-    def _handler_for(self, function: Callable[..., Any]) -> tuple[str, Handler]:
+    def _listening(self, function: Callable[..., Any]) -> Listening:
         """A durable position is kept under the name, so a new version of the bot has a position of its own."""
-        handler = Handler(function, reply_with, tell_user_error)
-        try:
-            inspect.signature(function).bind(None)
-        except TypeError:
-            raise TypeError(f"{handler.name} must take one argument, the event: def {handler.name}(event).") from None
-        name = handler.name
+        handler = _event_handler(function)
+        return Listening(self, f"{self._unique(handler.name)}@{self.version}", handler)
+
+    def _unique(self, name: str) -> str:
         while name in self._names:
             name += "'"
         self._names.add(name)
-        return f"{name}@{self.version}", handler
+        return name
 
     def _follow(
         self,
@@ -265,6 +277,15 @@ class Bot(AnyBot):
         self.register_label_subscription(
             name, wanted, scope, group, deliver, start=start, durable=durable, rewinds=rewinds
         )
+
+
+def _event_handler(function: Callable[..., Any]) -> Handler:
+    handler = Handler(function, reply_with, tell_user_error)
+    try:
+        inspect.signature(function).bind(None)
+    except TypeError:
+        raise TypeError(f"{handler.name} must take one argument, the event: def {handler.name}(event).") from None
+    return handler
 
 
 def _needs_brackets(argument: object, example: str) -> None:

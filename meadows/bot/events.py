@@ -1,17 +1,20 @@
 """What a decorated handler is given: something that happened, with the ways to answer it."""
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection
 from typing import Any, Generic, TypeVar
 
 import msgspec
 
 from meadows.bot import forms
+from meadows.bot.indicator import Typing
 from meadows.bot.memory import Memory
 from meadows.bot.sending import Sender
 from meadows.client import Call, Payload, Receipt
 from meadows.client.envelopes import answering, service_label
 from meadows.protocol import EventName, Message
 from meadows.protocol.claims import name_in
+from meadows.protocol.envelope import form_handling_in
 
 T = TypeVar("T")
 
@@ -46,13 +49,11 @@ class Event:
     @property
     def memory(self) -> Memory:
         """A dict for this group that survives restarts."""
-        if self.bot.store is None:
-            raise RuntimeError("This bot has no memory. Make it with Bot(..., memory=True).")
-        return Memory(self.bot.store, self.group_id, self.message_id)
+        return self.bot.memory_of(self.group_id, self.message_id)
 
     def reply(self, content: str, *, private: bool | None = None) -> Receipt[Payload]:
         """Posts in the message's group, quoting it."""
-        return self.bot.send(content, self.group_id, self.message_id, to=self._to(private))
+        return self.bot.send(content, self.group_id, self._quoted_id, to=self._to(private))
 
     def say(self, content: str, *, private: bool | None = None) -> Receipt[Payload]:
         """Posts in the message's group."""
@@ -70,7 +71,7 @@ class Event:
     def call(
         self,
         service: str,
-        content: str = "",
+        content: object = "",
         *,
         provider: str | None = None,
         version: str = "1.0.0",
@@ -95,15 +96,40 @@ class Event:
         form: type | str,
         html: str | None = None,
         *,
-        values: Mapping[str, Any] | None = None,
+        values: object = None,
         hidden: Collection[str] = (),
         submit: str = "Submit",
         shared: bool = False,
         private: bool | None = None,
     ) -> Receipt[Payload]:
-        """Posts a form in the message's group. See `Bot.ask`."""
+        """Posts a form that quotes the message. See `Bot.ask`."""
         options: Payload = {"values": values, "hidden": hidden, "submit": submit, "shared": shared}
-        return self.bot.ask(content, form, html, **options, group_id=self.group_id, to=self._to(private))
+        options |= {"group_id": self.group_id, "quoted_message_id": self._quoted_id, "to": self._to(private)}
+        return self.bot.ask(content, form, html, **options)
+
+    def typing(self) -> Typing:
+        """Shows the bot as typing for the length of a `with`, unless that would give away a message with `to`."""
+        return Typing(self.bot.client, None if "to" in self.data else self.group_id)
+
+    def reply_chain(self, limit: int = 50) -> Receipt[list[Message]]:
+        """The message, after those that lead up to it by quoting. It holds only what the message's audience sees."""
+        return self.bot.client.run(self._read_chain, limit)
+
+    async def _read_chain(self, limit: int) -> list[Message]:
+        chain: list[Message] = []
+        wanted = self._quoted_id
+        while wanted and len(chain) < limit:
+            found = await self.bot.fetch_messages([wanted], self.group_id)
+            if not found or found[0]["removed"]:
+                break
+            chain.append(message := msgspec.convert(found[0], Message))
+            quote = message.quoted_message
+            wanted = quote.id if quote and not quote.removed else None
+        return chain[::-1]
+
+    @property
+    def _quoted_id(self) -> str | None:
+        return self.message_id
 
     def _to(self, private: bool | None) -> list[str] | None:
         if private is None:
@@ -151,6 +177,18 @@ class Context(MessageEvent):
         return self.bot.send(content, self.group_id, self.message_id, to=self._to(private), original_command=command)
 
 
+class MentionEvent(Context):
+    """Free text for the bot: a message that names it, replies to it, or is in a conversation with it."""
+
+    __slots__ = ()
+
+    @property
+    def text(self) -> str:
+        """The content without the `@name` that it begins with."""
+        name = re.escape(name_in(self.bot.id))
+        return re.sub(rf"(?i)^\s*@{name}[:,]?(\s+|$)", "", self.content).strip()
+
+
 class LabelEvent(MessageEvent):
     """A label, and the message that it is on."""
 
@@ -178,14 +216,16 @@ class FormEvent(MessageEvent, Generic[T]):
         self.form_id: str | None = envelope.get("reply_to")
         self._form = form or {}
 
-    def reply(self, content: str, *, private: bool | None = None) -> Receipt[Payload]:
-        """Quotes the form, since the room cannot see the submission."""
-        return self.bot.send(content, self.group_id, self.form_id, to=self._to(private))
+    @property
+    def _quoted_id(self) -> str | None:
+        """The form, since the room cannot see the submission."""
+        return self.form_id
 
     def read(self, form: type | str) -> None:
         response = self.message.form_handling.get("response")
         answers: Any = response if isinstance(response, dict) else {}
-        self.answers = answers if isinstance(form, str) else forms.validated(form, answers)
+        given = form_handling_in(self._form.get("metadata")).get("given")
+        self.answers = answers if isinstance(form, str) else forms.validated(form, answers, given)
 
     def _to(self, private: bool | None) -> list[str] | None:
         return answering(self._form, self.bot.id) if private is False else super()._to(private)

@@ -30,7 +30,7 @@ class Store:
         client.on(EventName.GROUP_DELETED, self._forget, inline=True)
         client.on(EventName.LEFT_GROUP, self._forget_if_private, inline=True)
 
-    def change(self, group_id: str, message_id: str, key: str, value: bytes | None) -> None:
+    def change(self, group_id: str, message_id: str | None, key: str, value: bytes | None) -> None:
         """Without a value, the key is forgotten."""
         request: dict[str, Any] = {"group_id": group_id, "key": key, "message_id": message_id}
         if value is not None:
@@ -96,7 +96,7 @@ def _put(groups: Groups, group_id: str, key: str, value: bytes | None) -> None:
 class Memory(MutableMapping[str, Any]):
     """One group's part, as a handler sees it. Reading gives a copy: assign a value again to change it."""
 
-    def __init__(self, store: Store, group_id: str, message_id: str) -> None:
+    def __init__(self, store: Store, group_id: str, message_id: str | None) -> None:
         self._store = store
         self._group_id = group_id
         self._message_id = message_id

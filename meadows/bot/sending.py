@@ -1,12 +1,12 @@
 """`Sender`: all that a bot can send, which is also what its events answer with."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from meadows.bot import forms
 from meadows.bot.discretion import Discretion
-from meadows.bot.memory import Store
+from meadows.bot.memory import Memory, Store
 from meadows.client import Answer, Call, MeadowClient, Payload, Receipt
 from meadows.client.envelopes import service_label
 from meadows.protocol import FORM_LABEL, EventName, MessageType
@@ -53,13 +53,7 @@ class Sender:
         **fields: Any,
     ) -> Receipt[Payload]:
         """`form_html` is sent as it is: pass users' text through `html.escape` first."""
-        handling: Payload = {"answer_label": answer_label[:3]}
-        if sealed:
-            handling["sealed"] = True
-        if form_html:
-            handling["form"] = form_html if re.search(r"(?i)<form[\s>]", form_html) else f"<form>{form_html}</form>"
-        metadata = {"meadows": {"form_handling": handling}}
-        return self.send(content, group_id, labels=[FORM_LABEL, answer_label[:3]], metadata=metadata, **fields)
+        return self._post_form(content, _handling(answer_label, form_html, sealed), group_id, fields)
 
     def ask(
         self,
@@ -67,7 +61,7 @@ class Sender:
         form: type | str,
         html: str | None = None,
         *,
-        values: Mapping[str, Any] | None = None,
+        values: object = None,
         hidden: Collection[str] = (),
         submit: str = "Submit",
         shared: bool = False,
@@ -78,10 +72,13 @@ class Sender:
 
         `values` fills fields in, and those in `hidden` are not shown. The form is sealed unless `shared`.
         """
-        if html is None and not isinstance(form, str):
-            html = forms.form_html(form, values or {}, hidden, submit)
-        answer_label = (self.id, forms.answer_name(form), _FORM_VERSION)
-        return self.send_form(content, answer_label, html, group_id, sealed=not shared, **fields)
+        return self._post_form(content, self._drawn(form, html, values, hidden, submit, shared), group_id, fields)
+
+    def memory_of(self, group_id: str = GENERAL, message_id: str | None = None) -> Memory:
+        """A dict for a group that survives restarts. An erasure of that message can take along what is stored."""
+        if self.store is None:
+            raise RuntimeError("This bot has no memory. Make it with Bot(..., memory=True).")
+        return Memory(self.store, group_id, message_id)
 
     def emit_label(
         self, target_msg_id: str, labels: Iterable[Sequence[Any]], applied_by: str | None = None
@@ -92,7 +89,7 @@ class Sender:
     def call(
         self,
         service: str,
-        content: str = "",
+        content: object = "",
         *,
         provider: str | None = None,
         version: str = "1.0.0",
@@ -114,7 +111,7 @@ class Sender:
     async def call_rpc(
         self,
         service_label: str,
-        content: str,
+        content: object,
         *,
         origin: str | None = None,
         semver: str = "1.0.0",
@@ -170,3 +167,26 @@ class Sender:
 
     def _send_text(self, group_id: str, text: str) -> Receipt[Payload]:
         return self.send(text, group_id)
+
+    def _drawn(
+        self, form: type | str, html: str | None, values: object, hidden: Collection[str], submit: str, shared: bool
+    ) -> Payload:
+        drawn = None if html is not None or isinstance(form, str) else forms.draw(form, values, hidden, submit)
+        answer_label = (self.id, forms.answer_name(form), _FORM_VERSION)
+        handling = _handling(answer_label, drawn.html if drawn else html, not shared)
+        if drawn:
+            handling["given"] = drawn.given
+        return handling
+
+    def _post_form(self, content: str, handling: Payload, group_id: str, fields: Payload) -> Receipt[Payload]:
+        labels, metadata = [FORM_LABEL, handling["answer_label"]], {"meadows": {"form_handling": handling}}
+        return self.send(content, group_id, labels=labels, metadata=metadata, **fields)
+
+
+def _handling(answer_label: Sequence[str], html: str | None, sealed: bool) -> Payload:
+    handling: Payload = {"answer_label": answer_label[:3]}
+    if sealed:
+        handling["sealed"] = True
+    if html:
+        handling["form"] = html if re.search(r"(?i)<form[\s>]", html) else f"<form>{html}</form>"
+    return handling

@@ -1,6 +1,7 @@
 """The `meadows` command. Each subcommand imports its machinery when it runs, to keep start-up quick."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -14,6 +15,23 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"meadows {version('meadows-hub')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
 app.command()(serve.serve)
 app.command()(token.token)
 app.command()(backup.backup)

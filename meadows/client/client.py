@@ -20,7 +20,7 @@ from meadows.client.envelopes import (
     chat_envelope,
     identities_of,
     identity_of,
-    plain_text,
+    plain,
     request_envelope,
 )
 from meadows.client.listeners import Listener
@@ -192,7 +192,7 @@ class MeadowClient:
         """
         core = self._core
         if event in _ENVELOPES:
-            given = dict(data) if isinstance(data, dict) else msgspec.to_builtins(data or {}, enc_hook=plain_text)
+            given = dict(data) if isinstance(data, dict) else msgspec.to_builtins(data or {}, enc_hook=plain)
             item = self._message(given, event)
         else:
             item = Outgoing(event, data, passing=event in _PASSING)
@@ -242,7 +242,7 @@ class MeadowClient:
     def request(
         self,
         service_label: str,
-        content: str,
+        content: object,
         *,
         origin: str | None = None,
         semver: str = "1.0.0",
@@ -268,7 +268,7 @@ class MeadowClient:
     async def call_rpc(
         self,
         service_label: str,
-        content: str,
+        content: object,
         *,
         origin: str | None = None,
         semver: str = "1.0.0",

@@ -1,5 +1,6 @@
 """Names, envelopes and JSON as the hub wants them. Nothing here needs a connection."""
 
+import numbers
 from collections.abc import Iterable
 from typing import Any
 
@@ -65,7 +66,7 @@ def chat_envelope(content: str, group_id: str, quoted_message_id: str | None, fi
 
 def request_envelope(
     label: str,
-    content: str,
+    content: object,
     origin: str,
     semver: str,
     group_id: str,
@@ -78,7 +79,7 @@ def request_envelope(
     envelope: Payload = {
         "id": message_id,
         "type": MessageType.RPC_REQUEST,
-        "content": content,
+        "content": as_text(content),
         "group_id": group_id,
         "labels": [(origin, label, semver, about)],
     }
@@ -104,14 +105,25 @@ def answer_in(response: Payload) -> Answer:
     return answer
 
 
-def plain_text(value: object) -> str:
-    """msgspec takes no subclass of `str`, and a service's answer is one."""
-    if not isinstance(value, str):
-        raise TypeError(f"JSON cannot hold a {type(value).__name__}. Use text, numbers, lists and dicts.")
-    return str(value)
+def plain(value: Any) -> Any:
+    """What JSON can hold of a subclass of a built-in type, a numpy scalar or array, or a pydantic model."""
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, numbers.Real):
+        return int(value) if isinstance(value, numbers.Integral) else float(value)
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json")
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"JSON cannot hold a {type(value).__name__}. Use text, numbers, lists and dicts.")
 
 
-_encode = msgspec.json.Encoder(enc_hook=plain_text).encode
+_encode = msgspec.json.Encoder(enc_hook=plain).encode
+
+
+def as_text(value: object) -> str:
+    """The content of a request or a response: text as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else "" if value is None else _encode(value).decode()
 
 
 def encoded(value: object) -> bytes:

@@ -3,13 +3,14 @@
 import asyncio
 import threading
 from codecs import BOM_UTF8
-from collections.abc import Awaitable, Coroutine, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import msgspec
 
-from meadows.bot import AnyBot
+from meadows.bot import AnyBot, Bot
 from meadows.client import Answer, ServiceError
 from meadows.client.envelopes import service_label
 from meadows.events.layout import GROUP_ID
@@ -93,25 +94,33 @@ class Hub:
         identity = self._run(self._stage.identity(other))
         return str(self.emit(EventName.OPEN_DIRECT, {"user_id": identity}, user=user)["group_id"])
 
-    def say(self, content: str, *, user: str = _USER, group: str = GENERAL, to: To = None) -> Message:
+    def say(
+        self, content: str, *, user: str = _USER, group: str = GENERAL, to: To = None, quote: Message | None = None
+    ) -> Message:
         """Posts a message as a person."""
 
         async def post() -> Message:
             named = None
             if to is not None:
                 named = [await self._stage.identity(each) for each in ([to] if isinstance(to, Who) else to)]
-            return await (await self._stage.person(user)).send_message(content, group, to=named)
+            return await (await self._stage.person(user)).send_message(
+                content, group, quote.id if quote else None, to=named
+            )
 
         return self._settled(post())
 
-    def replies(self, content: str, *, user: str = _USER, group: str = GENERAL, to: To = None) -> list[Message]:
+    def replies(
+        self, content: str, *, user: str = _USER, group: str = GENERAL, to: To = None, quote: Message | None = None
+    ) -> list[Message]:
         """Posts a message, and returns all that was said in the group after it."""
-        return self.messages(group, after=self.say(content, user=user, group=group, to=to).seq, user=user)
+        return self.messages(group, after=self.say(content, user=user, group=group, to=to, quote=quote).seq, user=user)
 
-    def ask(self, content: str, *, user: str = _USER, group: str = GENERAL, to: To = None) -> str:
+    def ask(
+        self, content: str, *, user: str = _USER, group: str = GENERAL, to: To = None, quote: Message | None = None
+    ) -> str:
         """Posts a message, and returns the text of the first answer."""
         __tracebackhide__ = True
-        if not (answers := self.replies(content, user=user, group=group, to=to)):
+        if not (answers := self.replies(content, user=user, group=group, to=to, quote=quote)):
             here = ", ".join(f"@{bot.BOT_NAME}" for bot in self._stage.bots) or "none; call hub.add(bot) first"
             raise AssertionError(f"No bot answered {content!r}. The bots here: {here}.")
         return answers[0].content
@@ -121,10 +130,17 @@ class Hub:
         ack = self.emit(EventName.FORM_SUBMISSION, {"reply_to": form.id, "form_data": answers}, user=user)
         return self.messages(form.group_id, after=ack["seq"], user=user)
 
+    def tick(self, function: Callable[..., Any], *, at: datetime | None = None) -> None:
+        """Fires a function's `every` timer. Timers do not fire by themselves here."""
+        timers = [timer for bot in self._stage.bots if isinstance(bot, Bot) for timer in bot.timers.all]
+        if not (timer := next((each for each in timers if each.function is function), None)):
+            raise ValueError(f"{function!r} is no timer of a bot that has been added. Decorate it with @bot.every.")
+        self._settled(timer.fire((at or datetime.now()).timestamp()))
+
     def call(
         self,
         service: str,
-        content: str = "",
+        content: object = "",
         *,
         provider: str | None = None,
         version: str = "1.0.0",

@@ -5,7 +5,7 @@ import secrets
 from contextlib import AsyncExitStack
 from pathlib import Path
 
-from meadows.bot import AnyBot
+from meadows.bot import AnyBot, Bot
 from meadows.client import MeadowClient
 from meadows.client.envelopes import identity_of
 from meadows.protocol import EventName, JWTRole, build_claims
@@ -62,6 +62,8 @@ class Stage:
 
     async def add(self, bot: AnyBot) -> None:
         self.bots.append(bot)
+        if isinstance(bot, Bot):
+            bot.timers.by_hand = True
         bot.on_error = lambda text: self.faults.append(f"@{bot.BOT_NAME}: {text}")
         await bot.start(await self.url(), self.token(bot.BOT_NAME, JWTRole.BOT))
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import csv
+import importlib.metadata
 import os
 import re
 import sys
@@ -77,6 +78,10 @@ async def test_a_new_bot_passes_its_test_answers_and_reloads(shell, tmp_path):
     assert await runner.wait() == 0
     status, _, error = await shell("send", "-w", "@hello greet")
     assert (status, "No bot named hello" in error) == (1, True)
+
+
+async def test_the_version(shell):
+    assert await shell("--version") == (0, f"meadows {importlib.metadata.version('meadows-hub')}", "")
 
 
 async def test_a_bad_token_ends_a_bot_with_one_plain_line(shell, tmp_path):

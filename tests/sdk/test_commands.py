@@ -2,10 +2,11 @@ import asyncio
 import datetime
 import enum
 import threading
-from typing import Literal
+from typing import Annotated, Literal
 
+import numpy as np
 import pytest
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel, Field
 
 from meadows.bot import BaseBot, Bot, Context, ServiceError, UserError
 from meadows.bot.arguments import Signature
@@ -28,6 +29,10 @@ def many(unit: Literal["kg", "g"], *amounts: float): ...
 def untyped(who, times=2): ...
 def dated(day: datetime.date, limit: int | None = None): ...
 def structured(order: Order): ...
+def dice(sides: Annotated[int, Field(ge=1, le=6)], count: int = Field(3, le=10)): ...
+def alarm(at: datetime.time, json: Annotated[str, Field(max_length=5), AfterValidator(str.upper)] = ""): ...
+def weather(city: str): ...
+def settings(config: dict): ...
 
 
 @pytest.mark.parametrize(
@@ -48,6 +53,12 @@ def structured(order: Order): ...
         (dated, "tomorrow", "a date like"),
         (structured, '{"item": "tea", "count": 2}', [Order(item="tea", count=2)]),
         (structured, "{}", "JSON with item, count"),
+        (dice, "6", [6, 3]),
+        (dice, "99", "`sides` must be less than or equal to 6, not '99'"),
+        (dice, "6 11", "`count` must be less than"),
+        (alarm, "09:30 up up", [datetime.time(9, 30), "UP UP"]),
+        (alarm, "9ish", "a time like 09:30"),
+        (alarm, "09:30 get up now", "`json` must have at most 5 characters"),
     ],
 )
 def test_a_signature_reads_the_text(function, text, expected):
@@ -57,6 +68,46 @@ def test_a_signature_reads_the_text(function, text, expected):
             signature.parse(text)
     else:
         assert signature.parse(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("function", "text", "expected"),
+    [
+        (weather, '{"city": "Oslo"}', ["Oslo"]),
+        (weather, '{"other": 1}', ['{"other": 1}']),
+        (weather, ' "New  York" ', [' "New  York" ']),
+        (weather, '{"city": 5}', "`city` must be text"),
+        (dice, '{"count": 2, "sides": 4}', [4, 2]),
+        (dice, '{"sides": 4, "colour": 1}', "no parameter 'colour'"),
+        (dice, "{}", "`sides` is missing"),
+        (dice, "4 2", [4, 2]),
+        (many, '{"unit": "g", "amounts": [1, 2]}', ["g", 1, 2]),
+        (structured, '{"order": {"item": "tea", "count": 2}}', [Order(item="tea", count=2)]),
+        (structured, '{"item": "tea", "count": 2}', [Order(item="tea", count=2)]),
+        (settings, '{"config": 1}', [{"config": 1}]),
+    ],
+)
+def test_a_json_object_binds_to_a_services_parameters(function, text, expected):
+    signature = Signature(function, Context)
+    if isinstance(expected, str):
+        with pytest.raises(UserError, match=expected):
+            signature.parse_request(text)
+    else:
+        assert signature.parse_request(text) == expected
+
+
+def test_a_classifiers_numbers_can_be_sent(hub):
+    class Score(float): ...
+
+    bot = Bot("model", memory=True)
+    values = {"a": np.float64(0.5), "b": np.float32(0.25), "c": np.int64(3), "d": np.bool_(True), "e": np.str_("x")}
+    values |= {"f": Score(1.5), "g": np.array([[1, 2]])}
+    plain = {"a": 0.5, "b": 0.25, "c": 3, "d": True, "e": "x", "f": 1.5, "g": [[1, 2]]}
+    bot.on_message(lambda message: (message.memory.update(values), message.label(np.str_("score"), **values)))
+    bot.service("back")(lambda a=0.0, c=0: np.array([a, c]))
+    hub.add(bot)
+    assert hub.labels(hub.say("hi"))[0].metadata == bot.memory_of("general") == plain
+    assert hub.call("back", {"a": values["a"], "c": values["c"]}) == "[0.5,3.0]"
 
 
 def test_mistakes_in_a_bots_code_are_named_when_it_is_written():

@@ -98,7 +98,7 @@ def test_the_todo_list_is_edited_by_forms_and_survives_a_restart(tmp_path):
         hub.say("@todo add bread")
         hub.say("@todo add eggs")
         (editing,) = hub.replies("@todo edit 1")
-        assert 'value="&lt;b&gt;&quot;milk&quot;&lt;/b&gt;"' in editing.form_handling["form"]
+        assert "&lt;b&gt;&quot;milk&quot;&lt;/b&gt;" in editing.form_handling["form"]
         assert "<b>" not in hub.replies("@todo list")[0].form_handling["form"]
         hub.submit(editing, {"id": "1", "title": "oat milk", "priority": "low"})
         hub.say("@todo toggle 2")

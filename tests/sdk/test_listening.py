@@ -1,14 +1,9 @@
-import datetime
-import enum
 import subprocess
 import sys
-from typing import Literal
 
 import pytest
-from pydantic import BaseModel, Field
 
 from meadows.bot import Bot
-from meadows.bot.forms import form_html
 
 
 def test_message_and_pattern_handlers_never_get_the_bots_own_messages(hub):
@@ -61,64 +56,6 @@ def test_a_pattern_that_overruns_is_reported_and_kept(hub):
     with pytest.raises(AssertionError, match="took too long"):
         hub.say("a" * 200 + "!")
     assert [event for event, _ in bot.client._core.registry.standing] == ["register_pattern", "register_bot"]
-
-
-class Colour(enum.Enum):
-    """Not for the form."""
-
-    RED = "red"
-    ODD = '"><script>'
-
-
-class Everything(BaseModel):
-    name: str = Field(title="Your <name>", description="As & when")
-    age: int = Field(ge=5, le=99)
-    stars: Literal[1, 2, 3]
-    colour: Colour = Colour.RED
-    agreed: bool = True
-    days: list[Literal["mon", "tue"]] = []
-    born: datetime.date | None = None
-    story: str = Field("", max_length=2_000)
-
-
-def test_a_form_from_a_model_is_escaped():
-    html = form_html(Everything, {"story": "</textarea><img>", "days": ["tue"], "age": 7}, ["age"], "<Go>")
-    for part in (
-        '<label>Your &lt;name&gt; <input type="text" name="name" required></label> <small>As &amp; when</small>',
-        '<input type="hidden" name="age" value="7">',
-        '<option value="red" selected>',
-        '<option value="&quot;&gt;&lt;script&gt;">',
-        '<input type="checkbox" name="agreed" value="true" checked>',
-        '<input type="checkbox" name="days" value="tue" checked>',
-        '<input type="date" name="born">',
-        "&lt;/textarea&gt;&lt;img&gt;</textarea>",
-        "&lt;Go&gt;</button>",
-    ):
-        assert part in html
-    assert "Not for the form" not in html
-
-
-def test_answers_come_back_validated_and_stay_out_of_the_room(hub):
-    bot, taken = Bot("survey"), []
-    bot.command("go")(lambda context: context.ask("Well?", Everything))
-    bot.on_form(Everything)(lambda form: taken.append(form.answers) or "Thanks")
-    hub.add(bot)
-    (form,) = hub.replies("@survey go")
-    (thanks,) = hub.submit(form, {"name": "Ada", "age": "36", "stars": "2", "days": "mon", "born": "", "story": ""})
-    assert taken == [Everything(name="Ada", age=36, stars=2, agreed=False, days=["mon"])]
-    assert thanks.quoted_message.id == form.id
-    (refusal,) = hub.submit(form, {"name": "secret", "age": "3", "stars": "2"})
-    assert "Age: Input should be greater than or equal to 5" in refusal.content
-    assert "secret" not in refusal.content + refusal.quoted_message.content
-    assert len(taken) == 1
-
-
-def test_a_model_that_cannot_be_a_form_is_named():
-    class Nested(BaseModel):
-        inner: Everything
-
-    with pytest.raises(TypeError, match=r"Nested\.inner has no form control"):
-        Bot("a").on_form(Nested)
 
 
 def test_an_address_is_not_a_fact(hub):

@@ -1,0 +1,64 @@
+"""From the frames of a subscription or pattern to the events of one handler."""
+
+import re
+
+from meadows.bot.events import LabelEvent, MentionEvent, MessageEvent, PatternEvent
+from meadows.bot.sending import Sender
+from meadows.client import Delivery, Handler, Payload
+from meadows.protocol.claims import name_in
+
+_LEADING_MENTION = re.compile(r"\s*@(\w(?:[\w.-]*\w)?)[:,]?(?:\s+|$)")
+
+
+class Listening:
+    """A bot hears neither its own messages nor removed ones."""
+
+    def __init__(self, bot: Sender, name: str, handler: Handler) -> None:
+        self.name = name
+        self.handler = handler
+        self._bot = bot
+        self._latest: Payload = {}
+
+    def message(self, envelope: Payload, delivery: Delivery) -> None:
+        if self._is_heard(envelope):
+            event = MessageEvent(self._bot, envelope)
+            delivery.run(self.handler, (event,), event)
+
+    def mention(self, envelope: Payload, delivery: Delivery) -> None:
+        """Those that are not commands. Another bot's do not count, or two bots would talk for ever."""
+        bot, content = self._bot, envelope["content"]
+        is_direct = envelope["group_id"] in bot.client.audiences.directs
+        if is_direct or envelope["user_id"].startswith("bot-") or not self._is_heard(envelope):
+            return
+        name, leading = name_in(bot.id), _LEADING_MENTION.match(content)
+        if leading and leading[1].casefold() == name.casefold():
+            return
+        is_reply = not leading and envelope.get("quoted_message", {}).get("user_id") == bot.id
+        if is_reply or re.search(rf"(?<![\w@/\\])@{re.escape(name)}(?![.-]*\w)", content, re.IGNORECASE):
+            event = MentionEvent(bot, envelope)
+            delivery.run(self.handler, (event,), event)
+
+    def match(self, match: Payload, delivery: Delivery) -> None:
+        if match["name"] == self.name and match["sender"] != self._bot.id:
+            event = PatternEvent(self._bot, match, match["message_id"], match["sender"])
+            delivery.run(self.handler, (event,), event)
+
+    def labelled_message(self, envelope: Payload, _: Delivery) -> None:
+        self._latest = envelope
+
+    def labels(self, frame: Payload, delivery: Delivery) -> None:
+        if frame.get("removed") or frame.get("address"):
+            return
+        if self._latest.get("id") == frame["target_msg_id"]:
+            self._each_label(frame, self._latest, delivery)
+        else:  # The hub sends a message only with the first of its labels that matches.
+            records = self._bot.fetch_messages([frame["target_msg_id"]], frame["group_id"])
+            delivery.after(records, lambda found: self._each_label(frame, found[0], delivery) if found else None)
+
+    def _each_label(self, frame: Payload, envelope: Payload, delivery: Delivery) -> None:
+        for label in frame["labels"] if self._is_heard(envelope) else ():
+            event = LabelEvent(self._bot, envelope, label, frame["applied_by"])
+            delivery.run(self.handler, (event,), event)
+
+    def _is_heard(self, envelope: Payload) -> bool:
+        return envelope["user_id"] != self._bot.id and not envelope["removed"]
