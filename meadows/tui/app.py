@@ -1,5 +1,7 @@
 """The screen: its parts, its keys, and what joins them to the chat."""
 
+from functools import partial
+
 from rich.text import Text
 from textual.app import App, ComposeResult
 from textual.binding import Binding
@@ -9,10 +11,11 @@ from textual.widgets.option_list import Option
 
 from meadows.client import Receipt, Refusal
 from meadows.protocol.names import GENERAL
-from meadows.tui import commands, rendering
+from meadows.tui import captions, commands, drafts
 from meadows.tui.chat import Chat
 from meadows.tui.composer import Composer
 from meadows.tui.conversation import Payload, Post
+from meadows.tui.naming import short
 from meadows.tui.transcript import Transcript
 
 _FRAME_SECONDS = 1 / 30
@@ -31,13 +34,14 @@ class ChatApp(App[Refusal]):
     TITLE = "MEADOWS"
     ENABLE_COMMAND_PALETTE = False
     AUTO_FOCUS = "Composer"
-    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (60, "medium"), (100, "wide")]
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (64, "medium"), (100, "wide")]
     CSS = """
-    #groups { width: 22; height: 100%; border: none; padding: 1 0 0 1; background: $panel; }
-    #sidebar { width: 22; padding: 1 1 0 1; background: $panel; }
+    #groups { width: 26; height: 100%; border: none; padding: 1 0 0 1; background: $panel; }
+    #sidebar { width: 26; padding: 1 1 0 1; background: $panel; }
     #groups, #people, #title, #status { text-wrap: nowrap; text-overflow: ellipsis; }
     .narrow #groups, .narrow #sidebar, .medium #sidebar { display: none; }
     #title, #status { height: 1; padding: 0 1; }
+    #audience { padding: 0 1; }
     #title { background: $surface; }
     Transcript { height: 1fr; }
     Composer { height: auto; max-height: 10; min-width: 12; }  /* Textual cannot wrap the placeholder in no width */
@@ -55,14 +59,16 @@ class ChatApp(App[Refusal]):
 
     def __init__(self, url: str, token: str, group_id: str = GENERAL) -> None:
         super().__init__()
-        self.chat = Chat(url, token, group_id, self._redraw_soon, self._complain)
+        self.chat = Chat(url, token, group_id, self._redraw_soon, self._complain, self._inform)
         self.transcript = Transcript(self.chat)
-        self.composer = Composer(self.submit, lambda text: commands.choices_after(text, self.chat))
+        self.composer = Composer(self.submit, lambda text, begun: commands.choices_after(text, begun, self.chat))
         self._groups = OptionList(id="groups", markup=False)
-        self._captions = {name: Static(id=name, markup=False) for name in ("title", "status", "people")}
+        self._captions = {name: Static(id=name, markup=False) for name in ("title", "status", "audience", "people")}
         self._shown: dict[str, Text] = {}
-        self._entries: dict[str, tuple[object, ...]] = {}
+        self._entries: dict[str, Text] = {}
         self._replying_to: Post | None = None
+        self.refused: list[tuple[str, str]] = []
+        """The group and text of each message that has yet to return to the composer."""
         self._is_stale = False
 
     def compose(self) -> ComposeResult:
@@ -72,6 +78,7 @@ class ChatApp(App[Refusal]):
                 yield self._captions["title"]
                 yield self.transcript
                 yield self._captions["status"]
+                yield self._captions["audience"]
                 yield self.composer
             yield VerticalScroll(self._captions["people"], id="sidebar", can_focus=False)
         yield Footer()
@@ -86,30 +93,35 @@ class ChatApp(App[Refusal]):
 
     def submit(self) -> None:
         text = self.composer.text
-        if not text.strip():
-            return
-        if text.startswith("/") and not text.startswith("//"):
+        if (draft := drafts.read(text)) is None:
             if self.action_command(text):
                 self.composer.clear()
                 self.transcript.selected = None
                 self._redraw_soon()
             return
-        quoted = self._replying_to
+        if not draft.content.strip():
+            return
         try:
-            receipt = self.chat.send(text.removeprefix("/"), quoted)
+            to = [self.chat.directory.people.find(each) for each in draft.handles]
+            receipt = self.chat.send(draft.content, to, self._replying_to)
         except Refusal as refusal:
             self._complain(refusal.error)
             return
         self.composer.clear()
         self.action_cancel()
-        receipt.when_done(lambda _: self._hand_back(receipt, text))
+        receipt.when_done(partial(self._keep_if_refused, self.chat.group_id, text))
 
     def on_text_area_changed(self) -> None:
-        if self.composer.text[:1] not in ("", "/"):
+        if self.composer.text.lstrip()[:1] not in ("", "/"):
             self.chat.announce_typing()
+        self._hand_back()
+        self._redraw_captions()
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.action_command(f"/join {event.option_id}")
+        try:
+            self.chat.open(str(event.option_id))
+        except Refusal as refusal:
+            self._inform(refusal.error)
         self.composer.focus()
 
     def action_command(self, line: str) -> bool:
@@ -134,12 +146,18 @@ class ChatApp(App[Refusal]):
             self.composer.fill(command)
 
     def action_reply(self) -> None:
-        self._replying_to = self.transcript.selected
+        self._replying_to = post = self.transcript.selected
+        if post:
+            self.composer.fill(
+                drafts.as_reply(self.composer.text, post.message, self.chat.user_id, self.chat.directory.people)
+            )
         self.composer.focus()
         self._redraw_captions()
 
     def action_cancel(self) -> None:
         self._replying_to = None
+        if (draft := drafts.read(self.composer.text)) and not draft.content:
+            self.composer.clear()
         self.clear_notifications()
         self.transcript.follow()
         self.composer.focus()
@@ -150,8 +168,10 @@ class ChatApp(App[Refusal]):
         self._redraw_captions()
 
     def action_switch(self, step: int) -> None:
-        if self.chat.group_id in (joined := sorted(self.chat.joined & self.chat.groups.keys())):
-            self.chat.open(joined[(joined.index(self.chat.group_id) + step) % len(joined)])
+        directory = self.chat.directory
+        if joined := [each for each in directory.in_order() if each in directory.joined]:
+            at = joined.index(self.chat.group_id) + step if self.chat.group_id in joined else 0
+            self.chat.open(joined[at % len(joined)])
 
     async def _stay_connected(self) -> None:
         try:
@@ -159,13 +179,22 @@ class ChatApp(App[Refusal]):
         except Refusal as refusal:
             self.exit(refusal)
 
-    def _hand_back(self, receipt: Receipt[Payload], text: str) -> None:
-        """A message that the hub refused returns to the composer, ahead of whatever has been typed since."""
+    def _keep_if_refused(self, group_id: str, text: str, receipt: Receipt[Payload]) -> None:
         if receipt.error and receipt not in self.chat.unsent:
-            self.composer.fill("\n".join(filter(None, (text, self.composer.text))))
+            self.refused.append((group_id, text))
+
+    def _hand_back(self) -> None:
+        """In another group, or joined to another draft, a message could reach people whom it was not for."""
+        waiting = next((each for each in self.refused if each[0] == self.chat.group_id), None)
+        if waiting and not self.composer.text:
+            self.refused.remove(waiting)
+            self.composer.fill(waiting[1])
 
     def _complain(self, problem: str) -> None:
-        self.notify(rendering.short(problem, 500), severity="error", markup=False)
+        self.notify(short(problem, 500), severity="error", markup=False)
+
+    def _inform(self, news: str) -> None:
+        self.notify(short(news, 500), markup=False)
 
     def _redraw_soon(self) -> None:
         """However many events arrive, the screen is drawn at a rate that a terminal can take."""
@@ -175,6 +204,7 @@ class ChatApp(App[Refusal]):
 
     def _redraw(self) -> None:
         self._is_stale = False
+        self._hand_back()
         self._update_reply()
         self.transcript.redraw()
         self._redraw_groups()
@@ -187,29 +217,28 @@ class ChatApp(App[Refusal]):
             self._replying_to = conversation.by_id.get(post.message.id)
 
     def _redraw_captions(self) -> None:
-        status = rendering.status(self.chat, self._replying_to)
+        status = captions.status(self.chat, self._replying_to)
         if not self.transcript.is_following:
             status.append(f"{'  ' if status else ''}↓ More below; Esc goes there", "dim")
         for name, text in (
-            ("title", rendering.title(self.chat)),
-            ("people", rendering.people(self.chat)),
+            ("title", captions.title(self.chat, self.transcript.size.width - 2)),
+            ("people", captions.people(self.chat)),
+            ("audience", captions.audience(self.chat, self.composer.text)),
             ("status", status),
         ):
             if self._shown.get(name) != text:
                 self._shown[name] = text
-                self._captions[name].update(text, layout=name == "people")
+                self._captions[name].update(text, layout=name in ("people", "audience"))
+        self._captions["audience"].display = bool(self._shown["audience"])
 
     def _redraw_groups(self) -> None:
         chat, before = self.chat, self._entries
-        self._entries = {
-            each: (chat.unread[each].badge, each in chat.joined, each == chat.group_id)
-            for each in sorted(chat.groups, key=lambda each: (each not in chat.joined, each))
-        }
+        self._entries = {each: captions.group_entry(each, chat) for each in chat.directory.in_order()}
         if list(before) != list(self._entries):
-            self._groups.set_options(Option(rendering.group_entry(each, chat), each) for each in self._entries)
+            self._groups.set_options(Option(entry, each) for each, entry in self._entries.items())
         else:
             for each in self._entries:
                 if self._entries[each] != before[each]:
-                    self._groups.replace_option_prompt(each, rendering.group_entry(each, chat))
+                    self._groups.replace_option_prompt(each, self._entries[each])
         if chat.group_id in self._entries and not self._groups.has_focus:
             self._groups.highlighted = self._groups.get_option_index(chat.group_id)

@@ -1,7 +1,6 @@
 """What the terminal client knows of the hub, kept up to date from the SDK's events. Nothing here draws."""
 
 import asyncio
-import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Coroutine
@@ -16,6 +15,9 @@ from meadows.protocol.positions import Position
 from meadows.protocol.refusal import shown
 from meadows.tui import catching_up
 from meadows.tui.conversation import Conversation, Payload, Post
+from meadows.tui.directory import Directory
+from meadows.tui.naming import handles
+from meadows.tui.people import mentions_of
 from meadows.tui.unread import Unread
 
 TYPING_SECONDS = 3.0
@@ -24,23 +26,30 @@ _NOT_ROOM_LABELS = {"!=": [{"var": "origin"}, "meadows"]}
 
 class Chat:
     def __init__(
-        self, url: str, token: str, group_id: str, changed: Callable[[], None], complain: Callable[[str], None]
+        self,
+        url: str,
+        token: str,
+        group_id: str,
+        changed: Callable[[], None],
+        complain: Callable[[str], None],
+        inform: Callable[[str], None],
     ) -> None:
         self.client = client = MeadowClient(url, token, log=self._show_warning)
-        self.user_id, self.name = (client.claims.sub, client.claims.name) if client.claims else ("", "")
-        self.mention = re.compile(rf"(?<![\w@/])@{re.escape(self.name)}(?![\w-])", re.IGNORECASE)
+        self.user_id = client.id
+        self.directory = directory = Directory(self.user_id)
         self.conversation = Conversation(group_id)
-        self.groups: dict[str, Payload] = {}
-        self.joined: set[str] = set()
+        self.is_private = False
+        """Of the group on screen. It outlasts the group's entry in the directory."""
+        self.shut_out = ""
+        """Why the user is no longer in the private group on screen."""
         self.unread: defaultdict[str, Unread] = defaultdict(Unread)
-        self.members: list[Payload] = []
-        self.bots: list[Payload] = []
         self.unsent: dict[Receipt[Payload], str] = {}
         self.trouble = f"Connecting to {url}."
         """Why there is no connection."""
         self._typing_until: dict[str, float] = {}
         self._typed_at = 0.0
         self._older_page: Receipt[Payload] | None = None
+        self._opening: Receipt[Payload] | None = None
         self._is_catching_up = False
         self._resume_from: Position | None = None
         """Where the conversation stood when the connection was lost. With none, it is read afresh."""
@@ -49,19 +58,22 @@ class Chat:
         self._reads: set[asyncio.Task[None]] = set()
         self._changed = changed
         self._complain = complain
+        self._inform = inform
 
         handlers: dict[str, Callable[..., None]] = {
             "connect": self._connected,
             "disconnect": self._disconnected,
-            EventName.AUTHENTICATED: lambda about: self._signed_in(about["memberships"]),
-            EventName.BOT_AUTHENTICATED: lambda about: self._signed_in(about["groups"]),
-            EventName.GROUP_LIST: self._listed,
-            EventName.GROUP_CREATED: lambda group: self.groups.update({group["id"]: group}),
+            EventName.AUTHENTICATED: lambda about: directory.signed_in(about["memberships"]),
+            EventName.BOT_AUTHENTICATED: lambda about: directory.signed_in(about["groups"]),
+            EventName.GROUP_LIST: directory.listed,
+            EventName.GROUP_CREATED: directory.created,
             EventName.GROUP_DELETED: self._deleted,
             EventName.JOINED_GROUP: self._entered,
             EventName.LEFT_GROUP: self._left,
-            EventName.MEMBERS_UPDATED: self._members_updated,
-            EventName.BOT_LIST: self._bots_listed,
+            EventName.MEMBER_ADDED: self._added,
+            EventName.USER_JOINED: self._someone_joined,
+            EventName.MEMBERS_UPDATED: directory.members_listed,
+            EventName.BOT_LIST: directory.bots_listed,
             EventName.BOT_NOT_FOUND: lambda data: complain(data["message"]),
             EventName.USER_TYPING: self._someone_types,
             EventName.MESSAGE: self._heard,
@@ -80,7 +92,7 @@ class Chat:
 
     @property
     def typing(self) -> list[str]:
-        return [name for name, until in self._typing_until.items() if until > time.monotonic()]
+        return [user_id for user_id, until in self._typing_until.items() if until > time.monotonic()]
 
     async def run(self) -> None:
         """Until cancelled. Raises Refusal if the hub turns the token down."""
@@ -91,25 +103,46 @@ class Chat:
             self._cancel_reads()
 
     def open(self, group_id: str) -> None:
-        """Joins it if need be."""
-        if group_id not in self.groups:
+        """Joins an open group if need be, but never a private one."""
+        if group_id not in self.directory.groups:
             raise Refusal("unknown_group", f"There is no group {shown(group_id)}. Make it with /create.")
-        self.conversation, self.members, self._typing_until = Conversation(group_id), [], {}
-        self._older_page = self._resume_from = None
-        self._is_catching_up = False
-        self.unread.pop(group_id, None)
+        if not self.directory.can_read(group_id):
+            raise Refusal("private", f"{group_id} is private. /join {group_id} takes you in, and its members see that.")
+        self._begin(group_id)
+        self.is_private = self.directory.is_private(group_id)
         # Subscribing comes before joining, so that each label is either in the page or comes live.
         self.client.register_label_subscription("labels", _NOT_ROOM_LABELS, group_id=group_id)
-        self.request(EventName.JOIN_GROUP, group_id=group_id)
+        if self.client.connected:  # A join that waited in the outbox could undo a moderator's removal.
+            self.request(EventName.JOIN_GROUP, group_id=group_id)
         self._changed()
 
-    def create(self, name: str) -> None:
-        receipt = self.request(EventName.CREATE_GROUP, group_id=name, name=name)
-        receipt.when_done(lambda _: None if receipt.error else self.open(receipt.value["group_id"]))
+    def join(self, group_id: str) -> None:
+        if self.directory.is_private(group_id) and group_id not in self.directory.joined:
+            self.open_after(EventName.JOIN_GROUP, then=group_id, group_id=group_id)
+        else:
+            self.open(group_id)
 
-    def send(self, text: str, quoted: Post | None) -> Receipt[Payload]:
+    def open_after(self, event: str, then: str | None = None, **payload: Any) -> None:
+        """Sends the event, and opens the group `then`, or else the one that the hub's answer names."""
+
+        def answered(receipt: Receipt[Payload]) -> None:
+            if receipt is self._opening:
+                self._opening = None
+                if not receipt.error and self.directory.can_read(group_id := then or receipt.value["group_id"]):
+                    self.open(group_id)
+
+        self._opening = self.request(event, **payload)
+        self._opening.when_done(answered)
+
+    def send(self, text: str, to: list[str], quoted: Post | None) -> Receipt[Payload]:
         """With no connection, it waits in the client's outbox."""
-        receipt = self.client.send(text, self.group_id, quoted.message.id if quoted else None)
+        if self._opening:  # The text is meant for the group that is coming, which may be more private than this one.
+            raise Refusal("opening", "Not sent: another conversation is about to open. Press Enter when it has.")
+        if self.shut_out:
+            raise Refusal("shut_out", f"Not sent. {self.shut_out}")
+        if self.is_private and (outsiders := [each for each in to if self.directory.lacks(self.group_id, each)]):
+            raise Refusal("not_a_member", f"Not sent: {self._handles(*outsiders)} cannot see this group. Try /dm.")
+        receipt = self.client.send(text, self.group_id, quoted.message.id if quoted else None, to=to or None)
         self.unsent[receipt] = text
         self._watch(receipt)
         return receipt
@@ -124,17 +157,25 @@ class Chat:
 
     def fetch_older(self) -> None:
         conversation = self.conversation
-        if self._older_page or not (conversation.has_older and conversation.posts and self.client.connected):
+        if self._older_page or not ((before := conversation.older_than) and self.client.connected):
             return
-        oldest = conversation.posts[0]
 
         def arrived(page: Receipt[Payload]) -> None:
             self._older_page = None
-            if not page.error and conversation.posts[0] is oldest:
+            if not page.error and conversation.older_than == before:
                 conversation.add_page(page.value)
 
-        self._older_page = self.client.fetch(EventName.FETCH_HISTORY, group_id=self.group_id, before=oldest.message.seq)
+        self._older_page = self.client.fetch(EventName.FETCH_HISTORY, group_id=self.group_id, before=before)
         self._watch(self._older_page).when_done(arrived)
+
+    def _begin(self, group_id: str, shut_out: str = "") -> None:
+        self.conversation, self.shut_out, self._typing_until = Conversation(group_id), shut_out, {}
+        self._older_page = self._resume_from = None
+        self._is_catching_up = False
+        self.unread.pop(group_id, None)
+
+    def _handles(self, *user_ids: str) -> str:
+        return handles(user_ids, self.directory.people)
 
     def _watch(self, receipt: Receipt[Payload]) -> Receipt[Payload]:
         def finished(_: object) -> None:
@@ -161,18 +202,19 @@ class Chat:
             self.trouble = message
             self._changed()
 
-    def _signed_in(self, memberships: list[str]) -> None:
-        self.joined = set(memberships)
-
     def _connected(self) -> None:
-        if self._resume_from is None and self.group_id in self.groups:
+        directory, is_member = self.directory, self.group_id in self.directory.joined
+        may_enter = is_member or (directory.can_read(self.group_id) and not self.is_private)
+        if self._resume_from is None and may_enter:
             self.open(self.group_id)
-        elif self.group_id not in self.joined:
-            self._fall_back(f"There is no group {shown(self.group_id)} for you to open.")
+        elif not is_member and self.is_private:
+            self._lose_group(self.shut_out or f"You are no longer in {self.group_id}.")
+        elif not is_member:
+            self._lose_group(f"There is no group {shown(self.group_id)} for you to open.")
         elif self._resume_from is not None:
             self.request(EventName.JOIN_GROUP, group_id=self.group_id)
             self._start_read(self._catch_up, self.conversation, self._resume_from)
-        for group_id in self.unread.keys() - self.joined:
+        for group_id in [each for each in self.unread if not directory.can_read(each)]:
             del self.unread[group_id]
         for group_id in self._newest_unread:
             self._start_read(self._check_unread, group_id)
@@ -195,7 +237,8 @@ class Chat:
 
     async def _check_unread(self, group_id: str) -> None:
         position = self._newest_unread[group_id]
-        seq = await catching_up.rewound_to(self.client, group_id, position) if group_id in self.joined else None
+        can_read = self.directory.can_read(group_id)
+        seq = await catching_up.rewound_to(self.client, group_id, position) if can_read else None
         if seq is not None:
             self.unread[group_id].rewind(seq, position.timestamp)
         del self._newest_unread[group_id]
@@ -213,57 +256,76 @@ class Chat:
         for task in self._reads:
             task.cancel()
 
-    def _fall_back(self, why: str | None = None) -> None:
-        if why:
-            self._complain(why)
-        if self.group_id != GENERAL and GENERAL in self.groups:
+    def _lose_group(self, why: str) -> None:
+        """From a private group there is no falling back, or what is being typed would go to everyone."""
+        if self.is_private:
+            self._begin(self.group_id, shut_out=why)
+            self.directory.left(self.group_id)
+            self.client.unregister_label_subscription("labels")
+            return
+        self._inform(why)
+        if self.group_id != GENERAL and GENERAL in self.directory.groups:
             self.open(GENERAL)
 
-    def _listed(self, listing: Payload) -> None:
-        self.groups = {group["id"]: group for group in listing["groups"]}
-
-    def _bots_listed(self, listing: Payload) -> None:
-        self.bots = listing["bots"]
-
     def _entered(self, page: Payload) -> None:
-        self.joined.add(page["group_id"])
-        if page["group_id"] == self.group_id:
-            self.members = page["members"]
-            # Signing in brings a page too, but `open` is about to replace the conversation that it would fill.
-            if self.client.connected and not self.conversation.is_loaded:
-                self.conversation.add_page(page)
+        self.directory.members_listed(page)
+        # Signing in brings a page too, but `open` is about to replace the conversation that it would fill.
+        if page["group_id"] == self.group_id and self.client.connected and not self.conversation.is_loaded:
+            self.conversation.add_page(page)
 
-    def _left(self, about: Payload, why: str | None = None) -> None:
-        self.joined.discard(about["group_id"])
-        self.unread.pop(about["group_id"], None)
-        if about["group_id"] == self.group_id:
-            self._fall_back(why)
+    def _added(self, about: Payload) -> None:
+        self.directory.joined.add(group_id := about["group_id"])
+        self._inform(f"{self._handles(about['added_by'])} added you to {group_id}.")
+        if group_id == self.group_id:
+            self.open(group_id)
+
+    def _someone_joined(self, who: Payload) -> None:
+        if self.directory.is_private(who["group_id"]):
+            self._inform(f"{self._handles(who['user_id'])} is now in {who['group_id']}, and can read all of it.")
+
+    def _left(self, about: Payload) -> None:
+        who = f"{self._handles(about['removed_by'])} removed you from" if "removed_by" in about else "You left"
+        self._drop(about["group_id"], f"{who} {about['group_id']}.")
 
     def _deleted(self, about: Payload) -> None:
-        self.groups.pop(about["group_id"], None)
-        self._left(about, f"The group {about['group_id']} was deleted.")
-        self._start_read(catching_up.refresh_quotes, self.client, self.conversation)
+        self.directory.groups.pop(about["group_id"], None)
+        self._drop(about["group_id"], f"The group {about['group_id']} was deleted.")
 
-    def _members_updated(self, update: Payload) -> None:
-        self.joined.add(update["group_id"])  # Only members are told, so this shows a join on another device.
-        if update["group_id"] == self.group_id:
-            self.members = update["members"]
+    def _drop(self, group_id: str, why: str) -> None:
+        was_member = group_id in self.directory.joined
+        self.directory.left(group_id)
+        self.unread.pop(group_id, None)
+        if group_id == self.group_id:
+            self._lose_group(why)
+        elif was_member:
+            self._inform(why)
+        self._start_read(catching_up.refresh_quotes, self.client, self.conversation)
 
     def _someone_types(self, who: Payload) -> None:
         if who["group_id"] == self.group_id and who["user_id"] != self.user_id:
-            self._typing_until[who["username"]] = time.monotonic() + TYPING_SECONDS
+            self.directory.people.learn(who["user_id"], who["username"])
+            self._typing_until[who["user_id"]] = time.monotonic() + TYPING_SECONDS
 
     def _heard(self, message: Payload) -> None:
         group_id = message["group_id"]
         if message["type"] not in CHAT_TYPES:
             return
+        self.directory.people.learn(message["user_id"], message.get("username"))
         if group_id == self.group_id:
-            self._typing_until.pop(message.get("username", ""), None)
+            self._typing_until.pop(message["user_id"], None)
             self.conversation.fold(message)
         elif message["user_id"] != self.user_id and not message["removed"]:
-            is_reply = message.get("quoted_message", {}).get("user_id") == self.user_id
-            is_mention = bool(is_reply or message["is_everyone"] or self.mention.search(message["content"]))
-            self.unread[group_id].add(Position(message["seq"], message["timestamp"]), is_mention=is_mention)
+            position = Position(message["seq"], message["timestamp"])
+            self.unread[group_id].add(position, is_mention=self._is_for_user(message))
+
+    def _is_for_user(self, message: Payload) -> bool:
+        return bool(
+            "to" in message
+            or self.directory.partner_in(message["group_id"])
+            or message.get("quoted_message", {}).get("user_id") == self.user_id
+            or message["is_everyone"]
+            or any(mentions_of(self.user_id, message["content"]))
+        )
 
     def _removed(self, frame: Payload) -> None:
         if frame["group_id"] == self.group_id:

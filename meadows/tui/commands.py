@@ -5,14 +5,21 @@ from collections.abc import Iterable
 from rich.emoji import Emoji
 
 from meadows.protocol import EventName, Refusal
+from meadows.protocol.claims import name_in
 from meadows.protocol.names import GENERAL
 from meadows.protocol.refusal import shown
 from meadows.tui.chat import Chat
 from meadows.tui.conversation import Post
+from meadows.tui.people import folded
 
 COMMANDS = {
     "/join GROUP": "open a group, joining it",
-    "/create NAME": "make a group",
+    "/create NAME": "make a group that is open to all",
+    "/private NAME": "make a group that only its members see",
+    "/add HANDLE": "add a person or bot to this group",
+    "/kick HANDLE": "take one out of it",
+    "/dm HANDLE": "open your direct conversation with a person or bot",
+    "/to HANDLE,HANDLE TEXT": "send a message here that only they see",
     "/leave": "leave this group",
     "/react [EMOJI]": "add or take back 👍, an emoji, or a name such as tada",
     "/remove": "remove the selected message",
@@ -24,15 +31,24 @@ COMMANDS = {
 def run(line: str, chat: Chat, selected: Post | None) -> None:
     """Raises Refusal, so that the line stays there to be corrected."""
     name, _, argument = " ".join(line.split()).partition(" ")
+    people, is_one_word = chat.directory.people, len(argument.split()) == 1
     match name:
         case "/join" if argument:
-            chat.open(argument.removeprefix("#").lower())
-        case "/create" if argument:
-            chat.create(argument)
+            chat.join(argument.removeprefix("#").lower())
+        case "/create" | "/private" if argument:
+            chat.open_after(EventName.CREATE_GROUP, group_id=argument, name=argument, private=name == "/private")
+        case "/add" if is_one_word:
+            chat.request(EventName.ADD_MEMBER, group_id=chat.group_id, user_id=people.find(argument))
+        case "/kick" if is_one_word:
+            if chat.directory.lacks(chat.group_id, user_id := people.find(argument)):
+                raise Refusal("not_a_member", f"{shown(argument)} is not a member here. Tab completes a handle.")
+            chat.request(EventName.REMOVE_MEMBER, group_id=chat.group_id, user_id=user_id)
+        case "/dm" if is_one_word:
+            chat.open_after(EventName.OPEN_DIRECT, user_id=people.find(argument))
         case "/leave" if not argument:
             if chat.group_id == GENERAL:
                 raise Refusal("forbidden", "Everyone who signs in is in general. Open another group to leave that.")
-            chat.request(EventName.LEAVE_GROUP, group_id=chat.group_id)
+            chat.open_after(EventName.LEAVE_GROUP, then=GENERAL, group_id=chat.group_id)
         case "/react":
             target = _chosen(selected or next(reversed(chat.conversation.posts), None))
             chat.request(EventName.ADD_REACTION, target_message_id=target, emoji=_emoji(argument or "👍"))
@@ -44,15 +60,20 @@ def run(line: str, chat: Chat, selected: Post | None) -> None:
             raise Refusal("unknown_command", f"Write it as: {usage}" if usage else unknown)
 
 
-def choices_after(text: str, chat: Chat) -> Iterable[str]:
+def choices_after(text: str, begun: str, chat: Chat) -> Iterable[str]:
     """For completion."""
-    words = text.split()
+    words, directory = text.split(), chat.directory
+    members = [member["user_id"] for member in directory.members.get(chat.group_id, ())]
     if words == ["/join"]:
-        return chat.groups
-    for bot in chat.bots:
-        if words == [f"@{bot['name']}"]:
+        return [each for each in directory.groups if not directory.partner_in(each)]
+    if words in (["/add"], ["/kick"], ["/dm"], ["/to"]) or (words[:1] == ["/to"] and text.endswith(",")):
+        user_ids = members if words == ["/kick"] else directory.people.names
+        return [f"{'@' * begun.startswith('@')}{directory.people.handle_of(each)}" for each in user_ids]
+    for bot in directory.bots:
+        is_partner = not words and begun[:1] not in "/@" and directory.partner_in(chat.group_id) == f"bot-{bot['name']}"
+        if is_partner or folded(text).split() == [folded(f"@{bot['name']}")]:
             return [command["name"] for command in bot["commands"]]
-    names = [*(member["username"] for member in chat.members), *(bot["name"] for bot in chat.bots)]
+    names = [*map(name_in, members), *(() if chat.is_private else (bot["name"] for bot in directory.bots))]
     return [*(f"@{name}" for name in names), *(() if words else (usage.split()[0] for usage in COMMANDS))]
 
 

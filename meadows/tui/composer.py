@@ -8,13 +8,14 @@ from textual import events
 from textual.widgets import TextArea
 
 from meadows.protocol.text import printable
+from meadows.tui.people import folded
 
 
 class Composer(TextArea):
     """Several lines, so that a pasted text is one message."""
 
-    def __init__(self, submit: Callable[[], None], choices: Callable[[str], Iterable[str]]) -> None:
-        """`choices` gives the words that may follow a text."""
+    def __init__(self, submit: Callable[[], None], choices: Callable[[str, str], Iterable[str]]) -> None:
+        """`choices` takes a text and the word that was begun after it, and gives what that word might be."""
         super().__init__(placeholder="Write a message, or /help", highlight_cursor_line=False)
         self._choices = choices
         # Not bindings, which run later: keys that come in one burst, as over a slow link, would overtake them.
@@ -44,9 +45,9 @@ class Composer(TextArea):
     def _complete(self) -> None:
         row, column = self.cursor_location
         before = self.get_text_range((0, 0), (row, column))
-        word = re.split(r"\s", before)[-1]
-        choices = {printable(each) for each in self._choices(before[: len(before) - len(word)])}
-        if not before or not (fitting := [each for each in choices if each.casefold().startswith(word.casefold())]):
+        word = re.split(r"[\s,]", before)[-1]
+        choices = {printable(each) for each in self._choices(before[: len(before) - len(word)], word)}
+        if not before or not (fitting := [each for each in choices if folded(each).startswith(folded(word))]):
             self.screen.focus_next()
         elif len(fitting) == 1:
             self.replace(f"{fitting[0]} ", (row, column - len(word)), (row, column))

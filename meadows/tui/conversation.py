@@ -71,7 +71,8 @@ class Conversation:
         self.posts: list[Post] = []
         self.by_id: dict[str, Post] = {}
         self.is_loaded = False
-        self.has_older = False
+        self.older_than = 0
+        """The `before` with which to fetch older messages, or 0 if there are none."""
         self.position = Position(0, "")
         """How far the group's history has been folded."""
         self._early: deque[Payload] = deque(maxlen=_EARLY_RECORDS_KEPT)
@@ -88,9 +89,10 @@ class Conversation:
 
     def fold(self, record: Payload) -> None:
         """Takes a record of this group, as a page has it. One of an unknown kind is ignored."""
+        if record.get("address"):  # Such a label says where a call or an answer goes, and states nothing.
+            return
         if "event" not in record and record.get("type") in CHAT_TYPES:
-            would_leave_a_hole = self.has_older and self.posts and record["seq"] < self.posts[0].message.seq
-            if not would_leave_a_hole:
+            if record["seq"] >= self.older_than:  # An older one might have a hole after it.
                 self._add(record)
         elif (kind := record.get("event") or record.get("type")) in _TARGET_KEYS:
             self._annotate(kind, record)
@@ -99,16 +101,14 @@ class Conversation:
         self._advance(*position_in(record))
 
     def add_page(self, page: Payload) -> None:
-        """Takes the newest page, or the one before all that is here."""
-        self.has_older = False
+        """Takes the newest page, or the one before all that is here. It may be empty and still not be the last."""
+        self._begin_at(page.get("next", 0))
         early, self._early = self._early, deque(maxlen=_EARLY_RECORDS_KEPT)
         for record in (*page["messages"], *early):
             self.fold(record)
         if not self.is_loaded:
             self._advance(page["last_seq"], page["timestamp"])
-            if page["has_more"]:  # A resumed message from before the page may have a hole after it.
-                self.keep_newest(sum(post.message.seq >= page["messages"][0]["seq"] for post in self.posts))
-        self.has_older, self.is_loaded = page["has_more"], True
+        self.is_loaded = True
 
     def remove(self, message_id: str) -> None:
         """Drops a message's text, here and in quotes of it. The message may be of any group."""
@@ -122,10 +122,15 @@ class Conversation:
                 quoting.set_quote(replace(quote, content="", removed=True))
 
     def keep_newest(self, count: int) -> None:
-        for post in self.posts[:-count]:
+        self._begin_at(self.posts[-count].message.seq)
+
+    def _begin_at(self, seq: int) -> None:
+        self.older_than = seq
+        if not (count := bisect_left(self.posts, seq, key=_by_seq)):
+            return
+        for post in self.posts[:count]:
             del self.by_id[post.message.id]
-            self.has_older = True
-        del self.posts[:-count]
+        del self.posts[:count]
         self._quoting.clear()
         for post in self.posts:
             if quote := post.message.quoted_message:

@@ -1,4 +1,4 @@
-"""Posts, groups and people as styled text.
+"""Posts as styled text.
 
 Whatever came from the hub goes through `printable` into a `Text`, never into a string that is read as markup.
 """
@@ -14,95 +14,72 @@ import msgspec
 from rich.text import Text
 
 from meadows.protocol import Label, Message, QuotedMessage
-from meadows.protocol.text import clipped, printable
+from meadows.protocol.text import printable
 from meadows.tui.chat import Chat
 from meadows.tui.conversation import Post
+from meadows.tui.naming import handles, named, short
+from meadows.tui.people import is_bot, mentions_of
 
 FORM_NOTE = "[Interactive form - open in web interface]"
+LOCK = "🔒"
 
 _REMOVED_NOTE = "(removed)"
 _COLOURS = ("cyan", "green", "yellow", "magenta", "bright_blue", "bright_red")
 _FOLDED_CHARS, _FOLDED_LINES, _FOLDED_LABELS, _FOLDED_METADATA_CHARS = 4_000, 30, 8, 50
-_NAME_CHARS = 64
 _REACTIONS_SHOWN = 20
 
 
-def short(text: str, length: int = _NAME_CHARS) -> str:
-    return printable(clipped(text, length))
-
-
-def heading(message: Message) -> Text:
+def heading(message: Message, width: int) -> Text:
     """Only the server says who is a bot, so that comes before the name, which could imitate it."""
     colour = _COLOURS[crc32(message.user_id.encode()) % len(_COLOURS)]
     badge = "" if message.type == "user" else f"{message.type} "
-    return Text.assemble((f"{_when(message.timestamp)} {badge}", "dim"), (short(message.author), f"bold {colour}"))
+    start = f"{_when(message.timestamp)} {badge}"
+    return Text.assemble((start, "dim"), named(message.user_id, message.author, f"bold {colour}", width - len(start)))
 
 
 def body(post: Post, chat: Chat) -> Iterator[Text]:
     message = post.message
+    if message.to is not None:
+        yield Text(f"{LOCK} Only for {handles(message.to or [message.user_id], chat.directory.people)}", "yellow")
     if message.removed:
         yield Text(_REMOVED_NOTE, "dim italic")
         return
     if quoted := message.quoted_message:
-        author = f"{short(quoted.author)}: " if quoted.author else ""
-        said = _excerpt(quoted, 100) or "(not available)"
-        yield Text(f"↳ {author}{said}", "dim italic", no_wrap=True, overflow="ellipsis")
+        yield Text(f"↳ {_quote(quoted)}", "dim italic", no_wrap=True, overflow="ellipsis")
     content = message.content.replace("\r\n", "\n").rstrip()
     kept = content if post.is_expanded else "\n".join(content[:_FOLDED_CHARS].split("\n")[:_FOLDED_LINES])
     for line in kept.split("\n"):
         text = Text(printable(line.expandtabs(4)))
-        text.highlight_regex(chat.mention, "bold reverse")
+        for start, end in mentions_of(chat.user_id, text.plain):
+            text.stylize("bold reverse", start, end)
         yield text
     if len(kept) < len(content):
         yield Text(f"… {len(content) - len(kept):,} more characters; select it and press m", "dim italic")
     if post.is_form:
         yield Text(FORM_NOTE, "italic yellow")
+        yield Text(f"Your answer is seen by {_who_sees_answers(message, chat)}.", "italic yellow")
     yield from _labels(post)
     yield from _reactions(post, chat.user_id)
 
 
-def group_entry(group_id: str, chat: Chat) -> Text:
-    entry = Text(no_wrap=True, overflow="ellipsis")
-    if badge := chat.unread[group_id].badge:
-        entry.append(f"{badge} ", "bold bright_red" if chat.unread[group_id].mentions else "bold")
-    style = "bold" if group_id == chat.group_id or badge else "" if group_id in chat.joined else "dim"
-    return entry.append(f"{'▸' if group_id == chat.group_id else '#'} {short(group_id)}", style)
-
-
-def title(chat: Chat) -> Text:
-    group = chat.groups.get(chat.group_id, {})
-    name = group.get("name", chat.group_id)
-    about = " · ".join(filter(None, (name != chat.group_id and name, group.get("description"))))
-    return Text.assemble((f"# {short(chat.group_id)}", "bold"), (f"  {short(about, 200)}", "dim"))
-
-
-def people(chat: Chat) -> Text:
-    lines = [Text("People", "bold")]
-    for member in chat.members:
-        if not member["user_id"].startswith("bot-"):
-            dot = ("● ", "green") if member["online"] else ("○ ", "dim")
-            lines.append(Text.assemble(dot, (short(member["username"]), "" if member["online"] else "dim")))
-    if chat.bots:
-        lines += [Text(), Text("Bots", "bold")]
-        lines += [Text(f"@{short(bot['name'])}") for bot in chat.bots]
-    return Text("\n").join(lines)
-
-
-def status(chat: Chat, replying_to: Post | None) -> Text:
-    parts = []
-    if not chat.client.connected:
-        waiting = f"{len(chat.unsent)} waiting to be sent. " if chat.unsent else ""
-        parts.append(Text(waiting + short(chat.trouble, 300), "bold yellow"))
-    if replying_to:
-        said = _excerpt(replying_to.message, 30)
-        parts.append(Text(f"Replying to {short(replying_to.message.author)}: {said} (Esc cancels)", "cyan"))
-    if names := chat.typing:
-        parts.append(Text(f"{', '.join(map(short, names[:3]))} {'is' if len(names) == 1 else 'are'} typing", "dim"))
-    return Text("  ").join(parts)
-
-
-def _excerpt(message: Message | QuotedMessage, length: int) -> str:
+def excerpt(message: Message | QuotedMessage, length: int) -> str:
     return _REMOVED_NOTE if message.removed else short(" ".join(message.content[:400].split()), length)
+
+
+def _quote(quoted: QuotedMessage) -> str:
+    """One without an author is of a message that is not for everyone here, or that does not exist."""
+    if not quoted.author:
+        return "(not available)"
+    return f"{named(quoted.user_id or '', quoted.author).plain}: {excerpt(quoted, 100)}"
+
+
+def _who_sees_answers(form: Message, chat: Chat) -> str:
+    people = chat.directory.people
+    if form.form_handling.get("sealed") or chat.directory.partner_in(form.group_id):
+        return f"{handles([form.user_id], people)} only"
+    if form.to is not None:
+        return f"{handles([form.user_id, *filter(is_bot, form.to)], people)} only"
+    return f"{handles([form.user_id], people)} and {'the bots in this group' if chat.is_private else 'any bot'}"
 
 
 def _labels(post: Post) -> Iterator[Text]:

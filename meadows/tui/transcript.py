@@ -64,7 +64,7 @@ class Transcript(Widget, can_focus=True):
             self._shift(spare)  # The view was scrolled past the top.
             self._rows = self._lay_out()
         top = next((post for post, _ in self._rows if post), None)
-        if top and conversation.index_of(top) < _FETCH_AHEAD_POSTS:
+        if not top or conversation.index_of(top) < _FETCH_AHEAD_POSTS:
             self._chat.fetch_older()
         self.refresh()
 
@@ -150,7 +150,11 @@ class Transcript(Widget, can_focus=True):
             end = max(len(lines) - below, 1)  # The post may have shrunk since it was anchored.
             rows[:0] = [(posts[at], line) for line in lines[max(end - height, 0) : end]]
             at, below = at - 1, 0
-        if conversation.is_loaded and not posts:
+        if self._chat.shut_out:
+            note = Text(f"{self._chat.shut_out} Ctrl+N opens another group.", "yellow")
+            lines_of_note = note.wrap(self.app.console, max(self.size.width - 2, 8))
+            rows += [(None, Strip(list(line.render(self.app.console)))) for line in lines_of_note]
+        elif conversation.is_loaded and not (posts or conversation.older_than):
             rows.append((None, Strip([Segment("Nothing has been said here yet.", Style(dim=True))])))
         return rows[-height:]
 
@@ -160,7 +164,7 @@ class Transcript(Widget, can_focus=True):
     def _wrap(self, post: Post, version: int, width: int) -> list[Strip]:
         """`version` is only for the cache. The indent keeps content from passing for another's heading."""
         console, room = self.app.console, max(width - _INDENT - 2, 8)
-        lines = [rendering.heading(post.message)]
+        lines = [rendering.heading(post.message, width - 1)]
         for paragraph in rendering.body(post, self._chat):
             lines += [Text(" " * _INDENT).append(line) for line in paragraph.wrap(console, room)]
         return [Strip(list(line.render(console))) for line in lines]

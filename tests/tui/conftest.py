@@ -24,6 +24,10 @@ class Terminal:
         except TimeoutError:
             pytest.fail(f"Wanted {texts} without {without} on:\n{self.text}")
 
+    async def settled(self):
+        """The hub has dealt with all that the terminal sent."""
+        await self.app.chat.client.flush()
+
     async def press(self, *keys):
         await self.pilot.press(*keys)
 
@@ -36,8 +40,8 @@ class Terminal:
 @pytest.fixture
 def terminal(local):
     @asynccontextmanager
-    async def opened(group="general", size=(110, 30)):
-        app = ChatApp(local.url, token_for("user-ada"), group)
+    async def opened(group="general", size=(110, 30), permissions=()):
+        app = ChatApp(local.url, token_for("user-ada", permissions), group)
         async with app.run_test(size=size, notifications=True) as pilot:
             await until(lambda: app.chat.conversation.is_loaded)
             yield Terminal(app, pilot)

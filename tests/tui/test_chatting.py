@@ -8,6 +8,7 @@ from meadows.tui import transcript
 from meadows.tui.app import ChatApp
 from tests.support.wire import token_for, until
 from tests.tui.outages import out_of_reach
+from tests.tui.samples import form
 
 
 def label(message, name, metadata=None):
@@ -52,15 +53,11 @@ async def test_sending_replying_reacting_and_removing(local, terminal):
 
 async def test_labels_old_and_live_and_the_note_for_a_form(local, terminal):
     bot = await local.connect("bot-mood")
-    handling = {"answer_label": ["bot-mood", "vote", "1.0.0"], "form": "<input name=secret>"}
-    labels = [["meadows", "interactive-form", "1.0.0"], handling["answer_label"]]
-    form = await bot.do(
-        "message", {"content": "Poll", "labels": labels, "metadata": {"meadows": {"form_handling": handling}}}
-    )
-    await bot.do("label_assigned", label(form, "earlier"))
+    poll = await bot.do("message", form("Poll", "bot-mood"))
+    await bot.do("label_assigned", label(poll, "earlier"))
     async with terminal() as ada:
         await bot.do("message", {"type": "rpc_request", "content": "unseen", "labels": [["a", "b", "1.0.0"]]})
-        await bot.do("label_assigned", label(form, "later", {"why": "x" * 50, "score": 7}))
+        await bot.do("label_assigned", label(poll, "later", {"why": "x" * 50, "score": 7}))
         await ada.shows("Poll", "[Interactive form - open in web interface]", "◆ earlier", "◆ later")
         await ada.shows(without=["secret", "vote", "room:", "unseen", ":7}"])
         await ada.press("up", "m")
@@ -75,7 +72,7 @@ async def test_control_sequences_and_markup_stay_text(local, terminal):
     sent = await bot.do("message", {"group_id": "evil", "content": f"said {nasty} :tada: [@click=app.quit]go[/]"})
     await bot.do("label_assigned", label(sent, "[b]x[/i]", {"k": nasty}))
     await bot.do("add_reaction", {"target_message_id": sent["id"], "emoji": nasty})
-    async with terminal("evil") as ada:
+    async with terminal("evil", size=(150, 30)) as ada:
         await ada.shows(f"said {spelled} :tada: [@click=app.quit]go[/]", f"{spelled} · {spelled}", f"{spelled} 1")
         await ada.press("up", "r")
         ada.app.post_message(events.Paste("/[/i]\x1b[2J"))

@@ -8,7 +8,7 @@ REACTION = {**message(2, 0, "user-bob", "", "reaction", emoji="👀", target_mes
 
 
 def test_a_page_and_live_frames_agree_in_any_order():
-    page = {"messages": [SAID, REACTION], "has_more": True, "last_seq": 6, "timestamp": time_at(1)}
+    page = {"messages": [SAID, REACTION], "has_more": True, "next": 5, "last_seq": 6, "timestamp": time_at(1)}
     live = [
         {**message(3, 0, "user-ada", "resumed, from before the page"), "seq": 2},
         {**REACTION, "removed": True, "cause_seq": 7, "cause_timestamp": time_at(2)},
@@ -21,7 +21,7 @@ def test_a_page_and_live_frames_agree_in_any_order():
             (conversation.add_page if each is page else conversation.fold)(each)
         [post] = conversation.posts
         assert (post.message.removed, post.reactions, len(post.labels)) == (True, {id_of(2): None}, 1)
-        assert (conversation.position, conversation.has_older) == ((9, time_at(3)), True)
+        assert (conversation.position, conversation.older_than) == ((9, time_at(3)), 5)
 
 
 def test_a_page_that_was_read_before_a_removal_does_not_bring_the_text_back():

@@ -42,4 +42,4 @@ async def test_a_quote_from_a_group_that_the_user_is_not_in(local, terminal, eve
                 await (await local.connect("user-bob")).do(event, about)
         else:
             await bob.do(event, about)
-        await ada.shows("look", "(removed)", without=["secret"])
+        await ada.shows("look", "(removed)" if event == "remove_message" else "(not available)", without=["secret"])
