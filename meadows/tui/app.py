@@ -14,8 +14,9 @@ from meadows.protocol.names import GENERAL
 from meadows.tui import captions, commands, drafts
 from meadows.tui.chat import Chat
 from meadows.tui.composer import Composer
-from meadows.tui.conversation import Payload, Post
+from meadows.tui.conversation import Payload
 from meadows.tui.naming import short
+from meadows.tui.posts import Post
 from meadows.tui.transcript import Transcript
 
 _FRAME_SECONDS = 1 / 30

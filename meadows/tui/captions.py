@@ -9,9 +9,9 @@ from meadows.protocol import Refusal
 from meadows.protocol.text import counted
 from meadows.tui import drafts
 from meadows.tui.chat import Chat
-from meadows.tui.conversation import Post
 from meadows.tui.naming import handles, named, short
 from meadows.tui.people import is_bot
+from meadows.tui.posts import Post
 from meadows.tui.rendering import LOCK, excerpt
 
 SIDE_COLUMNS = 26

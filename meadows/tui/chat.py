@@ -14,10 +14,11 @@ from meadows.protocol.names import CHAT_TYPES, GENERAL
 from meadows.protocol.positions import Position
 from meadows.protocol.refusal import shown
 from meadows.tui import catching_up
-from meadows.tui.conversation import Conversation, Payload, Post
+from meadows.tui.conversation import Conversation, Payload
 from meadows.tui.directory import Directory
 from meadows.tui.naming import handles
 from meadows.tui.people import mentions_of
+from meadows.tui.posts import Post
 from meadows.tui.unread import Unread
 
 TYPING_SECONDS = 3.0

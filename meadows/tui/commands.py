@@ -9,8 +9,8 @@ from meadows.protocol.claims import name_in
 from meadows.protocol.names import GENERAL
 from meadows.protocol.refusal import shown
 from meadows.tui.chat import Chat
-from meadows.tui.conversation import Post
 from meadows.tui.people import folded
+from meadows.tui.posts import Post
 
 COMMANDS = {
     "/join GROUP": "open a group, joining it",

@@ -7,18 +7,17 @@ turns out to be another than the one folded here, the chat begins a new conversa
 
 from bisect import bisect_left, insort
 from collections import defaultdict, deque
-from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from meadows.protocol import FORM_LABEL, Label, Message, QuotedMessage
-from meadows.protocol.labels import LabelIdentity
+from meadows.protocol import Label, Message
 from meadows.protocol.names import CHAT_TYPES
 from meadows.protocol.positions import Position
 from meadows.protocol.room_events import position_in
+from meadows.tui.posts import Fact, Post
 
 Payload = dict[str, Any]
 
@@ -32,37 +31,6 @@ _TARGET_KEYS = {
 }
 """For each kind of record that annotates a message, the key that holds the message's id."""
 _by_seq = attrgetter("message.seq")
-
-
-@dataclass(eq=False)
-class Post:
-    message: Message
-    labels: dict[LabelIdentity, tuple[int, Label]] = field(default_factory=dict)
-    """Each has the seq at which it came, which is the order to show them in."""
-    reactions: dict[str, tuple[str, str] | None] = field(default_factory=dict)
-    """The emoji and user by reaction id, or None once it is taken back."""
-    is_expanded: bool = False
-    version: int = 0
-    """Rises with each change, so that the post is laid out again."""
-
-    @property
-    def is_form(self) -> bool:
-        return any(label[:3] == FORM_LABEL[:3] for label in self.message.labels)
-
-    def add_label(self, label: Label, seq: int) -> None:
-        """A form's own labels say how to show and answer it. They are not facts about it, and are left out."""
-        if label[:3] != FORM_LABEL[:3] and list(label[:3]) != self.message.form_handling.get("answer_label"):
-            self.labels.setdefault(label[:3], (seq, label._replace(metadata=None) if self.message.removed else label))
-
-    def remove(self) -> None:
-        """Leaves what the hub would serve of a removed message."""
-        self.message = replace(self.message, removed=True, content="", metadata=None, quoted_message=None)
-        self.labels = {key: (seq, label._replace(metadata=None)) for key, (seq, label) in self.labels.items()}
-        self.version += 1
-
-    def set_quote(self, quote: QuotedMessage) -> None:
-        self.message.quoted_message = quote
-        self.version += 1
 
 
 class Conversation:
@@ -144,7 +112,7 @@ class Conversation:
         if not (post := self.by_id.get(message.id)):
             post = self.by_id[message.id] = Post(message)
             for label in message.labels:
-                post.add_label(label, message.seq)
+                post.add_label(Fact(message.seq, label, message.user_id))
             insort(self.posts, post, key=_by_seq)
         if message.removed or message.id in self._removed_ids:
             self.remove(message.id)
@@ -166,7 +134,7 @@ class Conversation:
         post.version += 1
         if kind == "label_assigned":
             for label in record["labels"]:
-                post.add_label(Label(*map(label.get, Label._fields)), record["seq"])
+                post.add_label(Fact(record["seq"], Label(*map(label.get, Label._fields)), record["applied_by"]))
         elif kind == "reaction_removed":
             post.reactions[record["reaction_id"]] = None
         elif record["removed"]:

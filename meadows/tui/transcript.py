@@ -16,7 +16,7 @@ from textual.widget import Widget
 
 from meadows.tui import rendering
 from meadows.tui.chat import Chat
-from meadows.tui.conversation import Post
+from meadows.tui.posts import Post
 
 POSTS_KEPT = 1_000
 _POSTS_KEPT_WHILE_READING = 50_000
@@ -165,6 +165,5 @@ class Transcript(Widget, can_focus=True):
         """`version` is only for the cache. The indent keeps content from passing for another's heading."""
         console, room = self.app.console, max(width - _INDENT - 2, 8)
         lines = [rendering.heading(post.message, width - 1)]
-        for paragraph in rendering.body(post, self._chat):
-            lines += [Text(" " * _INDENT).append(line) for line in paragraph.wrap(console, room)]
+        lines += [Text(" " * _INDENT).append(line) for line in rendering.body(post, self._chat, console, room)]
         return [Strip(list(line.render(console))) for line in lines]

@@ -58,10 +58,11 @@ async def test_labels_old_and_live_and_the_note_for_a_form(local, terminal):
     async with terminal() as ada:
         await bot.do("message", {"type": "rpc_request", "content": "unseen", "labels": [["a", "b", "1.0.0"]]})
         await bot.do("label_assigned", label(poll, "later", {"why": "x" * 50, "score": 7}))
-        await ada.shows("Poll", "[Interactive form - open in web interface]", "◆ earlier", "◆ later")
-        await ada.shows(without=["secret", "vote", "room:", "unseen", ":7}"])
+        await bot.do("label_assigned", label(poll, "mood", {"score": 0.5, "tone": "calm"}))
+        await ada.shows("Poll", "[Interactive form - open in web interface]", "◆ earlier  ◆ later score 7  ◆ mood calm")
+        await ada.shows(without=["secret", "vote", "room:", "unseen", "xxx", "{"])
         await ada.press("up", "m")
-        await ada.shows(":7}", "bot-mood@1.0.0")
+        await ada.shows("score: 7", "xxx", "◆ later bot-mood@1.0.0", without=["{"])
 
 
 async def test_control_sequences_and_markup_stay_text(local, terminal):

@@ -12,7 +12,7 @@ def row_of(post):
         "removed": message.removed,
         "content": message.content,
         "quote": quote and (quote.content or (REMOVED if quote.removed else None)),
-        "labels": {label.label: label.metadata for _, label in post.labels.values()},
+        "labels": {label.label: label.metadata for _, label, _ in post.labels.values()},
         "reactions": {emoji: [user for each, user in standing if each == emoji] for emoji, _ in standing},
     }
 
