@@ -36,7 +36,7 @@ def tui(
 
     app = ChatApp(url, token, group)
     refusal = app.run()
-    for text in (*(text for _, text in app.refused), *app.chat.unsent.values()):
+    for text in (each.text for each in app.drafting.unconfirmed):
         print("The hub did not confirm this message:", *map(printable, text.split("\n")), sep="\n  ", file=sys.stderr)
     if refusal:
         raise Refusal(refusal.code, printable(refusal.error))

@@ -1,7 +1,5 @@
 """The screen: its parts, its keys, and what joins them to the chat."""
 
-from functools import partial
-
 from rich.text import Text
 from textual.app import App, ComposeResult
 from textual.binding import Binding
@@ -9,14 +7,13 @@ from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.widgets import Footer, OptionList, Static
 from textual.widgets.option_list import Option
 
-from meadows.client import Receipt, Refusal
+from meadows.client import Refusal
 from meadows.protocol.names import GENERAL
 from meadows.tui import captions, commands, drafts
 from meadows.tui.chat import Chat
 from meadows.tui.composer import Composer
-from meadows.tui.conversation import Payload
+from meadows.tui.drafting import Drafting
 from meadows.tui.naming import short
-from meadows.tui.posts import Post
 from meadows.tui.transcript import Transcript
 
 _FRAME_SECONDS = 1 / 30
@@ -67,9 +64,7 @@ class ChatApp(App[Refusal]):
         self._captions = {name: Static(id=name, markup=False) for name in ("title", "status", "audience", "people")}
         self._shown: dict[str, Text] = {}
         self._entries: dict[str, Text] = {}
-        self._replying_to: Post | None = None
-        self.refused: list[tuple[str, str]] = []
-        """The group and text of each message that has yet to return to the composer."""
+        self.drafting = Drafting(self.chat, self.composer)
         self._is_stale = False
 
     def compose(self) -> ComposeResult:
@@ -103,19 +98,16 @@ class ChatApp(App[Refusal]):
         if not draft.content.strip():
             return
         try:
-            to = [self.chat.directory.people.find(each) for each in draft.handles]
-            receipt = self.chat.send(draft.content, to, self._replying_to)
+            self.drafting.send(draft)
         except Refusal as refusal:
             self._complain(refusal.error)
-            return
-        self.composer.clear()
-        self.action_cancel()
-        receipt.when_done(partial(self._keep_if_refused, self.chat.group_id, text))
+        else:
+            self.action_cancel()
 
     def on_text_area_changed(self) -> None:
         if self.composer.text.lstrip()[:1] not in ("", "/"):
             self.chat.announce_typing()
-        self._hand_back()
+        self.drafting.update()
         self._redraw_captions()
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
@@ -147,18 +139,13 @@ class ChatApp(App[Refusal]):
             self.composer.fill(command)
 
     def action_reply(self) -> None:
-        self._replying_to = post = self.transcript.selected
-        if post:
-            self.composer.fill(
-                drafts.as_reply(self.composer.text, post.message, self.chat.user_id, self.chat.directory.people)
-            )
+        if post := self.transcript.selected:
+            self.drafting.reply_to(post)
         self.composer.focus()
         self._redraw_captions()
 
     def action_cancel(self) -> None:
-        self._replying_to = None
-        if (draft := drafts.read(self.composer.text)) and not draft.content:
-            self.composer.clear()
+        self.drafting.cancel()
         self.clear_notifications()
         self.transcript.follow()
         self.composer.focus()
@@ -180,17 +167,6 @@ class ChatApp(App[Refusal]):
         except Refusal as refusal:
             self.exit(refusal)
 
-    def _keep_if_refused(self, group_id: str, text: str, receipt: Receipt[Payload]) -> None:
-        if receipt.error and receipt not in self.chat.unsent:
-            self.refused.append((group_id, text))
-
-    def _hand_back(self) -> None:
-        """In another group, or joined to another draft, a message could reach people whom it was not for."""
-        waiting = next((each for each in self.refused if each[0] == self.chat.group_id), None)
-        if waiting and not self.composer.text:
-            self.refused.remove(waiting)
-            self.composer.fill(waiting[1])
-
     def _complain(self, problem: str) -> None:
         self.notify(short(problem, 500), severity="error", markup=False)
 
@@ -205,20 +181,13 @@ class ChatApp(App[Refusal]):
 
     def _redraw(self) -> None:
         self._is_stale = False
-        self._hand_back()
-        self._update_reply()
+        self.drafting.update()
         self.transcript.redraw()
         self._redraw_groups()
         self._redraw_captions()
 
-    def _update_reply(self) -> None:
-        """Only the conversation's own posts hear of a removal, so a reply to any other post is cancelled."""
-        conversation, post = self.chat.conversation, self._replying_to
-        if post and (conversation.is_loaded or post.message.group_id != conversation.group_id):
-            self._replying_to = conversation.by_id.get(post.message.id)
-
     def _redraw_captions(self) -> None:
-        status = captions.status(self.chat, self._replying_to)
+        status = captions.status(self.chat, self.drafting)
         if not self.transcript.is_following:
             status.append(f"{'  ' if status else ''}↓ More below; Esc goes there", "dim")
         for name, text in (

@@ -9,9 +9,9 @@ from meadows.protocol import Refusal
 from meadows.protocol.text import counted
 from meadows.tui import drafts
 from meadows.tui.chat import Chat
+from meadows.tui.drafting import Drafting
 from meadows.tui.naming import handles, named, short
 from meadows.tui.people import is_bot
-from meadows.tui.posts import Post
 from meadows.tui.rendering import LOCK, excerpt
 
 SIDE_COLUMNS = 26
@@ -58,13 +58,13 @@ def people(chat: Chat) -> Text:
     return Text("\n").join([*lines, Text(), Text("Bots", "bold"), *bots] if bots else lines)
 
 
-def status(chat: Chat, replying_to: Post | None) -> Text:
+def status(chat: Chat, drafting: Drafting) -> Text:
     parts = []
     if not chat.client.connected:
-        waiting = f"{len(chat.unsent)} waiting to be sent. " if chat.unsent else ""
+        waiting = f"{drafting.waiting} waiting to be sent. " if drafting.waiting else ""
         parts.append(Text(waiting + short(chat.trouble, 300), "bold yellow"))
-    if replying_to:
-        message = replying_to.message
+    if drafting.replying_to:
+        message = drafting.replying_to.message
         author = named(message.user_id, message.author).plain
         parts.append(Text(f"Replying to {author}: {excerpt(message, 30)} (Esc cancels)", "cyan"))
     if typing := chat.typing:

@@ -1,24 +1,22 @@
 """What the terminal client knows of the hub, kept up to date from the SDK's events. Nothing here draws."""
 
-import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from meadows.client import MeadowClient, Receipt, Refusal
+from meadows.client import MeadowClient, Payload, Receipt, Refusal
 from meadows.protocol import EventName
 from meadows.protocol.names import CHAT_TYPES, GENERAL
-from meadows.protocol.positions import Position
 from meadows.protocol.refusal import shown
-from meadows.tui import catching_up
-from meadows.tui.conversation import Conversation, Payload
+from meadows.tui.conversation import Conversation
 from meadows.tui.directory import Directory
 from meadows.tui.naming import handles
 from meadows.tui.people import mentions_of
 from meadows.tui.posts import Post
+from meadows.tui.requests import Requests
 from meadows.tui.unread import Unread
 
 TYPING_SECONDS = 3.0
@@ -44,26 +42,21 @@ class Chat:
         self.shut_out = ""
         """Why the user is no longer in the private group on screen."""
         self.unread: defaultdict[str, Unread] = defaultdict(Unread)
-        self.unsent: dict[Receipt[Payload], str] = {}
+        self.requests = Requests(changed, complain)
         self.trouble = f"Connecting to {url}."
         """Why there is no connection."""
         self._typing_until: dict[str, float] = {}
         self._typed_at = 0.0
-        self._older_page: Receipt[Payload] | None = None
+        self._is_paging = False
         self._opening: Receipt[Payload] | None = None
-        self._is_catching_up = False
-        self._resume_from: Position | None = None
-        """Where the conversation stood when the connection was lost. With none, it is read afresh."""
-        self._newest_unread: dict[str, Position] = {}
-        """By group, as it was when the connection was lost, until the hub has said whether it still has it."""
-        self._reads: set[asyncio.Task[None]] = set()
         self._changed = changed
         self._complain = complain
         self._inform = inform
 
         handlers: dict[str, Callable[..., None]] = {
             "connect": self._connected,
-            "disconnect": self._disconnected,
+            "disconnect": changed,
+            "rewound": self._rewound,
             EventName.AUTHENTICATED: lambda about: directory.signed_in(about["memberships"]),
             EventName.BOT_AUTHENTICATED: lambda about: directory.signed_in(about["groups"]),
             EventName.GROUP_LIST: directory.listed,
@@ -97,11 +90,8 @@ class Chat:
 
     async def run(self) -> None:
         """Until cancelled. Raises Refusal if the hub turns the token down."""
-        try:
-            await self.client.connect()
-            await self.client.wait()
-        finally:
-            self._cancel_reads()
+        await self.client.connect()
+        await self.client.wait()
 
     def open(self, group_id: str) -> None:
         """Joins an open group if need be, but never a private one."""
@@ -126,14 +116,14 @@ class Chat:
     def open_after(self, event: str, then: str | None = None, **payload: Any) -> None:
         """Sends the event, and opens the group `then`, or else the one that the hub's answer names."""
 
-        def answered(receipt: Receipt[Payload]) -> None:
+        def answered(ack: Payload | None) -> None:
             if receipt is self._opening:
                 self._opening = None
-                if not receipt.error and self.directory.can_read(group_id := then or receipt.value["group_id"]):
+                if ack and self.directory.can_read(group_id := then or ack["group_id"]):
                     self.open(group_id)
 
-        self._opening = self.request(event, **payload)
-        self._opening.when_done(answered)
+        self._opening = receipt = self.client.post(event, payload)
+        self.requests.follow(receipt, answered)
 
     def send(self, text: str, to: list[str], quoted: Post | None) -> Receipt[Payload]:
         """With no connection, it waits in the client's outbox."""
@@ -143,13 +133,10 @@ class Chat:
             raise Refusal("shut_out", f"Not sent. {self.shut_out}")
         if self.is_private and (outsiders := [each for each in to if self.directory.lacks(self.group_id, each)]):
             raise Refusal("not_a_member", f"Not sent: {self._handles(*outsiders)} cannot see this group. Try /dm.")
-        receipt = self.client.send(text, self.group_id, quoted.message.id if quoted else None, to=to or None)
-        self.unsent[receipt] = text
-        self._watch(receipt)
-        return receipt
+        return self.client.send(text, self.group_id, quoted.message.id if quoted else None, to=to or None)
 
-    def request(self, event: str, **payload: Any) -> Receipt[Payload]:
-        return self._watch(self.client.post(event, payload))
+    def request(self, event: str, **payload: Any) -> None:
+        self.requests.follow(self.client.post(event, payload))
 
     def announce_typing(self) -> None:
         if self.client.connected and (now := time.monotonic()) > self._typed_at + TYPING_SECONDS / 2:
@@ -158,37 +145,25 @@ class Chat:
 
     def fetch_older(self) -> None:
         conversation = self.conversation
-        if self._older_page or not ((before := conversation.older_than) and self.client.connected):
+        if self._is_paging or not ((before := conversation.older_than) and self.client.connected):
             return
 
-        def arrived(page: Receipt[Payload]) -> None:
-            self._older_page = None
-            if not page.error and conversation.older_than == before:
-                conversation.add_page(page.value)
+        def arrived(page: Payload | None) -> None:
+            if page and conversation is self.conversation:  # What was refused is not asked for again.
+                self._is_paging = False
+                if conversation.older_than == before:
+                    conversation.add_page(page)
 
-        self._older_page = self.client.fetch(EventName.FETCH_HISTORY, group_id=self.group_id, before=before)
-        self._watch(self._older_page).when_done(arrived)
+        self._is_paging = True
+        self.requests.follow(self.client.fetch(EventName.FETCH_HISTORY, group_id=self.group_id, before=before), arrived)
 
     def _begin(self, group_id: str, shut_out: str = "") -> None:
         self.conversation, self.shut_out, self._typing_until = Conversation(group_id), shut_out, {}
-        self._older_page = self._resume_from = None
-        self._is_catching_up = False
+        self._is_paging = False
         self.unread.pop(group_id, None)
 
     def _handles(self, *user_ids: str) -> str:
         return handles(user_ids, self.directory.people)
-
-    def _watch(self, receipt: Receipt[Payload]) -> Receipt[Payload]:
-        def finished(_: object) -> None:
-            if getattr(receipt.error, "code", "") != "closed":  # What is unsent at exit is kept, to be printed.
-                self.unsent.pop(receipt, None)
-                if receipt.error:
-                    self._complain(str(receipt.error))
-                self._changed()
-
-        receipt.watched = True
-        receipt.when_done(finished)
-        return receipt
 
     def _handle(self, handler: Callable[..., None], *payload: Payload) -> None:
         handler(*payload)
@@ -206,56 +181,28 @@ class Chat:
     def _connected(self) -> None:
         directory, is_member = self.directory, self.group_id in self.directory.joined
         may_enter = is_member or (directory.can_read(self.group_id) and not self.is_private)
-        if self._resume_from is None and may_enter:
+        if may_enter and not self.conversation.is_loaded:
             self.open(self.group_id)
-        elif not is_member and self.is_private:
+        elif is_member:
+            self.request(EventName.JOIN_GROUP, group_id=self.group_id)  # The answer says who is here now.
+            self.requests.follow(self._refresh_quotes(self.conversation))
+        elif self.is_private:
             self._lose_group(self.shut_out or f"You are no longer in {self.group_id}.")
-        elif not is_member:
+        else:
             self._lose_group(f"There is no group {shown(self.group_id)} for you to open.")
-        elif self._resume_from is not None:
-            self.request(EventName.JOIN_GROUP, group_id=self.group_id)
-            self._start_read(self._catch_up, self.conversation, self._resume_from)
         for group_id in [each for each in self.unread if not directory.can_read(each)]:
             del self.unread[group_id]
-        for group_id in self._newest_unread:
-            self._start_read(self._check_unread, group_id)
 
-    def _disconnected(self) -> None:
-        self._cancel_reads()
-        # A conversation that was still catching up may have holes, or records from two histories.
-        is_whole = self.conversation.is_loaded and not self._is_catching_up
-        self._resume_from, self._is_catching_up = self.conversation.position if is_whole else None, True
-        newest = {group_id: unread.messages[-1] for group_id, unread in self.unread.items() if unread.messages}
-        self._newest_unread = newest | self._newest_unread
+    def _rewound(self, to: Payload) -> None:
+        self.unread[to["group_id"]].drop_after(to["seq"])
+        if to["group_id"] == self.group_id:
+            self._begin(self.group_id)
 
-    async def _catch_up(self, conversation: Conversation, position: Position) -> None:
-        if await catching_up.rewound_to(self.client, conversation.group_id, position) is None:
-            await catching_up.fold_missed(self.client, conversation, position.seq, self._changed)
-            await catching_up.refresh_quotes(self.client, conversation)
-        elif conversation is self.conversation:
-            self.open(self.group_id)
-        self._is_catching_up = False
-
-    async def _check_unread(self, group_id: str) -> None:
-        position = self._newest_unread[group_id]
-        can_read = self.directory.can_read(group_id)
-        seq = await catching_up.rewound_to(self.client, group_id, position) if can_read else None
-        if seq is not None:
-            self.unread[group_id].rewind(seq, position.timestamp)
-        del self._newest_unread[group_id]
-
-    def _start_read(self, read: Callable[..., Coroutine[None, None, None]], *arguments: object) -> None:
-        async def run() -> None:
-            with suppress(Refusal):  # The group is gone, and an event of its own says so.
-                await read(*arguments)
-            self._changed()
-
-        self._reads.add(task := asyncio.create_task(run()))
-        task.add_done_callback(self._reads.discard)
-
-    def _cancel_reads(self) -> None:
-        for task in self._reads:
-            task.cancel()
+    async def _refresh_quotes(self, conversation: Conversation) -> None:
+        """A quoted message may be in another group, so this group's history need not show that it has changed."""
+        with suppress(Refusal):  # The group is gone, and an event of its own says so.
+            for record in await self.client.fetch_messages(conversation.quoting_elsewhere(), conversation.group_id):
+                conversation.fold(record)
 
     def _lose_group(self, why: str) -> None:
         """From a private group there is no falling back, or what is being typed would go to everyone."""
@@ -300,7 +247,7 @@ class Chat:
             self._lose_group(why)
         elif was_member:
             self._inform(why)
-        self._start_read(catching_up.refresh_quotes, self.client, self.conversation)
+        self.requests.follow(self._refresh_quotes(self.conversation))
 
     def _someone_types(self, who: Payload) -> None:
         if who["group_id"] == self.group_id and who["user_id"] != self.user_id:
@@ -316,8 +263,7 @@ class Chat:
             self._typing_until.pop(message["user_id"], None)
             self.conversation.fold(message)
         elif message["user_id"] != self.user_id and not message["removed"]:
-            position = Position(message["seq"], message["timestamp"])
-            self.unread[group_id].add(position, is_mention=self._is_for_user(message))
+            self.unread[group_id].add(message["seq"], is_mention=self._is_for_user(message))
 
     def _is_for_user(self, message: Payload) -> bool:
         return bool(

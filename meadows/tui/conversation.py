@@ -8,18 +8,14 @@ turns out to be another than the one folded here, the chat begins a new conversa
 from bisect import bisect_left, insort
 from collections import defaultdict, deque
 from operator import attrgetter
-from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
+from meadows.client import Payload
 from meadows.protocol import Label, Message
 from meadows.protocol.names import CHAT_TYPES
-from meadows.protocol.positions import Position
-from meadows.protocol.room_events import position_in
 from meadows.tui.posts import Fact, Post
-
-Payload = dict[str, Any]
 
 _EARLY_RECORDS_KEPT = 2_000
 _REMOVALS_KEPT = 2_000
@@ -41,8 +37,6 @@ class Conversation:
         self.is_loaded = False
         self.older_than = 0
         """The `before` with which to fetch older messages, or 0 if there are none."""
-        self.position = Position(0, "")
-        """How far the group's history has been folded."""
         self._early: deque[Payload] = deque(maxlen=_EARLY_RECORDS_KEPT)
         """Annotations of messages that are not here, but may be in a page that is on its way."""
         self._removed_ids: dict[str, None] = {}
@@ -64,9 +58,6 @@ class Conversation:
                 self._add(record)
         elif (kind := record.get("event") or record.get("type")) in _TARGET_KEYS:
             self._annotate(kind, record)
-        else:
-            return
-        self._advance(*position_in(record))
 
     def add_page(self, page: Payload) -> None:
         """Takes the newest page, or the one before all that is here. It may be empty and still not be the last."""
@@ -74,8 +65,6 @@ class Conversation:
         early, self._early = self._early, deque(maxlen=_EARLY_RECORDS_KEPT)
         for record in (*page["messages"], *early):
             self.fold(record)
-        if not self.is_loaded:
-            self._advance(page["last_seq"], page["timestamp"])
         self.is_loaded = True
 
     def remove(self, message_id: str) -> None:
@@ -88,6 +77,11 @@ class Conversation:
         for quoting in self._quoting.pop(message_id, ()):
             if quote := quoting.message.quoted_message:
                 quoting.set_quote(replace(quote, content="", removed=True))
+
+    def quoting_elsewhere(self) -> list[str]:
+        """The ids of the messages that show text from one that is not here."""
+        quotes = ((post.message.id, post.message.quoted_message) for post in self.posts)
+        return [message_id for message_id, quote in quotes if quote and quote.content and quote.id not in self.by_id]
 
     def keep_newest(self, count: int) -> None:
         self._begin_at(self.posts[-count].message.seq)
@@ -103,9 +97,6 @@ class Conversation:
         for post in self.posts:
             if quote := post.message.quoted_message:
                 self._quoting[quote.id].add(post)
-
-    def _advance(self, seq: int, timestamp: str) -> None:
-        self.position = Position(max(self.position.seq, seq), max(self.position.timestamp, timestamp))
 
     def _add(self, envelope: Payload) -> None:
         message = msgspec.convert(envelope, Message)

@@ -1,7 +1,7 @@
 """The groups that the user knows of, who is in them, and the bots that are connected."""
 
+from meadows.client import Payload
 from meadows.protocol import limits
-from meadows.tui.conversation import Payload
 from meadows.tui.people import People
 
 

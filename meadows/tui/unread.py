@@ -2,32 +2,28 @@
 
 from collections import deque
 
-from meadows.protocol.positions import Position
-
 COUNTED = 1_000
 
 
 class Unread:
-    """It holds positions and not a count, so that it can let go of what a restored backup has undone."""
+    """It holds seqs and not a count, so that it can let go of what a restored backup has undone."""
 
     def __init__(self) -> None:
-        self.messages: deque[Position] = deque(maxlen=COUNTED)
-        self.mentions: deque[Position] = deque(maxlen=COUNTED)
+        self._messages: deque[int] = deque(maxlen=COUNTED)
+        self.mentions: deque[int] = deque(maxlen=COUNTED)
 
     @property
     def badge(self) -> str:
-        if not (count := len(self.messages)):
+        if not (count := len(self._messages)):
             return ""
         return f"{'@' if self.mentions else ''}{count if count < COUNTED else f'{COUNTED - 1}+'}"
 
-    def add(self, position: Position, *, is_mention: bool) -> None:
-        self.messages.append(position)
+    def add(self, seq: int, *, is_mention: bool) -> None:
+        self._messages.append(seq)
         if is_mention:
-            self.mentions.append(position)
+            self.mentions.append(seq)
 
-    def rewind(self, seq: int, as_of: str) -> None:
-        """Drops what followed `seq` in the history that was known at `as_of`. Younger messages are of the new one."""
-        self.messages, self.mentions = (
-            deque((each for each in positions if each.seq <= seq or each.timestamp > as_of), COUNTED)
-            for positions in (self.messages, self.mentions)
-        )
+    def drop_after(self, seq: int) -> None:
+        for seqs in (self._messages, self.mentions):
+            while seqs and seqs[-1] > seq:
+                seqs.pop()

@@ -173,7 +173,7 @@ async def test_what_was_never_sent_outlasts_the_screen(local, terminal):
         await local.stop()
         await ada.enter("last words")
         await ada.press("ctrl+q")
-    assert list(ada.app.chat.unsent.values()) == ["last words"]
+    assert [each.text for each in ada.app.drafting.unconfirmed] == ["last words"]
 
 
 def test_a_pipe_is_refused():

@@ -21,7 +21,7 @@ def test_a_page_and_live_frames_agree_in_any_order():
             (conversation.add_page if each is page else conversation.fold)(each)
         [post] = conversation.posts
         assert (post.message.removed, post.reactions, len(post.labels)) == (True, {id_of(2): None}, 1)
-        assert (conversation.position, conversation.older_than) == ((9, time_at(3)), 5)
+        assert conversation.older_than == 5
 
 
 def test_a_page_that_was_read_before_a_removal_does_not_bring_the_text_back():
