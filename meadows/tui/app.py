@@ -1,5 +1,8 @@
 """The screen: its parts, its keys, and what joins them to the chat."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from rich.text import Text
 from textual.app import App, ComposeResult
 from textual.binding import Binding
@@ -18,7 +21,7 @@ from meadows.tui.transcript import Transcript
 
 _FRAME_SECONDS = 1 / 30
 _KEYS = {
-    "Up": "select a message; then r replies, e reacts, x removes, m shows more",
+    "Up": "select a message; then r replies, e reacts, c edits, x removes, m shows more",
     "PgUp, PgDn": "scroll; Esc returns to the newest",
     "Ctrl+N, Ctrl+P": "next and previous group",
     "Ctrl+J": "new line",
@@ -88,21 +91,21 @@ class ChatApp(App[Refusal]):
         await self.chat.client.disconnect()
 
     def submit(self) -> None:
-        text = self.composer.text
-        if (draft := drafts.read(text)) is None:
-            if self.action_command(text):
+        text, drafting = self.composer.text, self.drafting
+        with self._refusals_shown():
+            if text.strip() == "/edit" and not drafting.is_editing:
+                drafting.begin_edit(self.transcript.selected)
+            elif (content := drafts.edit_in(text)) is not None:
+                drafting.save_edit(content)
+                self.transcript.selected = None
+            elif (draft := drafts.read(text)) is None:
+                self._run(text)
                 self.composer.clear()
                 self.transcript.selected = None
-                self._redraw_soon()
-            return
-        if not draft.content.strip():
-            return
-        try:
-            self.drafting.send(draft)
-        except Refusal as refusal:
-            self._complain(refusal.error)
-        else:
-            self.action_cancel()
+            elif draft.content.strip():
+                drafting.send(draft)
+                self.action_cancel()
+        self._redraw_soon()
 
     def on_text_area_changed(self) -> None:
         if self.composer.text.lstrip()[:1] not in ("", "/"):
@@ -117,20 +120,9 @@ class ChatApp(App[Refusal]):
             self._inform(refusal.error)
         self.composer.focus()
 
-    def action_command(self, line: str) -> bool:
-        """Returns False if the command was refused."""
-        if line.strip() == "/quit":
-            self.exit()
-        elif line.strip() == "/help":
-            lines = [f"{usage}: {meaning}" for usage, meaning in (*_KEYS.items(), *commands.COMMANDS.items())]
-            self.notify("\n".join(lines), title="Help (Esc closes it)", markup=False, timeout=60)
-        else:
-            try:
-                commands.run(line, self.chat, self.transcript.selected)
-            except Refusal as refusal:
-                self._complain(refusal.error)
-                return False
-        return True
+    def action_command(self, line: str) -> None:
+        with self._refusals_shown():
+            self._run(line)
 
     def action_suggest(self, command: str) -> None:
         if self.composer.text.strip():
@@ -139,10 +131,14 @@ class ChatApp(App[Refusal]):
             self.composer.fill(command)
 
     def action_reply(self) -> None:
-        if post := self.transcript.selected:
-            self.drafting.reply_to(post)
-        self.composer.focus()
+        with self._refusals_shown():
+            if post := self.transcript.selected:
+                self.drafting.reply_to(post)
         self._redraw_captions()
+
+    def action_edit(self) -> None:
+        with self._refusals_shown():
+            self.drafting.begin_edit(self.transcript.selected)
 
     def action_cancel(self) -> None:
         self.drafting.cancel()
@@ -166,6 +162,22 @@ class ChatApp(App[Refusal]):
             await self.chat.run()
         except Refusal as refusal:
             self.exit(refusal)
+
+    def _run(self, line: str) -> None:
+        if line.strip() == "/quit":
+            self.exit()
+        elif line.strip() == "/help":
+            lines = [f"{usage}: {meaning}" for usage, meaning in (*_KEYS.items(), *commands.COMMANDS.items())]
+            self.notify("\n".join(lines), title="Help (Esc closes it)", markup=False, timeout=60)
+        else:
+            commands.run(line, self.chat, self.transcript.selected)
+
+    @contextmanager
+    def _refusals_shown(self) -> Iterator[None]:
+        try:
+            yield
+        except Refusal as refusal:
+            self._complain(refusal.error)
 
     def _complain(self, problem: str) -> None:
         self.notify(short(problem, 500), severity="error", markup=False)

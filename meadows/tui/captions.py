@@ -67,6 +67,8 @@ def status(chat: Chat, drafting: Drafting) -> Text:
         message = drafting.replying_to.message
         author = named(message.user_id, message.author).plain
         parts.append(Text(f"Replying to {author}: {excerpt(message, 30)} (Esc cancels)", "cyan"))
+    if drafting.is_editing:
+        parts.append(Text("Editing your message (Esc cancels)", "cyan"))
     if typing := chat.typing:
         names = ", ".join(named(each, chat.directory.people.names[each]).plain for each in typing[:3])
         parts.append(Text(f"{names} {'is' if len(typing) == 1 else 'are'} typing", "dim"))

@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from meadows.protocol.refusal import shown
 from meadows.tui.conversation import Conversation
 from meadows.tui.directory import Directory
 from meadows.tui.naming import handles
+from meadows.tui.notices import Notices
 from meadows.tui.people import mentions_of
 from meadows.tui.posts import Post
 from meadows.tui.requests import Requests
@@ -42,6 +44,7 @@ class Chat:
         self.shut_out = ""
         """Why the user is no longer in the private group on screen."""
         self.unread: defaultdict[str, Unread] = defaultdict(Unread)
+        self.notices = Notices()
         self.requests = Requests(changed, complain)
         self.trouble = f"Connecting to {url}."
         """Why there is no connection."""
@@ -55,7 +58,7 @@ class Chat:
 
         handlers: dict[str, Callable[..., None]] = {
             "connect": self._connected,
-            "disconnect": changed,
+            "disconnect": self._disconnected,
             "rewound": self._rewound,
             EventName.AUTHENTICATED: lambda about: directory.signed_in(about["memberships"]),
             EventName.BOT_AUTHENTICATED: lambda about: directory.signed_in(about["groups"]),
@@ -69,9 +72,14 @@ class Chat:
             EventName.MEMBERS_UPDATED: directory.members_listed,
             EventName.BOT_LIST: directory.bots_listed,
             EventName.BOT_NOT_FOUND: lambda data: complain(data["message"]),
+            EventName.BOT_STATUS: self._bot_status,
             EventName.USER_TYPING: self._someone_types,
             EventName.MESSAGE: self._heard,
-            EventName.LABEL_ASSIGNED: lambda frame: self._fold({**frame, "event": "label_assigned"}),
+            EventName.LABEL_ASSIGNED: partial(self._fold, event="label_assigned"),
+            EventName.MESSAGE_EDITED: partial(self._fold, event="message_edited"),
+            EventName.FORM_CLOSED: partial(self._fold, event="form_closed"),
+            EventName.MESSAGE_STREAMING: self._streaming,
+            EventName.STREAM_BROKEN: self._stream_broken,
             EventName.MESSAGE_REMOVED: self._removed,
             EventName.REACTION_ADDED: self._fold,
             EventName.REACTION_TOGGLED: self._fold,
@@ -193,6 +201,11 @@ class Chat:
         for group_id in [each for each in self.unread if not directory.can_read(each)]:
             del self.unread[group_id]
 
+    def _disconnected(self) -> None:
+        self.notices.forget_waiting()
+        for post in self.conversation.posts:
+            post.break_off()
+
     def _rewound(self, to: Payload) -> None:
         self.unread[to["group_id"]].drop_after(to["seq"])
         if to["group_id"] == self.group_id:
@@ -280,6 +293,21 @@ class Chat:
         else:
             self.conversation.remove(frame["message_id"])  # It may be quoted here.
 
-    def _fold(self, frame: Payload) -> None:
+    def _streaming(self, piece: Payload) -> None:
+        if piece["group_id"] == self.group_id:
+            self._typing_until.pop(piece["user_id"], None)
+            self.conversation.add_piece(piece, datetime.now(UTC).isoformat())
+
+    def _stream_broken(self, about: Payload) -> None:
+        if post := self.conversation.by_id.get(about["id"]):
+            post.break_off()
+
+    def _bot_status(self, notice: Payload) -> None:
+        is_in_sight = any(post.message.id == notice["message_id"] for post in self.conversation.posts[-1:])
+        if self.notices.hear(notice) and not is_in_sight:
+            is_direct = self.directory.partner_in(notice["group_id"])
+            self._complain(notice["message"] if is_direct else f"In {notice['group_id']}: {notice['message']}")
+
+    def _fold(self, frame: Payload, **kind: str) -> None:
         if frame["group_id"] == self.group_id:
-            self.conversation.fold(frame)
+            self.conversation.fold({**frame, **kind})

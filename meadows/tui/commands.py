@@ -10,7 +10,7 @@ from meadows.protocol.names import GENERAL
 from meadows.protocol.refusal import shown
 from meadows.tui.chat import Chat
 from meadows.tui.people import folded
-from meadows.tui.posts import Post
+from meadows.tui.posts import Post, stored
 
 COMMANDS = {
     "/join GROUP": "open a group, joining it",
@@ -22,6 +22,7 @@ COMMANDS = {
     "/to HANDLE,HANDLE TEXT": "send a message here that only they see",
     "/leave": "leave this group",
     "/react [EMOJI]": "add or take back 👍, an emoji, or a name such as tada",
+    "/edit": "change the selected message, or your newest",
     "/remove": "remove the selected message",
     "/help": "this list",
     "/quit": "leave the program",
@@ -50,10 +51,10 @@ def run(line: str, chat: Chat, selected: Post | None) -> None:
                 raise Refusal("forbidden", "Everyone who signs in is in general. Open another group to leave that.")
             chat.open_after(EventName.LEAVE_GROUP, then=GENERAL, group_id=chat.group_id)
         case "/react":
-            target = _chosen(selected or next(reversed(chat.conversation.posts), None))
+            target = stored(selected or next(reversed(chat.conversation.posts), None)).id
             chat.request(EventName.ADD_REACTION, target_message_id=target, emoji=_emoji(argument or "👍"))
         case "/remove" if not argument:
-            chat.request(EventName.REMOVE_MESSAGE, message_id=_chosen(selected))
+            chat.request(EventName.REMOVE_MESSAGE, message_id=stored(selected).id)
         case _:
             usage = next((each for each in COMMANDS if each.split()[0] == name), None)
             unknown = f"{shown(name)} is not a command. See /help, or begin with // to send a slash."
@@ -75,12 +76,6 @@ def choices_after(text: str, begun: str, chat: Chat) -> Iterable[str]:
             return [command["name"] for command in bot["commands"]]
     names = [*map(name_in, members), *(() if chat.is_private else (bot["name"] for bot in directory.bots))]
     return [*(f"@{name}" for name in names), *(() if words else (usage.split()[0] for usage in COMMANDS))]
-
-
-def _chosen(post: Post | None) -> str:
-    if post is None:
-        raise Refusal("no_message", "Select a message first: press Up.")
-    return post.message.id
 
 
 def _emoji(written: str) -> str:

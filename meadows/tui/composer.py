@@ -22,7 +22,7 @@ class Composer(TextArea):
         self._keys = {"enter": submit, "ctrl+j": self._new_line, "shift+enter": self._new_line, "tab": self._complete}
 
     def fill(self, text: str) -> None:
-        self.text = text
+        self.text = _harmless(text)
         self.move_cursor(self.document.end)
         self.focus()
 
@@ -35,9 +35,7 @@ class Composer(TextArea):
             act()
 
     def on_paste(self, event: events.Paste) -> None:
-        event.text = "".join(
-            part if part in "\t\r\n" else printable(part) for part in re.split("([\t\r\n])", event.text)
-        )
+        event.text = _harmless(event.text)
 
     def _new_line(self) -> None:
         self.insert("\n")
@@ -55,3 +53,7 @@ class Composer(TextArea):
             self.replace(shared, (row, column - len(word)), (row, column))
         else:
             self.notify("  ".join(sorted(fitting)[:30]), markup=False)
+
+
+def _harmless(text: str) -> str:
+    return "".join(part if part in "\t\r\n" else printable(part) for part in re.split("([\t\r\n])", text))

@@ -1,8 +1,8 @@
 """The messages of one group as the screen shows them.
 
 Records come live, in pages and again after a reconnect, in no fixed order among those three. So folding one twice
-changes nothing, and nothing is ever undone: a removal stays, whatever an older page says. When the hub's history
-turns out to be another than the one folded here, the chat begins a new conversation.
+changes nothing, and nothing is ever undone: a removal or an edit stays, whatever an older page says. When the hub's
+history turns out to be another than the one folded here, the chat begins a new conversation.
 """
 
 from bisect import bisect_left, insort
@@ -15,18 +15,20 @@ from msgspec.structs import replace
 from meadows.client import Payload
 from meadows.protocol import Label, Message
 from meadows.protocol.names import CHAT_TYPES
-from meadows.tui.posts import Fact, Post
+from meadows.tui.posts import Fact, Post, Stream
 
 _EARLY_RECORDS_KEPT = 2_000
 _REMOVALS_KEPT = 2_000
 _TARGET_KEYS = {
     "label_assigned": "target_msg_id",
     "message_removed": "message_id",
+    "message_edited": "message_id",
+    "form_closed": "message_id",
     "reaction": "target_message_id",
     "reaction_removed": "target_message_id",
 }
 """For each kind of record that annotates a message, the key that holds the message's id."""
-_by_seq = attrgetter("message.seq")
+_by_place = attrgetter("place")
 
 
 class Conversation:
@@ -46,7 +48,7 @@ class Conversation:
 
     def index_of(self, post: Post) -> int:
         """A post that has been forgotten gets the index of the oldest one."""
-        at = bisect_left(self.posts, post.message.seq, key=_by_seq)
+        at = bisect_left(self.posts, post.place, key=_by_place)
         return min(at, len(self.posts) - 1)
 
     def fold(self, record: Payload) -> None:
@@ -67,6 +69,19 @@ class Conversation:
             self.fold(record)
         self.is_loaded = True
 
+    def add_piece(self, piece: Payload, now: str) -> None:
+        """Takes a `message_streaming` frame."""
+        if not self.is_loaded:  # There is no telling yet where it goes.
+            return
+        if not (post := self.by_id.get(piece["id"])):
+            kind = "bot" if "bot_name" in piece else "user"
+            message = msgspec.convert({**piece, "uuid": "", "type": kind, "content": "", "timestamp": now}, Message)
+            seq, count = self.posts[-1].place if self.posts else (self.older_than, 0)
+            post = self.by_id[message.id] = Post(message, (seq, count + 1), Stream.WRITING)
+            self.posts.append(post)
+        if not post.is_stored:
+            post.add_piece(piece["text"], piece["offset"])
+
     def remove(self, message_id: str) -> None:
         """Drops a message's text, here and in quotes of it. The message may be of any group."""
         self._removed_ids[message_id] = None
@@ -84,11 +99,11 @@ class Conversation:
         return [message_id for message_id, quote in quotes if quote and quote.content and quote.id not in self.by_id]
 
     def keep_newest(self, count: int) -> None:
-        self._begin_at(self.posts[-count].message.seq)
+        self._begin_at(self.posts[-count].place[0])
 
     def _begin_at(self, seq: int) -> None:
         self.older_than = seq
-        if not (count := bisect_left(self.posts, seq, key=_by_seq)):
+        if not (count := bisect_left(self.posts, (seq, 0), key=_by_place)):
             return
         for post in self.posts[:count]:
             del self.by_id[post.message.id]
@@ -100,35 +115,64 @@ class Conversation:
 
     def _add(self, envelope: Payload) -> None:
         message = msgspec.convert(envelope, Message)
-        if not (post := self.by_id.get(message.id)):
-            post = self.by_id[message.id] = Post(message)
-            for label in message.labels:
-                post.add_label(Fact(message.seq, label, message.user_id))
-            insort(self.posts, post, key=_by_seq)
+        if (post := self.by_id.get(message.id)) and post.is_stored:
+            post.edit(message.content, message.metadata, message.edited_at or "")
+            if message.closed:
+                post.close()
+        else:
+            post = self._insert(message, streamed=post)
         if message.removed or message.id in self._removed_ids:
             self.remove(message.id)
         elif (quote := message.quoted_message) and not post.message.removed:
             self._quoting[quote.id].add(post)
             if quote.id in self._removed_ids:
                 self.remove(quote.id)
-            elif not quote.content:
+            elif (shown := post.message.quoted_message) and shown.content and shown != quote:
                 post.set_quote(quote)
+            if (quoted := self.by_id.get(quote.id)) and quoted.message.edited_at:
+                self._requote(quote.id, quoted.message.content)
+
+    def _insert(self, message: Message, streamed: Post | None) -> Post:
+        """A streamed post stays the same one, since it may be selected or being read."""
+        if post := streamed:
+            self.posts.remove(post)
+            post.message, post.place, post.stream = message, (message.seq, 0), Stream.FINISHED
+            post.version += 1
+        else:
+            post = self.by_id[message.id] = Post(message, (message.seq, 0))
+        for label in message.labels:
+            post.add_label(Fact(message.seq, label, message.user_id))
+        insort(self.posts, post, key=_by_place)
+        return post
+
+    def _requote(self, message_id: str, content: str) -> None:
+        """A quote without text stays so: the message is gone, or is not for all who see the quote."""
+        for quoting in self._quoting.get(message_id, ()):
+            if (quote := quoting.message.quoted_message) and quote.content and quote.content != content:
+                quoting.set_quote(replace(quote, content=content))
 
     def _annotate(self, kind: str, record: Payload) -> None:
         target_id = record[_TARGET_KEYS[kind]]
         if kind == "message_removed":
             self.remove(target_id)
             return
-        if not (post := self.by_id.get(target_id)):
+        post = self.by_id.get(target_id)
+        if kind == "message_edited":
+            if post:
+                post.edit(record["content"], record.get("metadata", post.message.metadata), record["timestamp"])
+            self._requote(target_id, post.message.content if post else record["content"])
+        if not post:
             self._early.append(record)
             return
         post.version += 1
         if kind == "label_assigned":
             for label in record["labels"]:
                 post.add_label(Fact(record["seq"], Label(*map(label.get, Label._fields)), record["applied_by"]))
+        elif kind == "form_closed":
+            post.close()
         elif kind == "reaction_removed":
             post.reactions[record["reaction_id"]] = None
-        elif record["removed"]:
+        elif kind == "reaction" and record["removed"]:
             post.reactions[record["id"]] = None
-        else:
+        elif kind == "reaction":
             post.reactions.setdefault(record["id"], (record["emoji"], record["user_id"]))

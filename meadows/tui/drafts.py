@@ -11,6 +11,7 @@ from meadows.protocol import Message
 from meadows.tui.people import People
 
 _ADDRESSED = re.compile(r"\s*/to\s+(\S+(?:(?<=,)\s+\S+)*)\s*(.*)", re.DOTALL | re.IGNORECASE)
+_EDIT = re.compile(r"\s*/edit(?:\s(.*))?", re.DOTALL)
 
 
 class Draft(NamedTuple):
@@ -26,6 +27,11 @@ def read(text: str) -> Draft | None:
     if text.lstrip().startswith("/") and not text.lstrip().startswith("//"):
         return None
     return Draft([], text.removeprefix("/"))
+
+
+def edit_in(text: str) -> str | None:
+    """The new content, if the text is an edit. Being marked so, an edit cannot be sent as a new message."""
+    return (found[1] or "") if (found := _EDIT.fullmatch(text)) else None
 
 
 def as_reply(text: str, message: Message, own_id: str, people: People) -> str:

@@ -18,22 +18,28 @@ from meadows.tui.chat import Chat
 from meadows.tui.markdown import Markdown
 from meadows.tui.naming import handles, named, short
 from meadows.tui.people import is_bot
-from meadows.tui.posts import Post
+from meadows.tui.posts import Post, Stream
 
 FORM_NOTE = "[Interactive form - open in web interface]"
 LOCK = "🔒"
 
 _REMOVED_NOTE = "(removed)"
 _COLOURS = ("cyan", "green", "yellow", "magenta", "bright_blue", "bright_red")
-_FOLDED_CHARS, _FOLDED_LINES = 4_000, 30
+_FOLD, _STREAM_FOLD = (4_000, 30), (12_000, 200)
+"""Characters and lines. A reply that is being read as it comes should not stop short."""
 
 
-def heading(message: Message, width: int) -> Text:
+def heading(post: Post, width: int) -> Text:
     """Only the server says who is a bot, so that comes before the name, which could imitate it."""
+    message = post.message
     colour = _COLOURS[crc32(message.user_id.encode()) % len(_COLOURS)]
     badge = "" if message.type == "user" else f"{message.type} "
     start = f"{_when(message.timestamp)} {badge}"
-    return Text.assemble((start, "dim"), named(message.user_id, message.author, f"bold {colour}", width - len(start)))
+    end = (
+        " (writing)" if post.stream is Stream.WRITING else " (edited)" * bool(message.edited_at and not message.removed)
+    )
+    name = named(message.user_id, message.author, f"bold {colour}", width - len(start) - len(end))
+    return Text.assemble((start, "dim"), name, (end, "dim"))
 
 
 def body(post: Post, chat: Chat, console: Console, width: int) -> Iterator[Text]:
@@ -43,7 +49,8 @@ def body(post: Post, chat: Chat, console: Console, width: int) -> Iterator[Text]
     if post.message.removed:
         return
     content = re.sub(r"\r\n?", "\n", post.message.content).rstrip()
-    kept = content if post.is_expanded else "\n".join(content[:_FOLDED_CHARS].split("\n")[:_FOLDED_LINES])
+    chars, lines = _STREAM_FOLD if post.stream else _FOLD
+    kept = content if post.is_expanded else "\n".join(content[:chars].split("\n")[:lines])
     yield from Markdown(kept, console, chat.user_id).lines(width)
     notes = _below(post, chat, len(content) - len(kept))
     for paragraph in (*notes, *chips.labels(post, width), *chips.reactions(post, chat.user_id, width)):
@@ -66,7 +73,13 @@ def _above(message: Message, chat: Chat) -> Iterator[Text]:
 def _below(post: Post, chat: Chat, folded_chars: int) -> Iterator[Text]:
     if folded_chars:
         yield Text(f"… {folded_chars:,} more characters; select it and press m", "dim italic")
-    if post.is_form:
+    if post.stream is Stream.BROKEN:
+        yield Text("! This broke off before it was finished.", "yellow")
+    if notice := chat.notices.about(post.message.id):
+        yield Text(f"! {short(notice, 500)}", "yellow")
+    if post.message.closed:
+        yield Text("[Form closed]", "dim italic")
+    elif post.is_form:
         yield Text(FORM_NOTE, "italic yellow")
         yield Text(f"Your answer is seen by {_who_sees_answers(post.message, chat)}.", "italic yellow")
 

@@ -34,6 +34,7 @@ class Transcript(Widget, can_focus=True):
         Binding("r,enter", "app.reply", "Reply"),
         Binding("e", "app.suggest('/react ')", "React"),
         Binding("plus", "app.command('/react')", "👍", key_display="+"),
+        Binding("c", "app.edit", "Edit"),
         Binding("x", "app.suggest('/remove')", "Remove"),
         Binding("m", "expand", "More"),
     ]
@@ -159,11 +160,11 @@ class Transcript(Widget, can_focus=True):
         return rows[-height:]
 
     def _lines(self, post: Post) -> list[Strip]:
-        return self._wrapped(post, post.version, self.size.width)
+        return self._wrapped(post, (post.version, self._chat.notices.about(post.message.id)), self.size.width)
 
-    def _wrap(self, post: Post, version: int, width: int) -> list[Strip]:
+    def _wrap(self, post: Post, version: object, width: int) -> list[Strip]:
         """`version` is only for the cache. The indent keeps content from passing for another's heading."""
         console, room = self.app.console, max(width - _INDENT - 2, 8)
-        lines = [rendering.heading(post.message, width - 1)]
+        lines = [rendering.heading(post, width - 1)]
         lines += [Text(" " * _INDENT).append(line) for line in rendering.body(post, self._chat, console, room)]
         return [Strip(list(line.render(console))) for line in lines]

@@ -112,7 +112,7 @@ async def test_refusals_are_shown_and_the_text_is_kept(local, terminal):
         await ada.shows("There is no group 'absent'", "▸ general")
         await ada.press("escape")
         await ada.enter("@nobody hello")
-        await ada.shows("No bot named nobody")
+        await ada.shows("named nobody")
         await ada.enter(long := "word\n" * 20_001)
         await ada.shows("100,000 characters")
         assert ada.app.composer.text == long

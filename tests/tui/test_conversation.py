@@ -24,6 +24,19 @@ def test_a_page_and_live_frames_agree_in_any_order():
         assert conversation.older_than == 5
 
 
+def test_the_latest_edit_wins_in_any_order():
+    reply = {**message(3, 0, "user-bob", "yes", quoted_message={"id": id_of(1), "content": "one"}), "seq": 6}
+    page = {"messages": [{**SAID, "content": "one", "edited_at": time_at(1)}, reply]}
+    edits = [event("message_edited", at, message_id=id_of(1), content=text) for at, text in ((1, "one"), (2, "two"))]
+    for order in permutations([page, SAID, reply, *edits]):
+        conversation = Conversation("general")
+        for each in order:
+            (conversation.add_page if each is page else conversation.fold)(each)
+        conversation.add_page(page)
+        said, replied = (post.message for post in conversation.posts)
+        assert (said.content, replied.quoted_message.content) == ("two", "two")
+
+
 def test_a_page_that_was_read_before_a_removal_does_not_bring_the_text_back():
     reply = {**message(3, 0, "user-bob", "yes", quoted_message={"id": id_of(1), "content": "hi"}), "seq": 6}
     conversation = Conversation("general")
