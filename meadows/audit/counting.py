@@ -11,7 +11,7 @@ from rich.cells import cell_len
 from meadows.audit.calls import Calls, service_of
 from meadows.audit.fields import actor_of, milliseconds_between
 from meadows.audit.reading import Entry
-from meadows.events.records import LabelsAssigned
+from meadows.events.records import LabelsAssigned, MessageEdited
 from meadows.protocol import Message, MessageType
 from meadows.protocol.names import CHAT_TYPES
 from meadows.protocol.text import clipped, printable
@@ -21,10 +21,10 @@ _NAME_CHARS = 100
 
 
 class _Tally:
-    __slots__ = ("labels", "messages", "records")
+    __slots__ = ("edits", "labels", "messages", "records")
 
     def __init__(self) -> None:
-        self.records = self.messages = self.labels = 0
+        self.records = self.messages = self.edits = self.labels = 0
 
 
 def count(entries: Iterable[Entry]) -> dict[str, list[Row]]:
@@ -49,6 +49,7 @@ def count(entries: Iterable[Entry]) -> dict[str, list[Row]]:
                 if latency is not None:
                     latencies[service_of(request)].append(latency)
         elif not isinstance(record, LabelsAssigned):
+            tally.edits += isinstance(record, MessageEdited)
             continue
         for label in record.labels:
             tally.labels += 1
@@ -72,7 +73,7 @@ def count(entries: Iterable[Entry]) -> dict[str, list[Row]]:
 def _summed(heading: str, tallies: Iterable[tuple[str, _Tally]]) -> list[Row]:
     rows: dict[str, Row] = {}
     for name, tally in tallies:
-        row = rows.setdefault(name, {heading: name, "records": 0, "messages": 0, "labels": 0})
+        row = rows.setdefault(name, {heading: name, "records": 0, "messages": 0, "edits": 0, "labels": 0})
         for column in _Tally.__slots__:
             row[column] += getattr(tally, column)
     return sorted(rows.values(), key=lambda row: -row["records"])

@@ -7,7 +7,16 @@ import msgspec
 
 from meadows.audit.fields import actor_of, kind_of, labels_of, subject_of
 from meadows.audit.reading import Entry
-from meadows.events.records import GroupCreated, LinkClicked, MemorySet, ReactionRemoved, Record, SetAside
+from meadows.events.records import (
+    FormResult,
+    GroupCreated,
+    LinkClicked,
+    MemorySet,
+    MessageEdited,
+    ReactionRemoved,
+    Record,
+    SetAside,
+)
 from meadows.protocol import Message, MessageType
 from meadows.protocol.labels import AnyLabel
 from meadows.protocol.text import clipped, printable, printable_json
@@ -54,6 +63,10 @@ def _detail(record: Record) -> str | None:
     match record:
         case GroupCreated():
             return f"{record.name} (private)" if record.private else record.name
+        case MessageEdited():
+            return record.content
+        case FormResult():
+            return f"refused {msgspec.json.encode(record.errors).decode()}" if record.errors else "accepted"
         case ReactionRemoved():
             return record.emoji
         case LinkClicked():

@@ -2,12 +2,20 @@
 
 from collections.abc import Sequence
 
-from meadows.events.records import EVENT_NAMES, LabelsAssigned, LinkClicked, Record, UnknownRecord, parent_id
+from meadows.events.records import (
+    EVENT_NAMES,
+    CommandDone,
+    LabelsAssigned,
+    LinkClicked,
+    Record,
+    UnknownRecord,
+    parent_id,
+)
 from meadows.protocol import Message, MessageType
 from meadows.protocol.labels import AnyLabel
 from meadows.protocol.times import moment
 
-_ACTOR_FIELDS = ("user_id", "applied_by", "removed_by", "created_by", "deleted_by")
+_ACTOR_FIELDS = ("user_id", "applied_by", "removed_by", "created_by", "deleted_by", "closed_by")
 _ACTOR_FIELD: dict[type, str] = {kind: name for kind in EVENT_NAMES for name in _ACTOR_FIELDS if hasattr(kind, name)}
 
 KINDS = (*(kind.value for kind in MessageType), *EVENT_NAMES.values())
@@ -28,7 +36,7 @@ def actor_of(record: Record) -> str | None:
 
 def subject_of(record: Record) -> str | None:
     """The id of the message that a record is about."""
-    return record.message_id if isinstance(record, LinkClicked) else parent_id(record)
+    return record.message_id if isinstance(record, (LinkClicked, CommandDone)) else parent_id(record)
 
 
 def labels_of(record: Record) -> Sequence[AnyLabel]:

@@ -22,7 +22,7 @@ from meadows.events.records import FORMAT, GroupCreated, GroupDeleted, Record, S
 from meadows.protocol.text import counted, printable
 
 _LOSS_MEANS = {
-    "": "A lost removal brings its message back, and a lost change of members must be made again.",
+    "": "A lost removal, edit, closing of a form or change of members is undone, and must be made again.",
     "revocations": "WARNING: a lost revocation must be made again. Until then the revoked tokens work.",
     "invites": "A name whose invite was lost may need a moderator to issue it again.",
     "services": "Between bots that offer one service, another may now be chosen.",

@@ -72,10 +72,10 @@ def test_stats(directory, log):
     write_log(directory / "calc.jsonl", [opening("calc"), *more])
     [tables] = log("stats", "--json").rows
     assert tables["groups"][1:] == [
-        {"group": "general", "records": 10, "messages": 2, "labels": 5},
-        {"group": "ops", "records": 5, "messages": 2, "labels": 0},
+        {"group": "general", "records": 10, "messages": 2, "edits": 0, "labels": 5},
+        {"group": "ops", "records": 5, "messages": 2, "edits": 0, "labels": 0},
     ]
-    assert {"sender": "user-bob", "records": 4, "messages": 2, "labels": 1} in tables["senders"]
+    assert {"sender": "user-bob", "records": 4, "messages": 2, "edits": 0, "labels": 1} in tables["senders"]
     assert {"origin": "bot-triage", "label": "urgent", "semver": "1.0.0", "count": 1} in tables["labels"]
     assert tables["services"] == [
         {"service": "bot-math:math", "calls": 101, "unanswered": 1, "p50_ms": 149, "p99_ms": 198, "max_ms": 199}

@@ -1,0 +1,58 @@
+"""Edits, closed forms and form results, as a server wrote them."""
+
+import pytest
+
+from tests.support.folds import fresh_fold
+
+
+@pytest.fixture
+async def ids(local):
+    ada, bot = await local.connect("user-ada"), await local.connect("bot-poll")
+    handling = {"answer_label": ["bot-poll", "vote", "1.0.0"], "form": "<input name=a>", "results": True}
+    labels = [["meadows", "interactive-form", "1.0.0"]]
+    posted = {"content": "Soup: 0", "labels": labels, "metadata": {"meadows": {"form_handling": handling}}}
+    form, answers = (await bot.do("message", posted))["id"], []
+    for choice, errors in (("stew", {"a": "Not today"}), ("soup", None)):
+        answers.append((await ada.do("form_submission", {"reply_to": form, "form_data": {"a": choice}}))["id"])
+        await bot.do("form_result", {"submission_id": answers[-1], "errors": errors})
+    await bot.do("edit_message", {"message_id": form, "content": "Soup: 1\x1b[2J"})
+    await (await local.connect("user-boss", "moderate")).do("close_form", {"message_id": form})
+    return form, *answers
+
+
+async def test_show_trace_and_stats(ids, log):
+    form, refused, accepted = ids
+    shown = log("show", "--type", "message_edited,form_closed,form_result").out.splitlines()
+    assert [line.split(" ", 2)[2] for line in shown] == [
+        f'form_result bot-poll refused {{"a":"Not today"}} (re {refused})',
+        f"form_result bot-poll accepted (re {accepted})",
+        f"message_edited bot-poll Soup: 1\\x1b[2J (re {form})",
+        f"form_closed user-boss (re {form})",
+    ]
+    assert [(row.get("type") or row["event"], row["parent_id"]) for row in log("trace", form, "--json").rows] == [
+        ("bot", None),
+        ("form_submission", form),
+        ("form_result", refused),
+        ("form_submission", form),
+        ("form_result", accepted),
+        ("message_edited", form),
+        ("form_closed", form),
+    ]
+    [tables] = log("stats", "--json").rows
+    assert {row["sender"]: row["edits"] for row in tables["senders"] if row["edits"]} == {"bot-poll": 1}
+    assert log("verify").code == 0
+
+
+@pytest.mark.parametrize(("lost", "orphans"), [(0, 4), (1, 1)], ids=["form", "answer"])
+async def test_a_repair_leaves_the_changes_to_a_lost_message_harmless(local, ids, log, lost, orphans):
+    await local.stop()
+    path = local.directory / "general.jsonl"
+    path.write_bytes(path.read_bytes().replace(b'{"id":"%b"' % ids[lost].encode(), b"#"))
+    assert [row["kind"] for row in log("verify", "--json").rows] == ["damaged", *["dangling"] * orphans]
+    assert "edit, closing of a form" in log("repair").out
+    assert [row["kind"] for row in log("verify", "--json").rows] == ["lost"] * (1 + orphans)
+    async with fresh_fold(local.directory) as state:
+        assert state.outages == {}
+    ada = await (await local.start()).connect("user-ada")
+    page = await ada.ask("fetch_history", {"after": 0}, "fetch_history_result")
+    assert [each["closed"] for each in page["messages"] if each.get("type") == "bot"] == [True] * lost
