@@ -16,17 +16,12 @@ from meadows.tui import captions, commands, drafts
 from meadows.tui.chat import Chat
 from meadows.tui.composer import Composer
 from meadows.tui.drafting import Drafting
+from meadows.tui.help import Help
 from meadows.tui.naming import short
 from meadows.tui.transcript import Transcript
 
 _FRAME_SECONDS = 1 / 30
-_KEYS = {
-    "Up": "select a message; then r replies, e reacts, c edits, x removes, m shows more",
-    "PgUp, PgDn": "scroll; Esc returns to the newest",
-    "Ctrl+N, Ctrl+P": "next and previous group",
-    "Ctrl+J": "new line",
-    "Tab": "complete @names and commands",
-}
+_GROUPS_COLUMNS = 64
 
 
 class ChatApp(App[Refusal]):
@@ -35,7 +30,7 @@ class ChatApp(App[Refusal]):
     TITLE = "MEADOWS"
     ENABLE_COMMAND_PALETTE = False
     AUTO_FOCUS = "Composer"
-    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (64, "medium"), (100, "wide")]
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (_GROUPS_COLUMNS, "medium"), (100, "wide")]
     CSS = """
     #groups { width: 26; height: 100%; border: none; padding: 1 0 0 1; background: $panel; }
     #sidebar { width: 26; padding: 1 1 0 1; background: $panel; }
@@ -47,6 +42,7 @@ class ChatApp(App[Refusal]):
     Transcript { height: 1fr; }
     Composer { height: auto; max-height: 10; min-width: 12; }  /* Textual cannot wrap the placeholder in no width */
     ToastRack { dock: top; align: right top; margin-top: 1; }
+    Toast { width: 76; max-width: 100%; padding: 0 1; }
     """
     BINDINGS = [
         Binding("ctrl+n", "switch(1)", "Next group"),
@@ -120,6 +116,9 @@ class ChatApp(App[Refusal]):
             self._inform(refusal.error)
         self.composer.focus()
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "page" or not isinstance(self.screen, Help)
+
     def action_command(self, line: str) -> None:
         with self._refusals_shown():
             self._run(line)
@@ -167,8 +166,7 @@ class ChatApp(App[Refusal]):
         if line.strip() == "/quit":
             self.exit()
         elif line.strip() == "/help":
-            lines = [f"{usage}: {meaning}" for usage, meaning in (*_KEYS.items(), *commands.COMMANDS.items())]
-            self.notify("\n".join(lines), title="Help (Esc closes it)", markup=False, timeout=60)
+            self.push_screen(Help())
         else:
             commands.run(line, self.chat, self.transcript.selected)
 
@@ -200,13 +198,14 @@ class ChatApp(App[Refusal]):
 
     def _redraw_captions(self) -> None:
         status = captions.status(self.chat, self.drafting)
+        hints = [captions.mentions_elsewhere(self.chat)] if self.size.width < _GROUPS_COLUMNS else []
         if not self.transcript.is_following:
-            status.append(f"{'  ' if status else ''}↓ More below; Esc goes there", "dim")
+            hints.append(Text("↓ More below; Esc goes there", "dim"))
         for name, text in (
             ("title", captions.title(self.chat, self.transcript.size.width - 2)),
             ("people", captions.people(self.chat)),
             ("audience", captions.audience(self.chat, self.composer.text)),
-            ("status", status),
+            ("status", Text("  ").join(filter(None, (status, *hints)))),
         ):
             if self._shown.get(name) != text:
                 self._shown[name] = text

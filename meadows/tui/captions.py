@@ -75,6 +75,12 @@ def status(chat: Chat, drafting: Drafting) -> Text:
     return Text("  ").join(parts)
 
 
+def mentions_elsewhere(chat: Chat) -> Text:
+    """For a window that is too narrow for the group list."""
+    count = sum(len(each.mentions) for each in chat.unread.values())
+    return Text(f"{count} for you elsewhere (Ctrl+N)" if count else "", "bold bright_red")
+
+
 def audience(chat: Chat, text: str) -> Text:
     """Who will see what is being written, unless that is everyone."""
     directory = chat.directory

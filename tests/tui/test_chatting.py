@@ -197,3 +197,23 @@ async def test_any_size_of_terminal(local, terminal):
             await ada.pilot.resize_terminal(*size)
             await ada.press("pageup", "up", "escape")
         await ada.shows("日本語 end")
+
+
+async def test_a_narrow_window_tells_of_a_direct_message(local, terminal):
+    bob = await local.connect("user-bob")
+    async with terminal(size=(40, 20)) as ada:
+        direct = await bob.do("open_direct", {"user_id": "user-ada"})
+        await bob.do("message", {"group_id": direct["group_id"], "content": "psst"})
+        await ada.shows("1 for you elsewhere")
+        await ada.press("ctrl+n")
+        await ada.shows("psst", without=["elsewhere"])
+
+
+async def test_all_of_the_help_can_be_read_in_a_small_window(terminal):
+    async with terminal(size=(44, 20)) as ada:
+        await ada.enter("/help")
+        await ada.shows("select a message", without=["/quit"])
+        await ada.press("pagedown")
+        await ada.shows("/quit: leave")
+        await ada.press("escape", "h", "i", "enter")
+        await ada.shows("ada", "hi", without=["/quit", "Nothing has been said"])
