@@ -16,6 +16,8 @@ from meadows.protocol.text import printable
 from meadows.tui.people import mentions_of
 
 _DEEPEST = 20
+_MOST_BRACKETS, _MOST_COLUMNS = 500, 30
+"""Far more of either takes the parser seconds, during which no key would work."""
 _NARROWEST = 6
 _CODE = "cyan"
 _STYLES = {"strong": "bold", "em": "italic", "s": "strike"}
@@ -38,7 +40,10 @@ class Markdown:
         self._own_id = own_id
 
     def lines(self, width: int) -> list[Text]:
-        tokens = _parser.parse(content := "\n".join(self._source))
+        content = "\n".join(self._source)
+        if content.count("[") > _MOST_BRACKETS or any(line.count("|") > _MOST_COLUMNS + 1 for line in self._source):
+            return self._verbatim(content, width, "")
+        tokens = _parser.parse(content)
         if any(each.level > _DEEPEST for token in tokens for each in (token, *(token.children or ()))):
             return self._verbatim(content, width, "")  # The parser leaves out what is nested too deep.
         return self._blocks(Node(tokens).children, width)

@@ -45,6 +45,11 @@ def test_what_is_not_markdown_stays_as_it_was_written(content):
     assert [line.plain for line in lines(content, 200)] == [content]
 
 
+@pytest.mark.parametrize("costly", ["[" * 501, "|a" * 40], ids=["brackets", "columns"])
+def test_what_would_stall_the_parser_is_shown_as_written(costly):
+    assert lines(f"**a**\n{costly}")[0].plain == "**a**"
+
+
 def test_styles_and_mentions():
     [line] = lines("**a** *b* ~~c~~ @ADA `@ada`")
     styled = {segment.text: str(segment.style) for segment in line.render(CONSOLE) if segment.text.strip()}
