@@ -111,7 +111,7 @@ class ChatApp(App[Refusal]):
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         try:
-            self.chat.open(str(event.option_id))
+            self.drafting.switch_to(str(event.option_id))
         except Refusal as refusal:
             self._inform(refusal.error)
         self.composer.focus()
@@ -154,7 +154,7 @@ class ChatApp(App[Refusal]):
         directory = self.chat.directory
         if joined := [each for each in directory.in_order() if each in directory.joined]:
             at = joined.index(self.chat.group_id) + step if self.chat.group_id in joined else 0
-            self.chat.open(joined[at % len(joined)])
+            self.drafting.switch_to(joined[at % len(joined)])
 
     async def _stay_connected(self) -> None:
         try:

@@ -120,6 +120,15 @@ async def test_a_refused_message_returns_only_to_its_own_group(local, terminal):
         assert ada.app.composer.text.startswith("/to ada xxx")
 
 
+async def test_a_draft_stays_in_its_private_group(local, terminal):
+    await private_group(await local.connect("user-ada"))
+    async with terminal("plans") as ada:
+        await ada.press(*"psst", "ctrl+n", "enter")
+        await ada.shows("▸ general", without=["psst"])
+        await ada.press("ctrl+n")
+        await ada.shows("psst", "Nothing has been said")
+
+
 async def test_a_form_says_who_sees_its_answers(local, terminal):
     bot = await local.connect("bot-quiz")
     async with terminal() as ada:
