@@ -41,14 +41,14 @@ async def test_groups_are_made_joined_counted_left_and_deleted(hub, visit, reade
     await owner.button("Create a group").click()
     await owner.dialog.get_by_label("Name").fill("general")
     await owner.button("Create").click()
-    await expect(owner.dialog.get_by_role("alert")).to_contain_text("exists")
+    await expect(owner.dialog.get_by_role("alert")).to_contain_text("is taken")
     await owner.dialog.get_by_label("Name").fill("Period 3")
     await owner.button("Create").click()
     await expect(owner.page.get_by_role("heading", level=1)).to_have_text("period-3")
     await owner.say("first")
 
     await reader.button("Browse groups").click()
-    await reader.dialog.get_by_role("button", name="# period-3").click()
+    await reader.dialog.get_by_role("button", name="period-3 1 member").click()
     await expect(reader.texts).to_have_text(["first"])
     await owner.say("second")
     await expect(owner.texts).to_have_count(2)
@@ -83,6 +83,7 @@ async def test_completion_and_message_actions_by_keyboard_alone(hub, reader):
     await expect(reader.panel).to_contain_text("weather")
     keys = reader.page.keyboard
     await keys.type("@wea")
+    await expect(reader.page.get_by_role("option")).to_have_text(["@weather"])
     await keys.press("Tab")
     await expect(reader.page.get_by_role("option")).to_have_text(["today", "tomorrow"])
     for key in ("ArrowDown", "Enter", "Enter"):

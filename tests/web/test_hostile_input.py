@@ -45,7 +45,7 @@ async def test_messages_names_and_labels_stay_text(hub, visit, bypass_csp):
     await bot.do("add_reaction", {"emoji": "<img src=x onerror=breached=1>", "target_message_id": message_id})
     await post(bot, "quoting", quoted_message={"id": message_id})
 
-    await expect(person.row("quoting").locator(".author")).to_have_text(ATTACK)
+    await expect(person.row("quoting").locator("header .author")).to_have_text(ATTACK)
     await expect(person.texts.nth(1)).to_have_text(ATTACK)
     await expect(person.texts.first.get_by_role("link")).to_have_text(["picture", "e"])
     await person.page.locator(".chip.label").click()

@@ -4,7 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.tui.outages import out_of_reach
-from tests.web.visits import label, post, post_form, post_many
+from tests.web.visits import PHONE, label, post, post_form, post_many
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -110,3 +110,12 @@ async def test_a_removed_answer(hub, reader, is_away):
     await expect(reader.page.locator(".answered")).to_contain_text("mine")
     await happen(hub, is_away, removal(hub.records()[-1]["id"]))
     await expect(reader.page.locator(".answered")).to_have_count(0)
+
+
+async def test_the_question_before_a_button_posts_goes_with_its_form(hub, visit):
+    form = await post_form(await hub.connect("bot-forms"), "Press", '<button data-action="a secret">Go</button>')
+    person = await (await visit(**PHONE)).sign_in(hub, "mobile")
+    await person.button("Go").tap()
+    await expect(person.dialog).to_contain_text("a secret")
+    await happen(hub, False, removal(form))
+    await expect(person.dialog).to_have_count(0)

@@ -47,44 +47,53 @@ async def test_a_pasted_token_works_and_a_bad_one_is_explained(hub, visit):
     await expect(person.button("Sign in")).to_be_visible()
 
 
-async def test_someone_elses_link_needs_consent_and_changes_only_its_tab(hub, reader):
-    tab = Visit(await reader.page.context.new_page())
-    await tab.page.goto(f"{hub.url}/#token={token_for('user-other')}")
-    await tab.button("Be other in this tab").click()
-    await expect(tab.groups).to_contain_text("other")
-    fresh = Visit(await reader.page.context.new_page())
-    await fresh.page.goto(hub.url)
-    await expect(fresh.groups).to_contain_text("reader")
+async def new_tab(person, url):
+    tab = Visit(await person.page.context.new_page())
+    await tab.page.goto(url)
+    return tab
 
 
-async def test_a_moderator_invites_a_person_and_a_bot_and_revokes_tokens(hub, visit):
-    host = await (await visit()).sign_in(hub, "host", *MODERATOR)
-    await host.button("Invite").click()
-    await host.dialog.get_by_label("Name").fill("no spaces")
-    await host.button("Create invite").click()
-    await expect(host.dialog.get_by_role("alert")).to_contain_text("cannot be a name")
-    await host.dialog.get_by_label("Name").fill("guest")
-    await host.button("Create invite").click()
-    guest = await visit()
-    await guest.page.goto(await host.dialog.get_by_label("Sign-in link for guest").input_value())
-    await expect(guest.groups).to_contain_text("guest")
-    await expect(guest.button("Invite")).to_have_count(0)
+async def test_signing_out_signs_out_every_tab(hub, reader):
+    tab = await new_tab(reader, hub.url)
+    await tab.composer.fill("half a secret")
+    await reader.open_from_account_menu("Sign out")
+    for each in (tab, reader):
+        await expect(each.button("Sign in")).to_be_visible()
+        await each.page.reload()
+        await expect(each.button("Sign in")).to_be_visible()
+        assert "secret" not in await each.page.evaluate("JSON.stringify(sessionStorage)")
 
-    await host.button("Invite another").click()
-    await host.button("A bot").click()
-    await host.dialog.get_by_label("Name").fill("helper")
-    await host.button("Create invite").click()
-    command = await host.dialog.get_by_label("Command that runs helper").input_value()
-    url, token = re.match(r"MEADOWS_SERVER_URL=(\S+) MEADOWS_JWT_TOKEN=(\S+) ", command).groups()
-    assert url == hub.url
-    assert (await (await hub.stranger()).do("authenticate", {"token": token}))["user_id"] == "bot-helper"
-    await host.button("Done").click()
 
-    await host.button("guest", host.panel).click()
-    await host.button("Revoke tokens").click()
-    await host.button("Revoke").click()
-    await expect(host.dialog).to_contain_text("1 connection ended")
-    await expect(guest.page.get_by_role("alert")).to_contain_text("revoked")
+async def test_someone_elses_link_needs_consent_and_then_replaces_the_person_in_every_tab(hub, reader):
+    link = f"{hub.url}/#token={token_for('user-other')}"
+    tab = await new_tab(reader, link)
+    await tab.button("Stay as reader").click()
+    await expect(tab.groups).to_contain_text("@reader")
+    await tab.page.goto(link)
+    await tab.button("Switch to other").click()
+    for each in (tab, reader, await new_tab(reader, hub.url)):
+        await expect(each.groups).to_contain_text("@other")
+
+
+async def test_a_dead_link_does_not_stand_in_for_a_good_token(hub, reader):
+    for name in ("reader", "other"):
+        tab = await new_tab(reader, f"{hub.url}/#token={token_for(f'user-{name}', seconds=-5)}")
+        if name == "other":
+            await tab.button("Switch to other").click()
+        await expect(tab.groups).to_contain_text("@reader")
+    await expect(tab.news).to_contain_text("That link did not work")
+    await reader.page.reload()
+    await expect(reader.groups).to_contain_text("@reader")
+
+
+async def test_a_dead_token_does_not_stand_in_for_a_good_link(hub, reader):
+    host = await hub.connect("user-host", *MODERATOR)
+    await reader.page.goto("about:blank")
+    await host.do("revoke_tokens", {"user_id": "user-reader"})
+    await reader.page.goto(f"{hub.url}/#token={token_for('user-other')}")
+    await expect(reader.groups).to_contain_text("@other")
+    await host.do("revoke_tokens", {"user_id": "user-other"})
+    await expect(reader.page.get_by_role("alert")).to_contain_text("revoked")
 
 
 async def test_the_dialog_tests_pushes_and_a_hidden_tab_gets_them(hub, visit, recorder):

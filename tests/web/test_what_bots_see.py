@@ -25,6 +25,8 @@ async def test_labels_appear_live_with_their_metadata_on_demand(hub, reader):
     await expect(reader.row("furious").get_by_role("definition")).to_have_text(["-0.9", "angry"])
     await reader.page.reload()
     await expect(chips).to_have_count(2)
+    await label(bot, message_id, "bot-mood", "ticket", {"request_id": "r7"})
+    await expect(chips).to_have_count(3)
     await reader.open_from_account_menu("Hide labels")
     await expect(chips).to_have_count(0)
 
@@ -44,8 +46,12 @@ async def test_a_trace_grows_with_the_cascade_calls_and_answers(hub, reader):
     await expect(reader.panel.locator(".step")).to_contain_text(steps)
     await expect(reader.panel.locator(".nested .nested .step")).to_contain_text(["five"])
 
+    address = reader.panel.locator("[data-kind=rpc_request]").get_by_role("group", name="Addressed to")
+    await address.get_by_role("button").click()
+    await expect(reader.panel).to_contain_text("An address that bot-forms wrote. Its origin has not said this.")
 
-async def test_the_inspector_shows_calls_and_subscribes_only_while_open(hub, reader):
+
+async def test_the_inspector_shows_calls_and_does_not_change_their_outcome(hub, reader):
     caller, math = await hub.connect("bot-caller"), await hub.connect("bot-math")
 
     async def heard_by(request_id):
@@ -55,18 +61,13 @@ async def test_the_inspector_shows_calls_and_subscribes_only_while_open(hub, rea
     await reader.button("Inspector").click()
     calls = reader.panel.get_by_role("list", name="Calls").get_by_role("listitem")
     await expect(calls).to_contain_text(["earlier"])
-    assert await heard_by("live") == 1
+    assert await heard_by("live") == 0
     await expect(calls).to_contain_text(["live", "earlier"])
     await expect(calls.first).to_contain_text("no answer yet")
     await math.do("message", rpc("response", "forty-two", "service:math-response", "live"))
     await expect(calls.first).to_contain_text("forty-two")
     await expect(calls.first.locator(".latency")).to_contain_text("s")
     await expect(calls.first).not_to_contain_text("no answer yet")
-
-    await reader.button("Close the panel").click()
-    await reader.say("closed")  # the hub takes a connection's events in order
-    await expect(reader.texts).to_have_text(["closed"])
-    assert await heard_by("later") == 0
 
 
 async def test_a_predicate_is_tried_on_history(hub, reader):

@@ -17,6 +17,7 @@ class Visit:
         self.texts = self.rows.locator(".markdown")
         self.dialog = page.get_by_role("dialog")
         self.panel = page.get_by_role("complementary")
+        self.news = page.locator(".banner.news")
         self.groups = page.get_by_role("navigation")
 
     async def sign_in(self, hub, name, *permissions, at=""):
@@ -52,11 +53,11 @@ async def post_many(wire, contents, **fields):
     return [(await ack)["id"] for ack in acks]
 
 
-async def post_form(wire, content, html=None, **handling):
+async def post_form(wire, content, html=None, to=None, **handling):
     answer = ["bot-forms", "answer", "1.0.0"]
     handling = {"answer_label": answer, **({"form": html} if html else {}), **handling}
     labels = [["meadows", "interactive-form", "1.0.0"], answer]
-    return await post(wire, content, labels=labels, metadata={"meadows": {"form_handling": handling}})
+    return await post(wire, content, to=to, labels=labels, metadata={"meadows": {"form_handling": handling}})
 
 
 async def label(wire, message_id, origin, name, metadata=None):

@@ -1,11 +1,9 @@
 import { render } from "preact";
+import "./state/membership-news";
 import { takeLinkToken } from "./state/navigation";
-import { signInProblem, start, takeFarewell } from "./state/session";
+import { start } from "./state/session";
 import { App } from "./views/App";
 
-const [linkToken, farewell] = [takeLinkToken(), takeFarewell()];
-// After signing out, a token that another tab left behind must not sign this one straight back in.
-if (farewell === null || linkToken) start(linkToken);
-else signInProblem.value = farewell;
+start(takeLinkToken());
 
 render(<App />, document.getElementById("app")!);

@@ -4,6 +4,7 @@ export const GENERAL = "general";
 export const CONTENT_CHARS = 100_000;
 export const EVENT_BYTES = 900_000;
 export const FETCH_IDS = 1_000;
+export const MEMBERS_LISTED = 200;
 
 const CHAT_TYPES = ["user", "bot", "webhook", "system"] as const;
 const MESSAGE_TYPES = [...CHAT_TYPES, "reaction", "rpc_request", "rpc_response", "form_submission"] as const;
@@ -50,6 +51,8 @@ export interface Message {
   metadata?: { meadows?: { form_handling?: Fields } };
   quoted_message?: Quote;
   reply_to?: string;
+  /** Besides the sender, the only identities that see it. */
+  to?: string[];
   emoji?: string;
   target_message_id?: string;
   cause_seq?: number;
@@ -57,16 +60,19 @@ export interface Message {
 
 export type LogRecord =
   | Message
-  | (Position & (
-      | { event: "label_assigned"; target_msg_id: string; applied_by: string; labels: Label[] }
-      | { event: "message_removed"; message_id: string; removed_by?: string }
-      | { event: "reaction_removed"; reaction_id: string; target_message_id: string; emoji: string; user_id: string }
-    ));
+  | (Position &
+      (
+        | { event: "label_assigned"; target_msg_id: string; applied_by: string; labels: Label[] }
+        | { event: "message_removed"; message_id: string; removed_by?: string }
+        | { event: "reaction_removed"; reaction_id: string; target_message_id: string; emoji: string; user_id: string }
+      ));
 
 export interface Page {
   request_id: number;
   messages: LogRecord[];
   has_more: boolean;
+  /** With `has_more`, the `before` or `after` of the next page. This one may be empty. */
+  next?: number;
   last_seq: number;
   timestamp: string;
   /** Where the page begins, if the position that was asked for is not in the log's history. It can be 0. */
@@ -79,6 +85,7 @@ export interface LabelFrame extends Position {
   applied_by: string;
   subscription_name: string;
   group_id: string;
+  address?: boolean;
 }
 
 export interface Group {
@@ -87,12 +94,37 @@ export interface Group {
   description: string;
   member_count: number;
   created_by: string | null;
+  private?: boolean;
+  direct?: Person[];
 }
 
-export interface Member {
+/** A person or a bot. The `username` is the name that is shown, and need not be unique. */
+export interface Person {
   user_id: string;
   username: string;
+}
+
+export interface Member extends Person {
   online: boolean;
+}
+
+export interface Account {
+  user_id: string;
+  name: string;
+  status: "invited" | "active" | "revoked";
+  online: boolean;
+  invited_by?: string;
+  invited_at?: string;
+  revoked_by?: string;
+  revoked_at?: string;
+}
+
+export interface Invitation {
+  user_id: string;
+  username?: string;
+  token: string;
+  link?: string;
+  expires_at: number;
 }
 
 export interface Bot {
@@ -101,9 +133,7 @@ export interface Bot {
   commands: { name: string; description: string }[];
 }
 
-export interface Identity {
-  user_id: string;
-  username: string;
+export interface Identity extends Person {
   permissions: string[];
   available_permissions: Record<string, string>;
   memberships: string[];
@@ -137,7 +167,9 @@ export interface Frames {
   group_deleted: { group_id: string };
   joined_group: { group_id: string; members: Member[] };
   members_updated: { group_id: string; members: Member[] };
-  left_group: { group_id: string };
+  member_added: { group_id: string; added_by: string };
+  user_joined: { group_id: string; user_id: string };
+  left_group: { group_id: string; removed_by?: string };
   user_typing: { user_id: string; username: string; group_id: string };
   bot_list: { bots: Bot[] };
   bot_not_found: { message: string };
@@ -168,9 +200,16 @@ export const asRemoved = (message: Message): Message => ({
 
 export const isBot = (userId: string): boolean => userId.startsWith("bot-");
 
-export const nameIn = (userId: string): string => userId.slice(userId.indexOf("-") + 1);
+export const botId = (bot: Bot): string => `bot-${bot.name}`;
 
-export const authorOf = (message: Message): string => message.username ?? message.bot_name ?? nameIn(message.user_id);
+export const handleOf = (userId: string): string => userId.slice(userId.indexOf("-") + 1);
+
+export const authorOf = (message: Message): string => message.username ?? message.bot_name ?? handleOf(message.user_id);
+
+export const senderOf = (message: Message): Person => ({ user_id: message.user_id, username: authorOf(message) });
+
+/** Its labels say where it is going. Anyone may write them, so they are not facts stated by their origin. */
+export const isAddressed = (message: Message): boolean => ["rpc_request", "form_submission"].includes(message.type);
 
 export const labelsOn = (message: Message): Label[] =>
   (message.labels ?? []).map(([origin, label, semver, metadata]) => ({ origin, label, semver, metadata }));

@@ -1,5 +1,7 @@
 // What to offer for the `@` word, or the bot's command, that ends at the cursor.
-import { type Bot, type Member, isBot } from "../protocol";
+import { type Bot, type Member, botId, handleOf, isBot } from "../protocol";
+import { sameHandle } from "./mentions";
+import { needsHandle, positionIn } from "./names";
 
 const OFFERED = 8;
 
@@ -9,19 +11,29 @@ export interface Completion {
   start: number;
   detail: string;
   userId?: string;
+  name?: string;
 }
 
-export function completionsFor(typed: string, people: Member[], bots: Bot[], mayMentionAll: boolean): Completion[] {
-  const command = /^\s*@(\S+) +(\/?)(\S*)$/.exec(typed);
-  const bot = bots.find((each) => each.name === command?.[1]);
-  if (command && bot) {
-    const start = typed.length - command[2]!.length - command[3]!.length;
+/** Those who will see the message. */
+export interface Hearers {
+  people: Member[];
+  bots: Bot[];
+  mayMentionAll: boolean;
+  /** The bot that takes every message as a command, with no mention. */
+  addressed?: Bot;
+}
+
+export function completionsFor(typed: string, { people, bots, mayMentionAll, addressed }: Hearers): Completion[] {
+  const [, handle, command] = /^\s*(?:@(\S+) +)?((?!@)\S*)$/.exec(typed) ?? [];
+  const bot = handle ? bots.find((each) => sameHandle(each.name, handle)) : command ? addressed : undefined;
+  if (bot && command !== undefined) {
+    const start = typed.length - command.length;
     const all = bot.commands.map(({ name, description }) => ({
       text: name.replace(/^\//, ""),
       start,
       detail: description,
     }));
-    return best(all, command[3]!);
+    return best(all, command.replace(/^\//, ""));
   }
   const word = /(?:^|[\s(])(@[^\s@]{0,64})$/.exec(typed.slice(-70))?.[1];
   if (!word) return [];
@@ -30,21 +42,29 @@ export function completionsFor(typed: string, people: Member[], bots: Bot[], may
     ...people
       .filter((person) => !isBot(person.user_id))
       .map((person) => ({
-        text: `@${person.username}`,
+        text: `@${handleOf(person.user_id)}`,
         start,
-        detail: person.online ? "online" : "",
+        detail: [needsHandle(person) && person.username, person.online && "online"].filter(Boolean).join(" · "),
         userId: person.user_id,
+        name: person.username,
       })),
-    ...bots.map(({ name, description }) => ({ text: `@${name}`, start, detail: description, userId: `bot-${name}` })),
+    ...bots.map((bot) => ({ text: `@${bot.name}`, start, detail: bot.description, userId: botId(bot) })),
     ...(mayMentionAll ? [{ text: "@everyone", start, detail: "Notify the whole group" }] : []),
   ];
   return best(all, word.slice(1));
 }
 
+/**
+ * A handle that is typed in full comes first, or Enter would turn it into someone else's. Bots keep up to half of the
+ * places, however many people match.
+ */
 function best(all: Completion[], typed: string): Completion[] {
-  const position = (each: Completion) => each.text.toLowerCase().indexOf(typed.toLowerCase());
-  return all
-    .filter((each) => position(each) >= 0)
-    .sort((a, b) => position(a) - position(b))
-    .slice(0, OFFERED);
+  const rank = ({ text, name }: Completion) => {
+    const word = text.replace(/^@/, "");
+    return sameHandle(word, typed) ? -1 : positionIn([word, name ?? word], typed);
+  };
+  const found = all.filter((each) => rank(each) < Infinity).sort((a, b) => rank(a) - rank(b));
+  const bots = found.filter((each) => isBot(each.userId ?? "")).slice(0, OFFERED / 2);
+  const others = found.filter((each) => !bots.includes(each)).slice(0, OFFERED - bots.length);
+  return found.filter((each) => bots.includes(each) || others.includes(each));
 }

@@ -58,7 +58,7 @@ function prefix(element: Element, attribute: string, text: string): void {
 }
 
 function tame(input: HTMLInputElement): void {
-  // Answers are stored for all to read, so dots would promise a secrecy that is not there.
+  // Answers are stored as plain text, so dots would promise a secrecy that is not there.
   if (input.type === "password") input.type = "text";
   if (input.type === "image") input.type = "submit";
   if (input.type === "file") input.disabled = true;

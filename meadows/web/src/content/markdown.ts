@@ -1,5 +1,5 @@
 import MarkdownIt from "markdown-it";
-import { MENTION } from "./mentions";
+import { MENTION, sameHandle } from "./mentions";
 import { TEXT_TAGS, isSafeLink, sanitize } from "./sanitize";
 
 const markdown = new MarkdownIt({ html: false, linkify: true, breaks: true });
@@ -21,24 +21,24 @@ markdown.core.ruler.push("align", ({ tokens }) => {
   }
 });
 
-export function renderMarkdown(content: string, ownName: string): DocumentFragment {
+export function renderMarkdown(content: string, ownHandle: string): DocumentFragment {
   const fragment = sanitize(markdown.render(content), TEXT_TAGS, ["href", "align", "start"]);
-  if (content.includes("@")) markMentions(fragment, ownName.toLowerCase());
+  if (content.includes("@")) markMentions(fragment, ownHandle);
   return fragment;
 }
 
-function markMentions(root: DocumentFragment, ownName: string): void {
+function markMentions(root: DocumentFragment, ownHandle: string): void {
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
   const texts: Text[] = [];
   while (walker.nextNode()) texts.push(walker.currentNode as Text);
   for (const text of texts.filter((each) => each.data.includes("@") && !each.parentElement?.closest("a, code"))) {
     const parts = document.createDocumentFragment();
-    text.data.split(MENTION).forEach((part, at) => parts.append(at % 2 ? mention(part, ownName) : part));
+    text.data.split(MENTION).forEach((part, at) => parts.append(at % 2 ? mention(part, ownHandle) : part));
     text.replaceWith(parts);
   }
 }
 
-function mention(name: string, ownName: string): HTMLElement {
-  const className = name.toLowerCase() === ownName ? "mention mention-me" : "mention";
+function mention(name: string, ownHandle: string): HTMLElement {
+  const className = sameHandle(name, ownHandle) ? "mention mention-me" : "mention";
   return Object.assign(document.createElement("span"), { className, textContent: `@${name}` });
 }

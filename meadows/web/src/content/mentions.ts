@@ -1,7 +1,13 @@
-/** `@name`, as the hub reads one. The name is the first group. */
-export const MENTION = /(?<![\p{L}\p{N}_@])@([\p{L}\p{N}_](?:[\p{L}\p{N}_.-]{0,62}[\p{L}\p{N}_])?)/gu;
+const LETTER = String.raw`\p{L}\p{M}\p{N}_`;
 
-export function mentions(content: string, name: string): boolean {
-  if (!content.includes("@")) return false;
-  return [...content.matchAll(MENTION)].some((found) => found[1]!.toLowerCase() === name.toLowerCase());
+/** `@handle`, as the hub reads one. The handle is the first group. */
+export const MENTION = new RegExp(`(?<![${LETTER}@])@([${LETTER}](?:[${LETTER}.-]{0,62}[${LETTER}])?)`, "gu");
+
+/** Going through capitals makes `ß` equal `ss`, as it does for the hub. */
+const folded = (handle: string): string => handle.toUpperCase().toLowerCase().normalize("NFC");
+
+export const sameHandle = (a: string, b: string): boolean => folded(a) === folded(b);
+
+export function mentions(content: string, handle: string): boolean {
+  return content.includes("@") && [...content.matchAll(MENTION)].some((found) => sameHandle(found[1]!, handle));
 }

@@ -3,6 +3,7 @@ import { signal } from "@preact/signals";
 import { millisecondsBetween } from "../content/time";
 import * as hub from "../hub";
 import { type LogRecord, type Message, asRemoved, labelsOn } from "../protocol";
+import { onLost } from "./directory";
 import { oncePerPaint } from "./painting";
 import { watchRemovals } from "./removals";
 
@@ -37,6 +38,7 @@ function addToCalls(record: LogRecord): void {
     const labels = labelsOn(record);
     const service = (labels.find((label) => label.metadata?.request_id != null) ?? labels[0])?.label ?? "";
     byRequest.set(record.id, { request: record, service });
+    if (byRequest.size > 2 * KEPT) trimmed(); // A hidden tab is not painted.
     publish();
   } else if (record.type === "rpc_response") {
     const call = byRequest.get(record.reply_to ?? "");
@@ -58,6 +60,11 @@ watchRemovals(
     publish();
   },
 );
+
+onLost((groupId) => {
+  for (const [id, call] of byRequest) if (call.request.group_id === groupId) byRequest.delete(id);
+  publish();
+});
 
 /** Begins with a group's recent calls, and follows every group until the returned function is called. */
 export function watchCalls(groupId: string): () => void {

@@ -2,17 +2,16 @@
 import { computed, effect, signal, untracked } from "@preact/signals";
 import * as hub from "../hub";
 import { type LogRecord, isChat } from "../protocol";
-import { groups, join, joined } from "./directory";
+import { join, joined, onLost, readable } from "./directory";
 import { place } from "./navigation";
 import { Timeline } from "./timeline";
 
 const SUBSCRIPTION = "page-labels";
-// RPC labels are left out, because a subscriber to them would keep a call to an absent service from failing at once.
-const FACTS = { and: [{ "!=": [{ var: "origin" }, "meadows"] }, { missing: ["metadata.request_id"] }] };
+const FACTS = { "!=": [{ var: "origin" }, "meadows"] };
 
 export const timeline = signal(new Timeline(place.value.groupId));
 
-const exists = computed(() => groups.value.has(timeline.value.groupId));
+export const isReadable = computed(() => readable.value.has(timeline.value.groupId));
 export const isMember = computed(() => joined.value.has(timeline.value.groupId));
 
 effect(() => {
@@ -25,7 +24,7 @@ effect(() => {
 
 effect(() => {
   const open = timeline.value;
-  if (!hub.online.value || !exists.value) return;
+  if (!hub.online.value || !isReadable.value) return;
   if (isMember.value) join(open.groupId).catch(() => {});
   hub.tell("register_label_subscription", { name: SUBSCRIPTION, group_id: open.groupId, predicate: FACTS });
   untracked(() => open.resume());
@@ -39,9 +38,11 @@ function receive(groupId: string, record: LogRecord): void {
 let newestMessageId = "";
 
 hub.on("message", (message) => {
-  if (!isChat(message) || message.cause_seq || !joined.value.has(message.group_id)) return;
+  if (!isChat(message) || message.cause_seq) return;
   newestMessageId = message.id;
-  receive(message.group_id, message);
+  if (joined.value.has(message.group_id)) receive(message.group_id, message);
+  // One that names the user comes without those before it.
+  else if (message.to && message.group_id === timeline.value.groupId) timeline.value.resume();
 });
 
 // This frame names no message, but comes straight after the one that caused it.
@@ -57,10 +58,11 @@ for (const event of ["reaction_added", "reaction_toggled", "reaction_removed"] a
 hub.on("message_removed", (frame) => timeline.value.receive({ ...frame, event: "message_removed" }));
 
 hub.on("label_assigned", (frame) => {
-  if (frame.subscription_name === SUBSCRIPTION) receive(frame.group_id, { ...frame, event: "label_assigned" });
+  if (frame.subscription_name !== SUBSCRIPTION || frame.address) return;
+  receive(frame.group_id, { ...frame, event: "label_assigned" });
 });
 
-hub.on("group_deleted", ({ group_id }) => {
-  if (group_id === timeline.value.groupId) timeline.value = new Timeline(group_id);
+onLost((groupId) => {
+  if (groupId === timeline.value.groupId) timeline.value = new Timeline(groupId);
   else timeline.value.refreshQuotes();
 });

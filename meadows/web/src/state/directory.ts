@@ -1,24 +1,63 @@
 // The groups, who is in them, and the bots.
-import { signal } from "@preact/signals";
+import { batch, computed, effect, signal, untracked } from "@preact/signals";
 import * as hub from "../hub";
-import { type Bot, GENERAL, type Group, type Member } from "../protocol";
+import { type Bot, GENERAL, type Group, type Member, type Person, botId } from "../protocol";
+import { isMe } from "./session";
 
 export const groups = signal<ReadonlyMap<string, Group>>(new Map());
 export const joined = signal<ReadonlySet<string>>(new Set());
 export const members = signal<ReadonlyMap<string, Member[]>>(new Map());
 export const bots = signal<Bot[]>([]);
 
+/** A moderator is told of private groups too, but reads only those that they are in. */
+export const readable = computed(() => {
+  const all = [...groups.value.values()];
+  return new Set(all.filter((group) => !group.private || joined.value.has(group.id)).map((group) => group.id));
+});
+
+const lossListeners = new Set<(groupId: string) => void>();
+
+/**
+ * Listens for a group that can no longer be read, because it was deleted or is private and the user is out of it.
+ * That may have happened while the connection was down. Returns the function that stops listening.
+ */
+export function onLost(listener: (groupId: string) => void): () => void {
+  lossListeners.add(listener);
+  return () => void lossListeners.delete(listener);
+}
+
+let wasReadable = new Set<string>();
+
+effect(() => {
+  const lost = [...wasReadable].filter((groupId) => !readable.value.has(groupId));
+  wasReadable = readable.value;
+  untracked(() => lost.forEach((groupId) => lossListeners.forEach((listener) => listener(groupId))));
+});
+
 /** Also how a member asks who else is there. `after` spares us a page of history that we would not use. */
 export const join = (groupId: string) => hub.call("join_group", { group_id: groupId, after: Number.MAX_SAFE_INTEGER });
 
-export async function createGroup(id: string, description: string): Promise<string> {
-  const { group_id } = await hub.call<{ group_id: string }>("create_group", { group_id: id, description });
-  setJoined(group_id, true);
-  return group_id;
+export async function createGroup(id: string, description: string, isPrivate: boolean): Promise<string> {
+  const group = { group_id: id, description, private: isPrivate };
+  return (await hub.call<{ group_id: string }>("create_group", group)).group_id;
+}
+
+export const otherIn = (group: Group): Person | undefined => group.direct?.find((person) => !isMe(person.user_id));
+
+export const titleOf = (group: Group): string => otherIn(group)?.username ?? group.name;
+
+export const placeName = (group: Group): string => (group.direct ? titleOf(group) : `#${group.name}`);
+
+export const botWithId = (userId?: string): Bot | undefined => bots.value.find((bot) => botId(bot) === userId);
+
+/** In an open group a connected bot answers a mention whether or not it is a member. */
+export function botsHearing(group: Group): Bot[] {
+  const inside = new Set(members.value.get(group.id)?.map((member) => member.user_id));
+  return bots.value.filter((bot) => !group.private || inside.has(botId(bot)));
 }
 
 function list(all: Group[]): void {
-  const rank = (group: Group) => (group.id === GENERAL ? "" : group.name);
+  const rank = (group: Group) => (group.id === GENERAL ? "" : titleOf(group));
   groups.value = new Map(all.toSorted((a, b) => rank(a).localeCompare(rank(b))).map((group) => [group.id, group]));
 }
 
@@ -32,17 +71,25 @@ function noteMembers(frame: { group_id: string; members: Member[] }): void {
   setJoined(frame.group_id, true); // only members are told, so another tab's joining shows here too
 }
 
-hub.on("authenticated", (identity) => {
-  list(identity.groups);
-  joined.value = new Set(identity.memberships);
-});
+onLost((groupId) => (members.value = new Map([...members.value].filter(([id]) => id !== groupId))));
+
+hub.on("authenticated", (identity) =>
+  batch(() => {
+    list(identity.groups);
+    joined.value = new Set(identity.memberships);
+  }),
+);
 hub.on("group_list", (frame) => list(frame.groups));
-hub.on("group_created", (group) => list([...groups.value.values(), group]));
+hub.on("group_created", (group) => {
+  if (group.direct || isMe(group.created_by)) setJoined(group.id, true);
+  list([...groups.value.values(), group]);
+});
 hub.on("group_deleted", ({ group_id }) => {
-  setJoined(group_id, false);
   list([...groups.value.values()].filter((group) => group.id !== group_id));
+  setJoined(group_id, false);
 });
 hub.on("joined_group", noteMembers);
 hub.on("members_updated", noteMembers);
+hub.on("member_added", ({ group_id }) => setJoined(group_id, true));
 hub.on("left_group", ({ group_id }) => setJoined(group_id, false));
 hub.on("bot_list", (frame) => (bots.value = frame.bots.toSorted((a, b) => a.name.localeCompare(b.name))));

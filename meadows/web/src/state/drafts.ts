@@ -1,6 +1,9 @@
-// What is being written in each group, kept while the user looks at another or reloads.
-import { type Signal, effect, signal } from "@preact/signals";
+// What is being written in each group, and for whom. It is kept while the user looks at another group or reloads.
+import { type Signal, batch, effect, signal } from "@preact/signals";
+import * as hub from "../hub";
 import { type Message, asRemoved } from "../protocol";
+import { othersSeeing } from "./audience";
+import { onLost, readable } from "./directory";
 import { watchRemovals } from "./removals";
 import { me } from "./session";
 import { recall, remember } from "./storage";
@@ -8,26 +11,52 @@ import { recall, remember } from "./storage";
 export interface Draft {
   text: Signal<string>;
   replyingTo: Signal<Message | null>;
+  /** The only others who will see it, if it is private. */
+  to: Signal<string[] | undefined>;
 }
+
+type Saved = [groupId: string, text: string, to: string[] | null];
 
 const drafts = new Map<string, Draft>();
 
 /** Rises when something asks for the cursor to go to the composer. */
 export const focusRequests = signal(0);
 
+const storageKey = () => `drafts:${me.peek()?.user_id}`;
+
 export function draftFor(groupId: string): Draft {
-  let draft = drafts.get(groupId);
-  if (!draft) {
-    const key = `draft:${me.peek()?.user_id}:${groupId}`;
-    const text = signal(recall<string>(key, "sessionStorage") ?? "");
-    effect(() => remember(key, text.value || null, "sessionStorage"));
-    drafts.set(groupId, (draft = { text, replyingTo: signal(null) }));
+  if (!drafts.has(groupId)) {
+    const draft: Draft = { text: signal(""), replyingTo: signal(null), to: signal() };
+    drafts.set(groupId, draft);
+    effect(() => (draft.text.value, draft.to.value, save()));
   }
-  return draft;
+  return drafts.get(groupId)!;
 }
 
-export function replyTo(message: Message): void {
-  draftFor(message.group_id).replyingTo.value = message;
+function save(): void {
+  const saved = [...drafts].map(([groupId, { text, to }]): Saved => [groupId, text.peek(), to.peek() ?? null]);
+  remember(
+    storageKey(),
+    saved.filter(([, text]) => text),
+    "sessionStorage",
+  );
+}
+
+export function replyTo(message: Message, to = othersSeeing(message)): void {
+  const draft = draftFor(message.group_id);
+  draft.replyingTo.value = message;
+  // Text that was begun in private stays private until the user says otherwise.
+  if (to || !draft.text.value) draft.to.value = to;
+  focusRequests.value++;
+}
+
+/** Goes ahead of anything already written, since a bot hears only a mention at the start. */
+export function startWith(groupId: string, text: string, to?: string[]): void {
+  const draft = draftFor(groupId);
+  batch(() => {
+    draft.text.value = text + draft.text.value;
+    if (to) draft.to.value = to;
+  });
   focusRequests.value++;
 }
 
@@ -40,9 +69,14 @@ watchRemovals(
   },
 );
 
-/** Goes ahead of anything already written, since a bot hears only a mention at the start. */
-export function startWith(groupId: string, text: string): void {
-  const draft = draftFor(groupId);
-  draft.text.value = text + draft.text.value;
-  focusRequests.value++;
-}
+onLost((groupId) => drafts.delete(groupId) && save());
+
+const stopRestoring = hub.on("authenticated", () => {
+  stopRestoring();
+  for (const [groupId, text, to] of recall<Saved[]>(storageKey(), "sessionStorage") ?? []) {
+    if (!readable.value.has(groupId)) continue;
+    const draft = draftFor(groupId);
+    [draft.text.value, draft.to.value] = [text, to ?? undefined];
+  }
+  save();
+});

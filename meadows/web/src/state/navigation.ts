@@ -3,7 +3,7 @@ import { signal } from "@preact/signals";
 import { pageUrl } from "../hub";
 import { GENERAL } from "../protocol";
 
-export type Panel = { kind: "members" } | { kind: "inspector" } | { kind: "trace"; messageId: string };
+export type Panel = { kind: "members" | "inspector" | "people" } | { kind: "trace"; messageId: string };
 
 const wide = matchMedia("(min-width: 1200px)");
 const fragment = () => new URLSearchParams(location.hash.slice(1));

@@ -10,6 +10,7 @@ export interface Outgoing {
   groupId: string;
   content: string;
   quotedId?: string;
+  to?: string[];
   refusal?: string;
 }
 
@@ -17,14 +18,14 @@ export const outbox = signal<Outgoing[]>([]);
 
 const storageKey = () => `outbox:${me.peek()?.user_id}`;
 
-export function post(groupId: string, content: string, quotedId?: string): void {
-  send({ id: newMessageId(), groupId, content, quotedId });
+export function post(message: Omit<Outgoing, "id">): void {
+  send({ id: newMessageId(), ...message });
 }
 
 export function send(outgoing: Outgoing): void {
-  const { id, groupId, content, quotedId } = outgoing;
-  store([...others(id), { id, groupId, content, quotedId }]);
-  hub.deliver("message", { id, group_id: groupId, content, quoted_message: quotedId && { id: quotedId } }).then(
+  const { id, groupId, content, quotedId, to } = outgoing;
+  store([...others(id), { ...outgoing, refusal: undefined }]);
+  hub.deliver("message", { id, group_id: groupId, content, to, quoted_message: quotedId && { id: quotedId } }).then(
     () => discard(id),
     (problem) =>
       store(outbox.value.map((each) => (each.id === id ? { ...each, refusal: hub.reasonOf(problem) } : each))),

@@ -1,9 +1,10 @@
 // Keeps removed text out of the copies of messages that are held outside a timeline.
 import * as hub from "../hub";
 import { FETCH_IDS, type Message } from "../protocol";
+import { onLost } from "./directory";
 
 /**
- * Calls `drop` with the id of each held message that stops standing: it is removed, its group is deleted, or it is
+ * Calls `drop` with the id of each held message that stops standing: it is removed, its group is lost, or it is
  * found to be removed or missing after a lost connection. Returns the function that stops watching.
  */
 export function watchRemovals(held: () => Message[], drop: (messageId: string) => void): () => void {
@@ -22,7 +23,7 @@ export function watchRemovals(held: () => Message[], drop: (messageId: string) =
   }
   const listeners = [
     hub.on("message_removed", (frame) => dropIf((message) => message.id === frame.message_id)),
-    hub.on("group_deleted", (frame) => dropIf((message) => message.group_id === frame.group_id)),
+    onLost((groupId) => dropIf((message) => message.group_id === groupId)),
     hub.onReady(askAgain),
   ];
   return () => listeners.forEach((stopListening) => stopListening());

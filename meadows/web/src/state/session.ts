@@ -1,99 +1,128 @@
-// Who is signed in. The browser keeps one token for new tabs, and each tab keeps its own.
-import { signal } from "@preact/signals";
+// Who is signed in. The browser keeps one token, which the hub has accepted, and every tab follows it.
+import { batch, signal } from "@preact/signals";
+import { type Claims, claimsOf } from "../content/tokens";
 import * as hub from "../hub";
 import { type Identity, isBot } from "../protocol";
-import { recall, remember } from "./storage";
+import { notice } from "./notice";
+import { forgetTab, recall, remember } from "./storage";
+
+/** What a tab tells itself across the reload that ends a session. */
+interface Handover {
+  link?: string;
+  agreed?: boolean;
+  problem?: string;
+}
 
 export const me = signal<Identity | null>(null);
 export const signingIn = signal(false);
 export const signInProblem = signal("");
 /** A link for someone other than the person signed in. It waits for consent: anyone can post a link. */
-export const offer = signal<{ token: string; offered: string; current: string } | null>(null);
+export const offer = signal<(Claims & { token: string }) | null>(null);
 
-let token = "";
+/** The browser's token, as this tab last saw it. */
+let stored = recall<string>("token");
+/** The first is in use or being tried. The next takes over if the hub refuses that. */
+let candidates: string[] = [];
 
 export const may = (permission: string): boolean => me.value?.permissions.includes(permission) ?? false;
-
-const storedToken = () => recall<string>("token", "sessionStorage") ?? recall<string>("token");
+export const isMe = (userId: string | null): boolean => userId === me.peek()?.user_id;
 
 export function start(linkToken: string | null): void {
-  const stored = storedToken();
-  const [offered, current] = [subjectOf(linkToken), subjectOf(stored)];
-  if (linkToken && offered && current && offered !== current) offer.value = { token: linkToken, offered, current };
-  else if (linkToken && (offered || !stored)) signIn(linkToken);
-  else if (stored) signIn(stored);
+  const handover = recall<Handover>("handover", "sessionStorage") ?? {};
+  remember("handover", null, "sessionStorage");
+  if (!stored) signInProblem.value = handover.problem ?? "";
+  const link = linkToken ?? handover.link;
+  const [offered, current] = [link ? personIn(link) : null, claimsOf(stored)];
+  if (!link || !offered) return tryInTurn([stored]);
+  const isOther = !!current && offered.user_id !== current.user_id && !handover.agreed;
+  if (isOther) offer.value = { ...offered, token: link };
+  const isOlder = offered.user_id === current?.user_id && offered.issuedAt < current.issuedAt;
+  tryInTurn(isOther || isOlder ? [stored, link] : [link, stored]);
 }
 
 export function answerOffer(accepted: boolean): void {
-  const chosen = accepted ? offer.value?.token : storedToken();
-  offer.value = null;
-  if (chosen) signIn(chosen);
+  if (accepted) restart({ link: offer.value!.token, agreed: true });
+  else offer.value = null;
 }
 
 /** Takes a token or a whole sign-in link, as pasted. */
 export function signIn(pasted: string): void {
-  token = pasted.replace(/^.*#token=/s, "").replace(/[\s"']/g, "");
-  const subject = subjectOf(token);
-  if (!subject) signInProblem.value = "That is not a whole token. Paste all of it, or the link that holds it.";
-  else if (isBot(subject))
-    signInProblem.value = "That token is a bot's. Give it to the bot, and sign in with a person's.";
-  else {
-    signInProblem.value = "";
-    signingIn.value = true;
-    hub.connect(token);
-  }
+  const token = pasted.replace(/^.*#token=|&.*$|[\s"']/gs, "");
+  signInProblem.value = "";
+  if (personIn(token)) tryInTurn([token]);
 }
 
 export function signOut(): void {
-  forget((stored) => subjectOf(stored) === subjectOf(token));
-  restart();
+  remember("token", null);
+  leave();
 }
 
-function forget(matches: (stored: string | null) => boolean): void {
-  for (const area of ["localStorage", "sessionStorage"] as const) {
-    if (matches(recall("token", area))) remember("token", null, area);
-  }
+function personIn(token: string): Claims | null {
+  const claims = claimsOf(token);
+  if (claims && !isBot(claims.user_id)) return claims;
+  signInProblem.value = claims
+    ? "That token is a bot's. Give it to the bot, and sign in with a person's."
+    : "That is not a whole token. Paste all of it, or the link that holds it.";
+  return null;
+}
+
+function tryInTurn(tokens: (string | null)[]): void {
+  candidates = [...new Set(tokens)].filter((token) => token !== null);
+  signingIn.value = candidates.length > 0;
+  if (candidates[0]) hub.connect(candidates[0]);
+  else hub.disconnect();
 }
 
 /** Reloading leaves nothing of one person's state for the next. */
-function restart(problem = ""): void {
+function restart(handover: Handover): void {
   hub.disconnect();
-  remember("sign-in-problem", problem, "sessionStorage");
+  removeEventListener("storage", follow);
+  remember("handover", handover, "sessionStorage");
   location.reload();
 }
 
-/** What ended the last session of this tab, if that is why the page has loaded. */
-export function takeFarewell(): string | null {
-  const problem = recall<string>("sign-in-problem", "sessionStorage");
-  remember("sign-in-problem", null, "sessionStorage");
-  return problem;
+/** The address goes too, since it may name a private group. */
+function leave(): void {
+  forgetTab();
+  if (me.peek()) history.replaceState(null, "", location.pathname);
+  restart({ link: offer.peek()?.token });
 }
 
-function subjectOf(candidate: string | null): string | null {
-  try {
-    const base64 = candidate!.split(".")[1]!.replaceAll("-", "+").replaceAll("_", "/");
-    const { sub } = JSON.parse(new TextDecoder().decode(Uint8Array.from(atob(base64), (char) => char.charCodeAt(0))));
-    return typeof sub === "string" ? sub : null;
-  } catch {
-    return null;
-  }
+/** Does as another tab has done: signs out, changes person, or takes a newer token. */
+function follow(): void {
+  const now = recall<string>("token");
+  if (now === stored || signingIn.peek()) return;
+  stored = now;
+  if (!now || !isMe(claimsOf(now)?.user_id ?? null)) return leave();
+  candidates = [now];
+  hub.connect(now);
 }
+
+addEventListener("storage", follow);
+// A tab that was frozen, or kept for the Back button, has had no storage events.
+addEventListener("pageshow", follow);
+document.addEventListener("visibilitychange", () => document.hidden || follow());
 
 hub.on("authenticated", (identity) => {
-  if (!me.value) {
-    remember("token", token, "sessionStorage");
-    const usual = subjectOf(recall("token"));
-    if (!usual || usual === identity.user_id) remember("token", token);
+  if (signingIn.peek() && candidates[0] !== stored) {
+    remember("token", candidates[0]);
+    stored = recall("token");
   }
-  me.value = identity;
-  signingIn.value = false;
+  if (signInProblem.peek()) notice.value = `That link did not work, so you are still signed in. ${signInProblem}`;
+  batch(() => {
+    if (offer.value?.user_id === identity.user_id) offer.value = null;
+    [me.value, signingIn.value, signInProblem.value] = [identity, false, ""];
+  });
+  follow();
 });
 
 hub.on("auth_error", ({ code, error }) => {
   if (code === "auth_timeout") return;
-  forget((stored) => stored === token);
-  if (me.value) return restart(error);
-  hub.disconnect();
-  signingIn.value = false;
-  signInProblem.value = error;
+  const [refused, ...others] = candidates;
+  const wasStored = refused === stored;
+  if (refused === recall("token")) remember("token", (stored = null));
+  if (me.value) return restart({ problem: error, link: offer.peek()?.token });
+  if (!wasStored || !others.length) signInProblem.value ||= error;
+  tryInTurn(others);
+  follow();
 });

@@ -18,3 +18,12 @@ export function remember(key: string, value: unknown, area: Area = "localStorage
     // as above
   }
 }
+
+/** Drops all that this tab holds of a person, such as drafts and unsent messages. */
+export function forgetTab(): void {
+  try {
+    for (const key of Object.keys(sessionStorage)) if (key.startsWith("meadows:")) sessionStorage.removeItem(key);
+  } catch {
+    // as above
+  }
+}

@@ -24,7 +24,8 @@ export class Timeline {
   private byId = new Map<string, Entry>();
   /** Every chat message from the first entry up to this position is here. */
   private through: Position = { seq: 0, timestamp: "" };
-  private hasOlder = false;
+  /** If there are older messages, the seq to read back from. */
+  private olderBefore: number | undefined;
   private hasNewer = false;
   private loaded = false;
   /** No live message has been missed since the last read that reached the end of the log. */
@@ -69,7 +70,7 @@ export class Timeline {
     });
   }
 
-  /** For when another group has been deleted: no frame names the messages that went with it. */
+  /** For when another group has been lost: no frame names the messages that went with it. */
   refreshQuotes(): void {
     const quotesElsewhere = ({ message: { quoted_message: quote } }: Entry) => quote?.content && !this.find(quote.id);
     if (this.readsDue || this.entries.some(quotesElsewhere)) this.inTurn(() => this.readAgain(this.entries));
@@ -88,11 +89,11 @@ export class Timeline {
   }
 
   showOlder(): void {
-    if (this.readsDue || !this.hasOlder) return;
+    if (this.readsDue || this.olderBefore === undefined) return;
     this.inTurn(async () => {
-      const page = await this.history({ before: this.entries[0]?.message.seq, limit: PAGE });
+      const page = await this.history({ before: this.olderBefore, limit: PAGE });
       this.entries.unshift(...this.makeEntries(page.messages));
-      this.hasOlder = page.has_more;
+      this.olderBefore = page.next;
       this.dropNewest(KEPT);
     });
   }
@@ -144,7 +145,7 @@ export class Timeline {
     const page = await this.history({ ...hub.after(this.through), limit: PAGE });
     if (page.rewound_to !== undefined) return this.readLatest();
     const added = this.append(page.messages);
-    this.through = { seq: page.has_more ? page.messages.at(-1)!.seq : page.last_seq, timestamp: page.timestamp };
+    this.through = { seq: page.next ?? page.last_seq, timestamp: page.timestamp };
     this.hasNewer = page.has_more;
     this.attached = !page.has_more;
     this.dropOldest(KEPT);
@@ -166,7 +167,7 @@ export class Timeline {
           else this.annotate(record);
         }
       });
-      left = page.has_more ? left.filter((entry) => entry.message.seq < page.messages[0]!.seq) : [];
+      left = left.filter((entry) => entry.message.seq < (page.next ?? 0));
     }
   }
 
@@ -174,7 +175,7 @@ export class Timeline {
     this.byId.clear();
     this.entries = this.makeEntries(page.messages);
     this.through = { seq: throughSeq, timestamp: page.timestamp };
-    this.hasOlder = page.has_more;
+    this.olderBefore = page.next;
     this.attached = throughSeq === page.last_seq;
     this.hasNewer = !this.attached;
     this.loaded = true;
@@ -211,7 +212,7 @@ export class Timeline {
   private dropOldest(keep: number): void {
     if (this.entries.length <= keep) return;
     for (const entry of this.entries.splice(0, this.entries.length - keep)) this.byId.delete(entry.message.id);
-    this.hasOlder = true;
+    this.olderBefore = this.entries[0]!.message.seq;
   }
 
   private dropNewest(keep: number): void {
@@ -223,7 +224,7 @@ export class Timeline {
   }
 
   private publish(): void {
-    const { hasOlder, hasNewer, loaded } = this;
-    this.shown.value = { entries: [...this.entries], hasOlder, hasNewer, loaded };
+    const { hasNewer, loaded } = this;
+    this.shown.value = { entries: [...this.entries], hasOlder: this.olderBefore !== undefined, hasNewer, loaded };
   }
 }

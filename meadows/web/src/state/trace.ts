@@ -1,9 +1,10 @@
 // A message's trace as a tree, kept up to date while it is looked at.
 import * as hub from "../hub";
 import { type LogRecord, type Page, isKnown } from "../protocol";
-import { oncePerPaint } from "./painting";
+import { onLost } from "./directory";
 
-const POLL_MS = 700;
+const SUBSCRIPTION = "page-trace";
+const PAUSE_MS = 300;
 
 export interface Step {
   record: LogRecord;
@@ -28,37 +29,50 @@ export function treeOf(records: LogRecord[]): Step[] {
   return roots;
 }
 
-/**
- * Polls, because a subscription to everything would pass for a service to whoever calls one. A removal or a new
- * connection has the trace read again at once, since it may then hold text that no longer stands.
- */
+/** Reads the trace again whenever something follows from a part of it, and after a lost connection. */
 export function watchTrace(
   groupId: string,
   messageId: string,
   show: (page: Page) => void,
   fail: (reason: string) => void,
 ): () => void {
-  let [shownSeq, isFull, stopped] = [-1, false, false];
-  const report = (problem: unknown) => void (hub.isOffline(problem) || fail(hub.reasonOf(problem)));
+  let shownIds = new Set<string | undefined>();
+  let [isStale, isReading, stopped] = [false, false, false];
+
   async function read() {
     const page = await hub.read("fetch_trace", { message_id: messageId });
-    [shownSeq, isFull] = [page.last_seq, page.has_more];
+    shownIds = new Set(page.messages.flatMap((record) => (record.event ? [] : record.id)));
     show({ ...page, messages: page.messages.filter(isKnown) });
   }
-  async function readIfGrown() {
-    if (shownSeq < 0 || (!isFull && (await hub.lastSeqOf(groupId)) !== shownSeq)) await read();
+  async function refresh() {
+    isStale = true;
+    if (isReading) return;
+    for (isReading = true; isStale && !stopped;) {
+      isStale = false;
+      await read().catch((problem) => hub.isOffline(problem) || fail(hub.reasonOf(problem)));
+      await new Promise((resume) => setTimeout(resume, PAUSE_MS));
+    }
+    isReading = false;
   }
-  async function poll() {
-    if (stopped) return;
-    if (!document.hidden) await readIfGrown().catch(report);
-    setTimeout(poll, POLL_MS);
+  // While a read is due, the parent may be one of the steps that it will bring.
+  const concerns = (parentId?: string) => void (parentId && (isReading || shownIds.has(parentId)) && refresh());
+  function begin() {
+    hub.tell("register_label_subscription", { name: SUBSCRIPTION, group_id: groupId, deliver: "both" });
+    void refresh();
   }
-  const readSoon = oncePerPaint(() => void read().catch(report));
-  const readIfHere = (frame: { group_id: string }) => void (frame.group_id === groupId && readSoon());
-  const listeners = [hub.on("message_removed", readIfHere), hub.on("group_deleted", readIfHere), hub.onReady(readSoon)];
-  void poll();
+
+  const envelopes = ["message", "reaction_added", "reaction_toggled", "reaction_removed"] as const;
+  const listeners = [
+    ...envelopes.map((event) => hub.on(event, (record) => concerns(parentOf(record)))),
+    hub.on("label_assigned", (frame) => concerns(frame.applied_by === "server" ? undefined : frame.target_msg_id)),
+    hub.on("message_removed", (frame) => concerns(frame.message_id)),
+    onLost((lost) => void (lost === groupId && refresh())),
+    hub.onReady(begin),
+  ];
+  begin();
   return () => {
     stopped = true;
     for (const stopListening of listeners) stopListening();
+    hub.tell("unregister_label_subscription", { name: SUBSCRIPTION });
   };
 }

@@ -7,6 +7,8 @@ const BATCH = 50;
 export interface Match {
   seq: number;
   labels: Label[];
+  appliedBy: string;
+  address?: boolean;
   message?: Message;
 }
 
@@ -35,7 +37,13 @@ export async function tryPredicate(
     message_ids: frames.map((each) => each.target_msg_id),
   });
   const messages = new Map(page.messages.flatMap((record) => (record.event ? [] : [[record.id, record] as const])));
-  const matches = frames.map(({ seq, labels, target_msg_id: id }) => ({ seq, labels, message: messages.get(id) }));
+  const matches = frames.map(({ seq, labels, address, applied_by: appliedBy, target_msg_id: id }) => ({
+    seq,
+    labels,
+    address,
+    appliedBy,
+    message: messages.get(id),
+  }));
   return {
     // A message may have been removed between the replay of its labels and the fetch.
     matches: matches.map((match) => (match.message?.removed ? withoutText(match) : match)),

@@ -2,8 +2,8 @@
 import { computed, effect, signal } from "@preact/signals";
 import { mentions } from "../content/mentions";
 import * as hub from "../hub";
-import { type Message, type Position, isChat } from "../protocol";
-import { joined } from "./directory";
+import { GENERAL, type Message, type Position, handleOf, isChat } from "../protocol";
+import { groups, joined, onLost } from "./directory";
 import { me } from "./session";
 import { recall, remember } from "./storage";
 
@@ -33,9 +33,8 @@ export const isAfter = (record: Position, position: Position | null): boolean =>
 export function concernsMe(message: Message): boolean {
   const self = me.peek();
   if (!self || message.user_id === self.user_id) return false;
-  return (
-    message.is_everyone || message.quoted_message?.user_id === self.user_id || mentions(message.content, self.username)
-  );
+  if (message.is_everyone || message.to || message.quoted_message?.user_id === self.user_id) return true;
+  return mentions(message.content, handleOf(self.user_id));
 }
 
 let watchedGroupId = "";
@@ -54,10 +53,10 @@ function clear(groupId: string): void {
 
 function count(message: Message): void {
   if (message.group_id === watchedGroupId || message.removed) return;
-  if (message.user_id === me.peek()?.user_id || !joined.peek().has(message.group_id)) return;
+  if (message.user_id === me.peek()?.user_id || !(message.to || joined.peek().has(message.group_id))) return;
   const position = { seq: message.seq, timestamp: message.timestamp };
   const before = unread.peek().get(message.group_id) ?? { seqs: new Set(), newest: position, concernsMe: false };
-  const concerns = before.concernsMe || concernsMe(message);
+  const concerns = before.concernsMe || concernsMe(message) || !!groups.peek().get(message.group_id)?.direct;
   if (before.seqs.size >= COUNTED && concerns === before.concernsMe) return;
   const newest = position.seq > before.newest.seq ? position : before.newest;
   const after = { seqs: new Set(before.seqs).add(message.seq), newest, concernsMe: concerns };
@@ -65,23 +64,29 @@ function count(message: Message): void {
 }
 
 /** If the log no longer has the position that was read, the hub's page begins where the histories part. */
-async function countMissed(groupId: string, end: Position): Promise<void> {
+async function countMissed(groupId: string, end: Position, isReturning: boolean): Promise<void> {
   const read = readThrough(groupId);
-  if (!read) return remember(keyFor(groupId), end);
-  const query = { group_id: groupId, ...hub.after(read), before: end.seq + 1, limit: COUNTED };
-  const page = await hub.read("fetch_history", query);
-  const readByNow = readThrough(groupId);
-  for (const message of page.messages.filter(isChat)) if (isAfter(message, readByNow)) count(message);
+  // A private group that this browser has not seen was opened to the user meanwhile, and all of it is news.
+  if (!read && !(isReturning && groups.peek().get(groupId)?.private)) return remember(keyFor(groupId), end);
+  let from = read ? hub.after(read) : { after: 0 };
+  for (let found = 0; found < COUNTED;) {
+    const page = await hub.read("fetch_history", { group_id: groupId, ...from, before: end.seq + 1, limit: COUNTED });
+    const [readByNow, messages] = [readThrough(groupId), page.messages.filter(isChat)];
+    for (const message of messages) if (isAfter(message, readByNow)) count(message);
+    if (page.next === undefined) return;
+    [from, found] = [{ after: page.next }, found + messages.length];
+  }
 }
 
 // Each sign-in counts afresh, because what was counted before may since have been removed or lost in a restore.
 hub.onReady((ends) => {
   unread.value = new Map();
-  for (const [groupId, end] of ends) countMissed(groupId, end).catch(() => {});
+  const isReturning = readThrough(GENERAL) !== null;
+  for (const [groupId, end] of ends) countMissed(groupId, end, isReturning).catch(() => {});
 });
 hub.on("message", (message) => void (isChat(message) && !message.cause_seq && count(message)));
 hub.on("left_group", ({ group_id }) => clear(group_id));
-hub.on("group_deleted", ({ group_id }) => clear(group_id));
+onLost(clear);
 
 // Another tab has read on.
 addEventListener("storage", ({ key }) => {

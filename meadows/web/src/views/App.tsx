@@ -1,5 +1,5 @@
 import { drawerOpen, panel } from "../state/navigation";
-import { me } from "../state/session";
+import { me, offer } from "../state/session";
 import { Chat } from "./chat/Chat";
 import { SidePanel } from "./panels/SidePanel";
 import { Overlay } from "./parts/Overlay";
@@ -7,7 +7,7 @@ import { Sidebar } from "./Sidebar";
 import { SignIn } from "./SignIn";
 
 export function App() {
-  if (!me.value) return <SignIn />;
+  if (!me.value || offer.value) return <SignIn />;
   const closeDrawer = () => (drawerOpen.value = false);
   return (
     <div

@@ -2,31 +2,32 @@ import {
   Bell,
   ChevronsUpDown,
   Compass,
-  Hash,
   LogOut,
   Monitor,
   Moon,
   Plus,
   ScrollText,
-  ShieldOff,
   Sun,
   Tag,
   UserPlus,
+  Users,
 } from "lucide";
 import { useEffect, useRef } from "preact/hooks";
 import { online } from "../hub";
-import type { Group } from "../protocol";
-import { groups, joined } from "../state/directory";
-import { drawerOpen, go, linkTo, place } from "../state/navigation";
+import { type Group, handleOf } from "../protocol";
+import { groups, joined, otherIn } from "../state/directory";
+import { drawerOpen, go, linkTo, panel, place } from "../state/navigation";
 import { labelsShown, theme } from "../state/preferences";
 import { may, me, signOut } from "../state/session";
 import { countText, unread } from "../state/unread";
+import { NewDirect } from "./dialogs/choosing";
 import { BrowseGroups, CreateGroup } from "./dialogs/groups";
 import { Invite } from "./dialogs/Invite";
 import { Notifications, PushesStopped } from "./dialogs/Notifications";
-import { Revoke } from "./dialogs/Revoke";
+import { GroupIcon } from "./parts/audience";
 import { Avatar } from "./parts/Avatar";
 import { Icon, IconButton, Logo } from "./parts/Icon";
+import { Name } from "./parts/Name";
 import { MenuItem, Popup, show } from "./parts/Overlay";
 
 export function Sidebar() {
@@ -34,32 +35,40 @@ export function Sidebar() {
   const nav = useRef<HTMLElement>(null);
   useEffect(() => void (drawerOpen.value && nav.current?.querySelector("a")?.focus()), [drawerOpen.value]);
   const listed = [...groups.value.values()].filter(
-    (group) => joined.value.has(group.id) || group.id === place.value.groupId,
+    (group) => joined.value.has(group.id) || unread.value.has(group.id) || group.id === place.value.groupId,
   );
   return (
     <nav class="sidebar" aria-label="Groups" ref={nav}>
       <div class="brand">
         <Logo /> Meadows
       </div>
-      <div class="sidebar-heading">
-        <h2>Groups</h2>
-        <IconButton icon={Plus} label="Create a group" onClick={() => show(<CreateGroup />)} />
-      </div>
       <div class="sidebar-scroll">
-        <ul>
-          {listed.map((group) => (
-            <GroupLink key={group.id} group={group} />
-          ))}
-        </ul>
+        <div class="sidebar-heading">
+          <h2>Groups</h2>
+          <IconButton icon={Plus} label="Create a group" onClick={() => show(<CreateGroup />)} />
+        </div>
+        <GroupLinks listed={listed.filter((group) => !group.direct)} />
         <button class="nav-item" onClick={() => show(<BrowseGroups />)}>
           <Icon of={Compass} /> Browse groups
         </button>
+        <div class="sidebar-heading">
+          <h2>Direct messages</h2>
+          <IconButton icon={Plus} label="New direct message" onClick={() => show(<NewDirect />)} />
+        </div>
+        <GroupLinks listed={listed.filter((group) => group.direct)} />
+      </div>
+      <div class="sidebar-tools">
         {(may("user-invite") || may("bot-invite")) && (
           <button class="nav-item" onClick={() => show(<Invite />)}>
             <Icon of={UserPlus} /> Invite
           </button>
         )}
         <PushesStopped />
+        {may("moderate") && (
+          <button class="nav-item" onClick={() => ([drawerOpen.value, panel.value] = [false, { kind: "people" }])}>
+            <Icon of={Users} /> People
+          </button>
+        )}
       </div>
       <button
         class="account"
@@ -69,7 +78,10 @@ export function Sidebar() {
         <Avatar userId={self.user_id} online={online.value} />
         <span class="two-lines">
           <bdi class="strong">{self.username}</bdi>
-          <span>{may("moderate") ? "Moderator" : "Member"}</span>
+          <span>
+            <bdi>@{handleOf(self.user_id)}</bdi>
+            {may("moderate") && " · Moderator"}
+          </span>
         </span>
         <span class="unseen">Account and settings</span>
         <Icon of={ChevronsUpDown} />
@@ -78,8 +90,18 @@ export function Sidebar() {
   );
 }
 
+function GroupLinks({ listed }: { listed: Group[] }) {
+  return (
+    <ul>
+      {listed.map((group) => (
+        <GroupLink key={group.id} group={group} />
+      ))}
+    </ul>
+  );
+}
+
 function GroupLink({ group }: { group: Group }) {
-  const waiting = unread.value.get(group.id);
+  const [waiting, other] = [unread.value.get(group.id), otherIn(group)];
   return (
     <li>
       <a
@@ -92,8 +114,9 @@ function GroupLink({ group }: { group: Group }) {
           go(group.id);
         }}
       >
-        <Icon of={Hash} />
-        <bdi class="one-line">{group.name}</bdi>
+        <GroupIcon group={group} />
+        {other ? <Name of={other} /> : <bdi class="one-line">{group.name}</bdi>}
+        {group.private && !other && <span class="unseen">private</span>}
         {waiting && (
           <span class={waiting.concernsMe ? "count urgent" : "count"}>
             {countText(waiting.seqs.size)}
@@ -127,7 +150,6 @@ function AccountMenu({ anchor }: { anchor: Element }) {
         onChoose={() => (labelsShown.value = !labelsShown.value)}
       />
       <MenuItem icon={Bell} label="Notifications" onChoose={() => show(<Notifications />)} />
-      {may("moderate") && <MenuItem icon={ShieldOff} label="Revoke tokens" onChoose={() => show(<Revoke />)} />}
       <MenuItem icon={ScrollText} label="Licences" onChoose={() => open("assets/licences.txt", "_blank", "noopener")} />
       <MenuItem icon={LogOut} label="Sign out" onChoose={signOut} />
     </Popup>

@@ -1,7 +1,8 @@
 import { useSignal } from "@preact/signals";
+import { fullName } from "../content/names";
 import { interrupted } from "../hub";
-import { nameIn } from "../protocol";
-import { answerOffer, offer, signIn, signInProblem, signingIn } from "../state/session";
+import type { Person } from "../protocol";
+import { answerOffer, me, offer, signIn, signInProblem, signingIn } from "../state/session";
 import { Field, Problem, onSubmit } from "./parts/forms";
 import { Logo } from "./parts/Icon";
 
@@ -19,7 +20,7 @@ export function SignIn() {
   return (
     <main class="sign-in">
       <Logo />
-      {offer.value ? <Offer {...offer.value} /> : <TokenForm />}
+      {offer.value && me.value ? <Offer offered={offer.value} current={me.value} /> : <TokenForm />}
     </main>
   );
 }
@@ -51,20 +52,20 @@ function TokenForm() {
   );
 }
 
-function Offer({ offered, current }: { offered: string; current: string }) {
+function Offer({ offered, current }: { offered: Person; current: Person }) {
   return (
     <>
       <h1>This link is for someone else</h1>
       <div class="card stack">
         <p>
-          You are signed in as <bdi class="strong">{nameIn(current)}</bdi>. The link signs in{" "}
-          <bdi class="strong">{nameIn(offered)}</bdi>.
+          You are signed in as <bdi class="strong">{fullName(current)}</bdi>. The link signs in{" "}
+          <bdi class="strong">{fullName(offered)}</bdi> instead, in every tab of this browser.
         </p>
         <button class="button primary" autofocus onClick={() => answerOffer(false)}>
-          Stay as {nameIn(current)}
+          Stay as {current.username}
         </button>
         <button class="button" onClick={() => answerOffer(true)}>
-          Be {nameIn(offered)} in this tab
+          Switch to {offered.username}
         </button>
       </div>
     </>

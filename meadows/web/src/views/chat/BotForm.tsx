@@ -5,14 +5,16 @@ import { answersOf, renderForm } from "../../content/form-html";
 import { isSafeLink } from "../../content/sanitize";
 import { deliver, isRefusal, on, online, read, reasonOf } from "../../hub";
 import { type Fields, type Message, answersIn, formHandling, newMessageId } from "../../protocol";
+import { othersSeeing, whoSeesAnswer } from "../../state/audience";
 import { timeline } from "../../state/conversation";
 import { post } from "../../state/outbox";
+import { watchRemovals } from "../../state/removals";
 import { me } from "../../state/session";
 import { Confirm } from "../dialogs/Confirm";
 import { Problem, useAttempt } from "../parts/forms";
 import { Icon } from "../parts/Icon";
 import { Pairs } from "../parts/Labels";
-import { show } from "../parts/Overlay";
+import { dismiss, show } from "../parts/Overlay";
 
 // Beyond this, a stream of forms could keep every reader's page busy.
 const SHOWN_UNASKED_CHARS = 30_000;
@@ -50,17 +52,17 @@ function InlineForm({ message, html }: { message: Message; html: string }) {
   const [answer, reopened] = [useSignal<Answer | null>(null), useSignal(false)];
   const [hasActions, action] = [useSignal(false), useSignal("")];
   const [note, touched] = [useRef<HTMLParagraphElement>(null), useRef(false)];
-  const attempt = useAttempt();
+  const [canBeAnswered, attempt] = [useSignal(false), useAttempt()];
 
   useLayoutEffect(() => {
     box.current!.replaceChildren(...renderForm(html));
     hasActions.value = !!box.current!.querySelector("[data-action]");
+    canBeAnswered.value = !!box.current!.querySelector("input, select, textarea, button:not([type=button])");
   }, [html]);
 
   useEffect(() => {
-    const canBeAnswered = box.current!.querySelector("input, select, textarea, button:not([type=button])");
     // Each connection asks again, because the answer may have been removed or lost in a restore meanwhile.
-    if (online.value && canBeAnswered)
+    if (online.value && canBeAnswered.value)
       ownAnswer(message, answer.value).then(
         (found) => (answer.value = found),
         () => {},
@@ -92,15 +94,14 @@ function InlineForm({ message, html }: { message: Message; html: string }) {
   function act(event: Event) {
     const text = actionAt(event);
     if (!text) return;
-    const send = async () => (post(message.group_id, text), timeline.value.showLatest());
+    const send = async () => (
+      post({ groupId: message.group_id, content: text, to: othersSeeing(message) }),
+      timeline.value.showLatest()
+    );
     // The user must have seen the text. The note shows one line of it, and only to a pointer that can hover.
     const wasShown = !touched.current && !text.includes("\n") && note.current!.scrollWidth <= note.current!.clientWidth;
     if (wasShown) return void send();
-    show(
-      <Confirm title="Post this as you?" action="Post" harmless work={send}>
-        <code class="to-post">{text}</code>
-      </Confirm>,
-    );
+    show(<ConfirmAction form={message} text={text} send={send} />);
   }
 
   const preview = (event: Event) => (action.value = actionAt(event));
@@ -117,6 +118,7 @@ function InlineForm({ message, html }: { message: Message; html: string }) {
         onPointerOver={preview}
         onFocusIn={preview}
       />
+      {canBeAnswered.value && !answered && <p class="form-note">{whoSeesAnswer(message)}</p>}
       {hasActions.value && (
         <p class="form-note one-line" ref={note} aria-live="polite">
           {action.value ? "Posts as you: " : "These buttons post a message as you."}
@@ -141,6 +143,16 @@ function InlineForm({ message, html }: { message: Message; html: string }) {
         </div>
       )}
     </div>
+  );
+}
+
+/** The text is the form's, so it goes when the form does. */
+function ConfirmAction({ form, text, send }: { form: Message; text: string; send: () => Promise<unknown> }) {
+  useLayoutEffect(() => watchRemovals(() => [form], dismiss), []);
+  return (
+    <Confirm title="Post this as you?" action="Post" harmless work={send}>
+      <code class="to-post">{text}</code>
+    </Confirm>
   );
 }
 

@@ -1,14 +1,19 @@
-import { Activity, Ellipsis, Hash, LogOut, Menu, Trash2, Users, WifiOff } from "lucide";
+import { Activity, Ellipsis, Lock, LogOut, Menu, Trash2, UserPlus, Users, WifiOff, X } from "lucide";
 import { call, interrupted } from "../../hub";
 import { GENERAL, type Group } from "../../protocol";
-import { isMember, timeline } from "../../state/conversation";
-import { groups, join } from "../../state/directory";
+import { whoReads } from "../../state/audience";
+import { isMember, isReadable, timeline } from "../../state/conversation";
+import { groups, join, otherIn } from "../../state/directory";
 import { drawerOpen, go, linkTo, panel } from "../../state/navigation";
-import { may, me } from "../../state/session";
+import { notice, reportFailure } from "../../state/notice";
+import { isMe, may } from "../../state/session";
 import { unreadTotal } from "../../state/unread";
+import { AddMembers } from "../dialogs/choosing";
 import { Confirm } from "../dialogs/Confirm";
+import { GroupIcon } from "../parts/audience";
 import { Problem, useAttempt } from "../parts/forms";
 import { Icon, IconButton } from "../parts/Icon";
+import { Name } from "../parts/Name";
 import { MenuItem, Popup, show } from "../parts/Overlay";
 import { Composer } from "./Composer";
 import { MessageList } from "./MessageList";
@@ -24,7 +29,15 @@ export function Chat() {
           <Icon of={WifiOff} /> Reconnecting… What you send will go out when the hub is back.
         </p>
       )}
-      {group ? (
+      {notice.value && (
+        <p class="banner news" role="status">
+          <span>{notice.value}</span>
+          <IconButton icon={X} label="Dismiss" onClick={() => (notice.value = "")} />
+        </p>
+      )}
+      {group && !isReadable.value ? (
+        <Locked group={group} />
+      ) : group ? (
         <div class="conversation" key={group.id}>
           <MessageList timeline={open} group={group} />
           {isMember.value ? <Composer group={group} /> : <JoinBar group={group} />}
@@ -32,7 +45,7 @@ export function Chat() {
       ) : (
         <div class="empty">
           <h2>This group is not here</h2>
-          <p>It has been deleted, or the link is wrong.</p>
+          <p>It has been deleted, it is private, or the link is wrong.</p>
           <a href={linkTo(GENERAL)}>Go to general</a>
         </div>
       )}
@@ -41,7 +54,7 @@ export function Chat() {
 }
 
 function Header({ group }: { group: Group | undefined }) {
-  const kind = panel.value?.kind;
+  const [kind, other] = [panel.value?.kind, group && otherIn(group)];
   const toggle = (wanted: "members" | "inspector") => () => (panel.value = kind === wanted ? null : { kind: wanted });
   return (
     <header class="bar">
@@ -52,10 +65,12 @@ function Header({ group }: { group: Group | undefined }) {
         onClick={() => (drawerOpen.value = true)}
       />
       <h1>
-        <Icon of={Hash} />
-        <bdi class="one-line">{group?.name ?? timeline.value.groupId}</bdi>
+        <GroupIcon group={group} />
+        {other ? <Name of={other} /> : <bdi class="one-line">{group?.name ?? "Meadows"}</bdi>}
       </h1>
-      <bdi class="description one-line muted">{group?.description}</bdi>
+      <bdi class="description one-line muted">
+        {[group?.private && isReadable.value && whoReads(group), group?.description].filter(Boolean).join(" ")}
+      </bdi>
       <button class="button quiet" aria-label="Members" aria-pressed={kind === "members"} onClick={toggle("members")}>
         <Icon of={Users} /> <span class="roomy">Members</span>
       </button>
@@ -67,7 +82,7 @@ function Header({ group }: { group: Group | undefined }) {
       >
         <Icon of={Activity} /> <span class="roomy">Inspector</span>
       </button>
-      {group && group.id !== GENERAL && (isMember.value || mayDelete(group)) && (
+      {group && group.id !== GENERAL && !group.direct && (isMember.value || mayDelete(group)) && (
         <IconButton
           icon={Ellipsis}
           label="Group actions"
@@ -78,11 +93,17 @@ function Header({ group }: { group: Group | undefined }) {
   );
 }
 
-const mayDelete = (group: Group) => may("moderate") || group.created_by === me.value?.user_id;
+const mayDelete = (group: Group) => may("moderate") || isMe(group.created_by);
 
 function GroupMenu({ anchor, group }: { anchor: Element; group: Group }) {
   const thenGoHome = (event: string) => () => call(event, { group_id: group.id }).then(() => go(GENERAL));
-  const leave = () => thenGoHome("leave_group")().catch((refusal) => (timeline.value.problem.value = refusal.message));
+  const confirmLeaving = () =>
+    show(
+      <Confirm title={`Leave ${group.name}?`} action="Leave group" work={thenGoHome("leave_group")}>
+        It is private. You can no longer read it, unless a member adds you again.
+      </Confirm>,
+    );
+  const leave = group.private ? confirmLeaving : () => thenGoHome("leave_group")().catch(reportFailure);
   const confirmDeleting = () =>
     show(
       <Confirm title={`Delete ${group.name}?`} action="Delete group" work={thenGoHome("delete_group")}>
@@ -91,6 +112,9 @@ function GroupMenu({ anchor, group }: { anchor: Element; group: Group }) {
     );
   return (
     <Popup anchor={anchor} label="Group actions">
+      {isMember.value && (
+        <MenuItem icon={UserPlus} label="Add people or bots" onChoose={() => show(<AddMembers group={group} />)} />
+      )}
       {isMember.value && <MenuItem icon={LogOut} label="Leave group" onChoose={leave} />}
       {mayDelete(group) && <MenuItem icon={Trash2} label="Delete group" danger onChoose={confirmDeleting} />}
     </Popup>
@@ -104,6 +128,24 @@ function JoinBar({ group }: { group: Group }) {
       <p>
         You are reading <bdi class="strong">{group.name}</bdi>. Join to write, and to see new messages arrive.
       </p>
+      <button class="button primary" onClick={() => attempt.run(() => join(group.id))}>
+        Join group
+      </button>
+      <Problem text={attempt.problem.value} />
+    </div>
+  );
+}
+
+/** What a moderator sees of a private group that they are not in. */
+function Locked({ group }: { group: Group }) {
+  const attempt = useAttempt();
+  return (
+    <div class="empty">
+      <span class="emblem">
+        <Icon of={Lock} />
+      </span>
+      <h2>This group is private</h2>
+      <p>As a moderator you can join it and read its history. Its members will see that you have.</p>
       <button class="button primary" onClick={() => attempt.run(() => join(group.id))}>
         Join group
       </button>

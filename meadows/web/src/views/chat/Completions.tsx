@@ -2,17 +2,23 @@ import { type Signal, useSignal } from "@preact/signals";
 import { AtSign, SquareTerminal } from "lucide";
 import { useLayoutEffect } from "preact/hooks";
 import { type Completion, completionsFor } from "../../content/completions";
-import { bots, members } from "../../state/directory";
-import { may, me } from "../../state/session";
+import { sameHandle } from "../../content/mentions";
+import type { Group } from "../../protocol";
+import { botWithId, botsHearing, members, otherIn } from "../../state/directory";
+import { isMe, may } from "../../state/session";
 import { Avatar } from "../parts/Avatar";
 import { Icon } from "../parts/Icon";
 
 /** The list of suggestions above a text box, its keys, and the attributes that tie the two together. */
-export function useCompletions(groupId: string, typed: Signal<string>, accept: (start: number, text: string) => void) {
+export function useCompletions(group: Group, typed: Signal<string>, accept: (start: number, text: string) => void) {
   const moved = useSignal<number | null>(null);
   useLayoutEffect(() => void (moved.value = null), [typed.value]);
-  const others = (members.value.get(groupId) ?? []).filter((member) => member.user_id !== me.value?.user_id);
-  const offered = completionsFor(typed.value, others, bots.value, may("mention-all"));
+  const offered = completionsFor(typed.value, {
+    people: (members.value.get(group.id) ?? []).filter((member) => !isMe(member.user_id)),
+    bots: botsHearing(group),
+    mayMentionAll: may("mention-all") && !group.direct,
+    addressed: botWithId(otherIn(group)?.user_id),
+  });
   const at = Math.min(moved.value ?? 0, offered.length - 1);
   const choose = (choice: Completion) => accept(choice.start, choice.text);
 
@@ -21,7 +27,7 @@ export function useCompletions(groupId: string, typed: Signal<string>, accept: (
     if (!active || event.shiftKey) return false;
     // Enter completes only a word that is begun and unfinished, so that "@todo list" and "@todo " are sent.
     const word = typed.value.slice(active.start);
-    const wantsCompleting = moved.value !== null || (word !== "" && word.replace(/^\//, "") !== active.text);
+    const wantsCompleting = moved.value !== null || (word !== "" && !sameHandle(word.replace(/^\//, ""), active.text));
     if (event.key === "ArrowDown") moved.value = (at + 1) % offered.length;
     else if (event.key === "ArrowUp") moved.value = (at + offered.length - 1) % offered.length;
     else if (event.key === "Escape") typed.value = "";

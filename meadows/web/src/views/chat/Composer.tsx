@@ -1,12 +1,15 @@
 import { useSignal } from "@preact/signals";
-import { Reply, SendHorizontal, Smile, X } from "lucide";
+import { Lock, Reply, SendHorizontal, Smile, X } from "lucide";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { clipped, excerpt } from "../../content/text";
 import { CONTENT_CHARS, type Group, authorOf } from "../../protocol";
+import { youAnd } from "../../state/audience";
 import { timeline } from "../../state/conversation";
+import { placeName } from "../../state/directory";
 import { draftFor, focusRequests } from "../../state/drafts";
 import { post } from "../../state/outbox";
 import { announceTyping, typists } from "../../state/typing";
+import { AddRecipient } from "../dialogs/choosing";
 import { Problem, onSubmit } from "../parts/forms";
 import { Icon, IconButton } from "../parts/Icon";
 import { show } from "../parts/Overlay";
@@ -16,10 +19,10 @@ import { EmojiPicker } from "./EmojiPicker";
 const touchOnly = matchMedia("(hover: none)");
 
 export function Composer({ group }: { group: Group }) {
-  const { text, replyingTo } = draftFor(group.id);
+  const { text, replyingTo, to } = draftFor(group.id);
   const box = useRef<HTMLTextAreaElement>(null);
   const [problem, beforeCursor] = [useSignal(""), useSignal("")];
-  const completions = useCompletions(group.id, beforeCursor, (start, chosen) => insert(`${chosen} `, start));
+  const completions = useCompletions(group, beforeCursor, (start, chosen) => insert(`${chosen} `, start));
 
   // On a phone, focusing unasked would put the keyboard over the messages.
   const requestsAtStart = useRef(focusRequests.peek()).current;
@@ -52,7 +55,8 @@ export function Composer({ group }: { group: Group }) {
     if (content.length > CONTENT_CHARS && [...content].length > CONTENT_CHARS) {
       problem.value = `A message may hold ${CONTENT_CHARS.toLocaleString()} characters. Split this one up.`;
     } else if (content) {
-      post(group.id, content.toWellFormed(), replyingTo.value?.id);
+      // The recipients stay, or the next line of a private exchange would go to everyone.
+      post({ groupId: group.id, content: content.toWellFormed(), quotedId: replyingTo.value?.id, to: to.value });
       [text.value, beforeCursor.value, replyingTo.value] = ["", "", null];
       timeline.value.showLatest();
     }
@@ -73,7 +77,14 @@ export function Composer({ group }: { group: Group }) {
     <form class="composer" onSubmit={onSubmit(submit)}>
       {completions.list}
       <Problem text={problem.value} />
-      <div class="composer-box">
+      <div class={to.value ? "composer-box private" : "composer-box"}>
+        {to.value && (
+          <div class="recipients">
+            <Icon of={Lock} />
+            <span>Only {youAnd(to.value)} will see this</span>
+            <IconButton icon={X} label="Write to the whole group" onClick={() => (to.value = undefined)} />
+          </div>
+        )}
         {replyingTo.value && (
           <div class="replying">
             <Icon of={Reply} />
@@ -91,14 +102,17 @@ export function Composer({ group }: { group: Group }) {
             rows={1}
             dir="auto"
             value={text.value}
-            aria-label={`Message ${group.name}`}
-            placeholder={`Message #${clipped(group.name, 32)}`}
+            aria-label={`Message ${placeName(group)}`}
+            placeholder={to.value ? "Private message" : `Message ${clipped(placeName(group), 32)}`}
             {...completions.attributes}
-            onInput={() => (changed(), text.value && announceTyping(group.id))}
+            onInput={() => (changed(), text.value && !to.value && announceTyping(group.id))}
             onKeyDown={onKeyDown}
             onClick={changed}
             onBlur={() => (beforeCursor.value = "")}
           />
+          {!group.direct && (
+            <IconButton icon={Lock} label="Write privately" onClick={() => show(<AddRecipient group={group} />)} />
+          )}
           <IconButton
             icon={Smile}
             label="Insert an emoji"

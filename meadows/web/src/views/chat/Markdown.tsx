@@ -1,6 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { renderMarkdown } from "../../content/markdown";
+import { handleOf } from "../../protocol";
 import { me } from "../../state/session";
 
 const FOLD_CHARS = 2_500;
@@ -12,7 +13,7 @@ export function Markdown({ content }: { content: string }) {
   const beginning = useMemo(() => content.slice(0, FOLD_CHARS).split("\n", FOLD_LINES).join("\n"), [content]);
   const isLong = beginning.length < content.trimEnd().length;
   const shown = opened.value ? content : beginning;
-  useLayoutEffect(() => box.current!.replaceChildren(renderMarkdown(shown, me.peek()?.username ?? "")), [shown]);
+  useLayoutEffect(() => box.current!.replaceChildren(renderMarkdown(shown, handleOf(me.peek()!.user_id))), [shown]);
   return (
     <>
       <div class={isLong && !opened.value ? "markdown folded" : "markdown"} dir="auto" ref={box} />

@@ -1,13 +1,15 @@
-import { Reply, SmilePlus, Trash2, Workflow } from "lucide";
+import { Ellipsis, Eraser, Lock, Reply, SmilePlus, Trash2, Workflow } from "lucide";
 import { call } from "../../hub";
 import { isMember } from "../../state/conversation";
+import { groups } from "../../state/directory";
 import { replyTo } from "../../state/drafts";
 import type { Entry } from "../../state/entry";
 import { panel } from "../../state/navigation";
-import { may, me } from "../../state/session";
+import { isMe, may } from "../../state/session";
 import { Confirm } from "../dialogs/Confirm";
+import { Erase, RemoveReactions } from "../dialogs/moderating";
 import { IconButton } from "../parts/Icon";
-import { show } from "../parts/Overlay";
+import { MenuItem, Popup, show } from "../parts/Overlay";
 import { EmojiPicker } from "./EmojiPicker";
 import { toggleReaction } from "./Reactions";
 
@@ -35,9 +37,37 @@ export function MessageActions({ entry }: { entry: Entry }) {
         label="Trace"
         onClick={() => (panel.value = { kind: "trace", messageId: message.id })}
       />
-      {canAct && (message.user_id === me.value?.user_id || may("moderate")) && (
+      {!message.removed && (isMe(message.user_id) || may("moderate")) && (
         <IconButton icon={Trash2} label="Remove" class="danger" onClick={confirmRemoving} />
       )}
+      {(canWhisper(entry) || may("moderate")) && (
+        <IconButton icon={Ellipsis} label="More" onClick={(button) => show(<More anchor={button} entry={entry} />)} />
+      )}
     </div>
+  );
+}
+
+const canWhisper = ({ message }: Entry) =>
+  isMember.value && !message.removed && !isMe(message.user_id) && !groups.value.get(message.group_id)?.direct;
+
+function More({ anchor, entry }: { anchor: Element; entry: Entry }) {
+  const { message } = entry;
+  return (
+    <Popup anchor={anchor} label="More actions">
+      {canWhisper(entry) && (
+        <MenuItem icon={Lock} label="Reply privately" onChoose={() => replyTo(message, [message.user_id])} />
+      )}
+      {may("moderate") && !message.removed && entry.reactions.size > 0 && (
+        <MenuItem icon={SmilePlus} label="Remove reactions" onChoose={() => show(<RemoveReactions entry={entry} />)} />
+      )}
+      {may("moderate") && (
+        <MenuItem
+          icon={Eraser}
+          label="Erase"
+          danger
+          onChoose={() => show(<Erase what={{ message_id: message.id }} />)}
+        />
+      )}
+    </Popup>
   );
 }

@@ -1,8 +1,9 @@
 import { useSignalEffect } from "@preact/signals";
-import { ArrowDown, Hash } from "lucide";
+import { ArrowDown } from "lucide";
 import { useMemo } from "preact/hooks";
 import { dayName, sameDay } from "../../content/time";
 import type { Group, Message } from "../../protocol";
+import { titleOf } from "../../state/directory";
 import { outbox } from "../../state/outbox";
 import { me } from "../../state/session";
 import type { Timeline } from "../../state/timeline";
@@ -10,6 +11,7 @@ import { isAfter, readThrough, unread, watchEnd } from "../../state/unread";
 import { pageVisible } from "../../state/visibility";
 import { Problem } from "../parts/forms";
 import { Icon } from "../parts/Icon";
+import { Beginning } from "./Beginning";
 import { MessageRow } from "./MessageRow";
 import { PendingRow } from "./PendingRow";
 import { useScrolling } from "./useScrolling";
@@ -35,7 +37,7 @@ export function MessageList({ timeline, group }: { timeline: Timeline; group: Gr
         <div
           class="rows"
           role="log"
-          aria-label={`Messages in ${group.name}`}
+          aria-label={`Messages in ${titleOf(group)}`}
           aria-live={following ? "polite" : "off"}
           aria-busy={!loaded}
         >
@@ -89,22 +91,6 @@ const isRecentlyMine = (message?: Message) =>
 function continues(previous: Message, message: Message): boolean {
   const soonAfter = Date.parse(message.timestamp) - Date.parse(previous.timestamp) < RUN_MS;
   return soonAfter && previous.user_id === message.user_id && previous.type === message.type && !message.quoted_message;
-}
-
-function Beginning({ group }: { group: Group }) {
-  return (
-    <div class="beginning">
-      <span class="emblem">
-        <Icon of={Hash} />
-      </span>
-      <h2>
-        Welcome to <bdi>{group.name}</bdi>
-      </h2>
-      <p class="muted">
-        {group.description || "This is where the group begins. Say hello, or type @ to call on a person or a bot."}
-      </p>
-    </div>
-  );
 }
 
 function moveFocus(event: KeyboardEvent): void {

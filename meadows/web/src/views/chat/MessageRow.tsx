@@ -5,16 +5,20 @@ import { REMOVED_NOTE, excerpt } from "../../content/text";
 import { clockTime, fullTime } from "../../content/time";
 import { isSafeLink } from "../../content/sanitize";
 import { tell } from "../../hub";
-import { type Message, type Quote, authorOf, isBot } from "../../protocol";
+import { type Message, type Quote, isBot, senderOf } from "../../protocol";
+import { othersSeeing } from "../../state/audience";
 import { timeline } from "../../state/conversation";
 import type { Entry } from "../../state/entry";
 import { linkTo } from "../../state/navigation";
 import { labelsShown } from "../../state/preferences";
 import { concernsMe } from "../../state/unread";
+import { PrivateNote } from "../parts/audience";
 import { Avatar } from "../parts/Avatar";
 import { Problem } from "../parts/forms";
 import { Icon } from "../parts/Icon";
 import { Labels } from "../parts/Labels";
+import { Name } from "../parts/Name";
+import { showProfile } from "../parts/Profile";
 import { BotForm } from "./BotForm";
 import { Markdown } from "./Markdown";
 import { MessageActions } from "./MessageActions";
@@ -41,7 +45,13 @@ export function MessageRow({ entry, day, startsNew, continues, isLast }: Props) 
     () => [[...entry.labels.values()], [...entry.reactions.values()]],
     [entry, entry.revision.value],
   );
-  const classes = ["message", continues && "continues", forMe && !removed && "for-me", isTarget && "target"];
+  const classes = [
+    "message",
+    continues && "continues",
+    forMe && !removed && "for-me",
+    isTarget && "target",
+    message.to && "private",
+  ];
 
   function reportLink(event: MouseEvent) {
     const url = (event.target as Element).closest(".markdown a, .bot-form a")?.getAttribute("href");
@@ -71,12 +81,20 @@ export function MessageRow({ entry, day, startsNew, continues, isLast }: Props) 
         <div class="gutter">{continues ? <Time message={message} /> : <Avatar userId={message.user_id} />}</div>
         <div class="body">
           <header class={continues ? "unseen" : undefined}>
-            <bdi class="author one-line">{authorOf(message)}</bdi>
+            <button
+              class="sender"
+              tabIndex={-1}
+              aria-haspopup="dialog"
+              onClick={(event) => showProfile(event.currentTarget, senderOf(message))}
+            >
+              <Name of={senderOf(message)} />
+            </button>
             {(isBot(message.user_id) || message.type !== "user") && (
               <span class="badge">{message.type === "user" ? "bot" : message.type}</span>
             )}
             {!continues && <Time message={message} />}
           </header>
+          <PrivateNote to={othersSeeing(message)} />
           {removed ? (
             <p class="removed">{REMOVED_NOTE}</p>
           ) : (
@@ -114,7 +132,7 @@ function QuoteLine({ quote }: { quote: Quote }) {
   return (
     <button class="quote" title="Go to this message" onClick={() => timeline.peek().showMessage(quote.id)}>
       <Icon of={CornerUpLeft} />
-      {quote.author && <bdi class="strong one-line">{quote.author}</bdi>}
+      {quote.author && <Name of={{ user_id: quote.user_id ?? quote.author, username: quote.author }} />}
       <bdi class="one-line">{excerpt(quote, 200) || "This message is not available."}</bdi>
     </button>
   );

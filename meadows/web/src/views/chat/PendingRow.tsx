@@ -2,20 +2,23 @@ import { online } from "../../hub";
 import { startWith } from "../../state/drafts";
 import { type Outgoing, discard, send } from "../../state/outbox";
 import { me } from "../../state/session";
+import { PrivateNote } from "../parts/audience";
 import { Avatar } from "../parts/Avatar";
 import { Problem } from "../parts/forms";
+import { Name } from "../parts/Name";
 import { Markdown } from "./Markdown";
 
 export function PendingRow({ outgoing, continues }: { outgoing: Outgoing; continues: boolean }) {
   const self = me.value!;
-  const edit = () => (discard(outgoing.id), startWith(outgoing.groupId, outgoing.content));
+  const edit = () => (discard(outgoing.id), startWith(outgoing.groupId, outgoing.content, outgoing.to));
   return (
     <div class={continues ? "message pending continues" : "message pending"}>
       <div class="gutter">{!continues && <Avatar userId={self.user_id} />}</div>
       <div class="body">
         <header class={continues ? "unseen" : undefined}>
-          <bdi class="author one-line">{self.username}</bdi>
+          <Name of={self} />
         </header>
+        <PrivateNote to={outgoing.to} />
         <Markdown content={outgoing.content} />
         {!outgoing.refusal && !online.value && <p class="muted small">Waiting for the connection</p>}
         <Problem text={outgoing.refusal ? `Not sent. ${outgoing.refusal}` : ""}>

@@ -1,6 +1,7 @@
+import { fullName } from "../../content/names";
 import { clipped } from "../../content/text";
 import { call, reasonOf } from "../../hub";
-import { type Message, authorOf } from "../../protocol";
+import { type Message, senderOf } from "../../protocol";
 import { isMember } from "../../state/conversation";
 import type { Entry } from "../../state/entry";
 import { me } from "../../state/session";
@@ -22,7 +23,7 @@ export function Reactions({ entry, standing }: { entry: Entry; standing: Message
         <button
           key={emoji}
           class="chip reaction"
-          title={clipped(reactions.map(authorOf).join(", "), 300)}
+          title={clipped(reactions.map(senderOf).map(fullName).join(", "), 300)}
           aria-pressed={reactions.some((reaction) => reaction.user_id === me.value?.user_id)}
           disabled={!isMember.value}
           onClick={() => toggleReaction(entry, emoji)}

@@ -23,13 +23,29 @@ export function Confirm({ title, action, harmless, work, children }: Props) {
   );
 }
 
-export function Buttons({ action, danger }: { action: string; danger?: boolean }) {
+export function Buttons({ action, danger, disabled }: { action: string; danger?: boolean; disabled?: boolean }) {
   return (
     <div class="buttons">
       <button type="button" class="button" onClick={dismiss}>
         Cancel
       </button>
-      <button class={danger ? "button destructive" : "button primary"}>{action}</button>
+      <button class={danger ? "button destructive" : "button primary"} disabled={disabled}>
+        {action}
+      </button>
+    </div>
+  );
+}
+
+/** What a dialog shows once its work is done. */
+export function Outcome({ text }: { text: string }) {
+  return (
+    <div class="stack">
+      <p role="status">{text}</p>
+      <div class="buttons">
+        <button class="button primary" ref={(button) => button?.focus()} onClick={dismiss}>
+          Done
+        </button>
+      </div>
     </div>
   );
 }

@@ -1,10 +1,13 @@
 import { useSignal } from "@preact/signals";
+import { Hash, Lock } from "lucide";
 import { useEffect } from "preact/hooks";
 import { plural } from "../../content/text";
 import { tell } from "../../hub";
 import { createGroup, groups, join, joined } from "../../state/directory";
 import { go } from "../../state/navigation";
+import { GroupIcon } from "../parts/audience";
 import { Field, Problem, onSubmit, useAttempt } from "../parts/forms";
+import { Icon } from "../parts/Icon";
 import { Dialog, dismiss } from "../parts/Overlay";
 import { Buttons } from "./Confirm";
 
@@ -13,19 +16,37 @@ const LISTED = 100;
 const enter = (groupId: string) => (dismiss(), go(groupId));
 
 export function CreateGroup() {
-  const attempt = useAttempt();
+  const [isPrivate, attempt] = [useSignal(false), useAttempt()];
   return (
     <Dialog title="Create a group">
       <form
         class="stack"
-        onSubmit={onSubmit((field) => attempt.run(() => createGroup(field("id"), field("description")).then(enter)))}
+        onSubmit={onSubmit((field) =>
+          attempt.run(() => createGroup(field("id"), field("description"), isPrivate.value).then(enter)),
+        )}
       >
-        <Field label="Name" hint="Up to 32 of a-z, 0-9, _ and -. Anyone on this hub can read and join it.">
+        <Field label="Name" hint="Up to 32 of a-z, 0-9, _ and -.">
           <input name="id" required autocomplete="off" autocapitalize="none" placeholder="period-3" />
         </Field>
         <Field label="Description">
           <input name="description" autocomplete="off" maxLength={2000} placeholder="What it is for (optional)" />
         </Field>
+        <div class="field">
+          <div class="segments" role="group" aria-label="Who can read it">
+            <button type="button" aria-pressed={!isPrivate.value} onClick={() => (isPrivate.value = false)}>
+              <Icon of={Hash} /> Open
+            </button>
+            <button type="button" aria-pressed={isPrivate.value} onClick={() => (isPrivate.value = true)}>
+              <Icon of={Lock} /> Private
+            </button>
+          </div>
+          <p class="muted small">
+            {isPrivate.value
+              ? "Only members can read it, and any member can add others. Moderators see its name, and can join in plain sight."
+              : "Everyone on this hub, bots too, can read and join it."}{" "}
+            This cannot be changed later.
+          </p>
+        </div>
         <Problem text={attempt.problem.value} />
         <Buttons action="Create" />
       </form>
@@ -36,8 +57,10 @@ export function CreateGroup() {
 export function BrowseGroups() {
   const [search, attempt] = [useSignal(""), useAttempt()];
   useEffect(() => tell("list_groups", {}), []); // member counts are not kept up to date by themselves
-  const found = [...groups.value.values()].filter((group) =>
-    `${group.id} ${group.name} ${group.description}`.toLowerCase().includes(search.value.trim().toLowerCase()),
+  const found = [...groups.value.values()].filter(
+    (group) =>
+      !group.direct &&
+      `${group.id} ${group.name} ${group.description}`.toLowerCase().includes(search.value.trim().toLowerCase()),
   );
   return (
     <Dialog title="Browse groups">
@@ -52,12 +75,15 @@ export function BrowseGroups() {
         <ul class="group-list">
           {found.slice(0, LISTED).map((group) => (
             <li key={group.id}>
+              <GroupIcon group={group} />
               <button class="two-lines" onClick={() => enter(group.id)}>
-                <bdi class="strong"># {group.name}</bdi>
+                <bdi class="strong">{group.name}</bdi>
                 <bdi>{[plural(group.member_count, "member"), group.description].filter(Boolean).join(" · ")}</bdi>
               </button>
               {joined.value.has(group.id) ? (
                 <span class="muted small">Joined</span>
+              ) : group.private ? (
+                <span class="muted small">Private</span>
               ) : (
                 <button
                   class="button compact"

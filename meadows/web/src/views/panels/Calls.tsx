@@ -5,12 +5,11 @@ import { duration, preciseTime } from "../../content/time";
 import { online } from "../../hub";
 import { authorOf } from "../../protocol";
 import { type Call, calls, watchCalls } from "../../state/calls";
-import { pageVisible } from "../../state/visibility";
+import { groups, placeName } from "../../state/directory";
 import { Icon } from "../parts/Icon";
 
 export function Calls({ groupId }: { groupId: string }) {
-  const watching = online.value && pageVisible.value;
-  useEffect(() => (watching ? watchCalls(groupId) : undefined), [watching, groupId]);
+  useEffect(() => (online.value ? watchCalls(groupId) : undefined), [online.value, groupId]);
   const latencies = calls.value.flatMap((call) => call.latencyMs ?? []).sort((a, b) => a - b);
   return (
     <>
@@ -33,12 +32,9 @@ export function Calls({ groupId }: { groupId: string }) {
             <Icon of={ArrowLeftRight} />
           </span>
           <h3>Waiting for calls</h3>
-          <p>When a bot calls a service in any group, the request and its response appear here.</p>
+          <p>When a bot calls a service in any group that you can read, the request and its response appear here.</p>
         </div>
       )}
-      <p class="muted small">
-        While you watch, a call to an absent service waits for its time-out instead of failing at once.
-      </p>
     </>
   );
 }
@@ -53,6 +49,7 @@ function Figure({ name, value }: { name: string; value: string }) {
 }
 
 function CallCard({ request, response, service, latencyMs }: Call) {
+  const group = groups.value.get(request.group_id);
   return (
     <li class="call">
       <p class="step-heading">
@@ -62,8 +59,8 @@ function CallCard({ request, response, service, latencyMs }: Call) {
         </span>
       </p>
       <p class="muted small one-line">
-        <bdi>{authorOf(request)}</bdi> {response && "→"} <bdi>{response && authorOf(response)}</bdi> · #
-        {request.group_id} · {preciseTime(request.timestamp)}
+        <bdi>{authorOf(request)}</bdi> {response && "→"} <bdi>{response && authorOf(response)}</bdi> ·{" "}
+        {group && placeName(group)} · {preciseTime(request.timestamp)}
       </p>
       <dl class="pairs payload">
         <dt>request</dt>

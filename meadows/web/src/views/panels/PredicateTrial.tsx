@@ -112,7 +112,7 @@ function parsed(text: string): unknown {
   }
 }
 
-function MatchCard({ message, labels, seq }: Match) {
+function MatchCard({ message, labels, seq, appliedBy, address }: Match) {
   return (
     <li>
       {message ? (
@@ -138,7 +138,7 @@ function MatchCard({ message, labels, seq }: Match) {
       ) : (
         <p class="muted">Record {seq}</p>
       )}
-      <Labels labels={labels} />
+      <Labels labels={labels} by={appliedBy} address={address} />
     </li>
   );
 }

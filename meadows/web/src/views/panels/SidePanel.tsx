@@ -4,9 +4,10 @@ import { panel, place } from "../../state/navigation";
 import { IconButton } from "../parts/Icon";
 import { Inspector } from "./Inspector";
 import { Members } from "./Members";
+import { People } from "./People";
 import { Trace } from "./Trace";
 
-const TITLES = { members: "Members", inspector: "Inspector", trace: "Trace" };
+const TITLES = { members: "Members", inspector: "Inspector", trace: "Trace", people: "People" };
 
 export function SidePanel() {
   const open = panel.value;
@@ -41,6 +42,7 @@ export function SidePanel() {
       </header>
       <div class="panel-body">
         {open.kind === "members" && <Members groupId={groupId} />}
+        {open.kind === "people" && <People />}
         {open.kind === "inspector" && <Inspector groupId={groupId} />}
         {open.kind === "trace" && <Trace key={open.messageId} groupId={groupId} messageId={open.messageId} />}
       </div>

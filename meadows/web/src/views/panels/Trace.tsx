@@ -12,6 +12,7 @@ import {
   Trash2,
 } from "lucide";
 import { useEffect } from "preact/hooks";
+import { fullName } from "../../content/names";
 import { REMOVED_NOTE, clipped } from "../../content/text";
 import { duration, millisecondsBetween, preciseTime } from "../../content/time";
 import {
@@ -19,13 +20,16 @@ import {
   type Message,
   type Page,
   answersIn,
-  authorOf,
+  isAddressed,
   isChat,
   isFormLabel,
   labelsOn,
-  nameIn,
+  senderOf,
 } from "../../protocol";
+import { othersSeeing } from "../../state/audience";
+import { nameOf } from "../../state/people";
 import { type Step, treeOf, watchTrace } from "../../state/trace";
+import { PrivateNote } from "../parts/audience";
 import { Problem } from "../parts/forms";
 import { Icon } from "../parts/Icon";
 import { Labels, Pairs } from "../parts/Labels";
@@ -84,7 +88,7 @@ function Steps({ steps, subject, level }: { steps: Step[]; subject: LogRecord; l
                     {record.seq > subject.seq && afterMs >= 0 ? `+${duration(afterMs)}` : preciseTime(record.timestamp)}
                   </span>
                 </p>
-                {record.event === "label_assigned" && <Labels labels={record.labels} />}
+                {record.event === "label_assigned" && <Labels labels={record.labels} by={record.applied_by} />}
                 {!record.event && record.type !== "reaction" && <Substance message={record} />}
               </div>
             </div>
@@ -97,10 +101,11 @@ function Steps({ steps, subject, level }: { steps: Step[]; subject: LogRecord; l
 }
 
 function describe(record: LogRecord): [IconNode, string, string] {
-  if (record.event === "label_assigned") return [Tag, nameIn(record.applied_by), "labelled it"];
-  if (record.event === "message_removed") return [Trash2, nameIn(record.removed_by ?? "Someone"), "removed it"];
-  if (record.event) return [Smile, nameIn(record.user_id), `took back ${record.emoji}`];
-  const who = authorOf(record);
+  if (record.event === "label_assigned") return [Tag, nameOf(record.applied_by), "labelled it"];
+  if (record.event === "message_removed")
+    return [Trash2, record.removed_by ? nameOf(record.removed_by) : "Someone", "removed it"];
+  if (record.event) return [Smile, nameOf(record.user_id), `took back ${record.emoji}`];
+  const who = fullName(senderOf(record));
   if (record.type === "reaction") return [Smile, who, `reacted ${record.emoji}`];
   if (record.type === "rpc_request") return [ArrowUpRight, who, "called a service"];
   if (record.type === "rpc_response") return [ArrowDownLeft, who, "responded"];
@@ -119,7 +124,8 @@ function Substance({ message }: { message: Message }) {
       ) : (
         <p class={isChat(message) ? "excerpt" : "excerpt payload"}>{clipped(message.content, 600)}</p>
       )}
-      {labels.length > 0 && <Labels labels={labels} />}
+      {labels.length > 0 && <Labels labels={labels} by={message.user_id} address={isAddressed(message)} />}
+      <PrivateNote to={othersSeeing(message)} />
     </>
   );
 }

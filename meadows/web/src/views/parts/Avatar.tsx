@@ -1,9 +1,9 @@
 import { Bot } from "lucide";
-import { isBot, nameIn } from "../../protocol";
+import { isBot, handleOf } from "../../protocol";
 import { Icon } from "./Icon";
 
 export function Avatar({ userId, online }: { userId: string; online?: boolean }) {
-  const name = [...nameIn(userId)];
+  const name = [...handleOf(userId)];
   const hue = name.reduce((sum, char) => (sum * 31 + char.codePointAt(0)! * 47) % 360, 7);
   return (
     <span

@@ -1,5 +1,5 @@
 import { useSignal } from "@preact/signals";
-import { Tag } from "lucide";
+import { Send, Tag } from "lucide";
 import { clipped, valueText } from "../../content/text";
 import { type Fields, type Label, identityOf } from "../../protocol";
 import { Icon } from "./Icon";
@@ -7,21 +7,31 @@ import { Icon } from "./Icon";
 const SHOWN_AT_FIRST = 12;
 const FIELDS_SHOWN = 100;
 
+interface Props {
+  labels: (Label & { appliedBy?: string })[];
+  /** Who applied those that do not say. */
+  by?: string;
+  /** They say where a request or an answer is going, and are not facts. */
+  address?: boolean;
+}
+
 /** Chips, each of which opens into the label's whole identity and its metadata. */
-export function Labels({ labels }: { labels: (Label & { appliedBy?: string })[] }) {
+export function Labels({ labels, by, address }: Props) {
   const [openId, limit] = [useSignal(""), useSignal(SHOWN_AT_FIRST)];
   const opened = openId.value && labels.find((label) => identityOf(label) === openId.value);
+  const appliedBy = (opened && opened.appliedBy) || by;
   return (
     <div class="labels">
-      <div class="chips" role="group" aria-label="Labels">
+      <div class="chips" role="group" aria-label={address ? "Addressed to" : "Labels"}>
         {labels.slice(0, limit.value).map((label) => (
           <button
-            class="chip label"
+            class={address ? "chip label address" : "chip label"}
             title={`${label.origin}:${label.label}@${label.semver}`}
             aria-expanded={label === opened}
             onClick={() => (openId.value = label === opened ? "" : identityOf(label))}
           >
-            <Icon of={Tag} />
+            <Icon of={address ? Send : Tag} />
+            {address && "to"}
             <bdi class="one-line">{label.label}</bdi>
             {gist(label) && <bdi class="gist one-line">{gist(label)}</bdi>}
           </button>
@@ -37,8 +47,10 @@ export function Labels({ labels }: { labels: (Label & { appliedBy?: string })[] 
           <code>
             <bdi>{opened.origin}</bdi>:<bdi>{opened.label}</bdi>@{opened.semver}
           </code>
-          {opened.appliedBy && opened.appliedBy !== opened.origin && (
-            <span class="muted"> applied by {opened.appliedBy}</span>
+          {address ? (
+            <span class="muted">An address that {appliedBy} wrote. Its origin has not said this.</span>
+          ) : (
+            appliedBy && appliedBy !== opened.origin && <span class="muted"> applied by {appliedBy}</span>
           )}
           {opened.metadata ? <Pairs fields={opened.metadata} /> : <p class="muted">No metadata</p>}
         </div>

@@ -57,7 +57,7 @@ export function Field({ label, hint, children }: { label: string; hint?: string;
 }
 
 /** Text to take elsewhere. */
-export function Copyable({ label, text }: { label: string; text: string }) {
+export function Copyable({ label, text, table }: { label: string; text: string; table?: boolean }) {
   const [box, id] = [useRef<HTMLTextAreaElement>(null), useId()];
   const [button, copied] = [useRef<HTMLButtonElement>(null), useSignal("")];
   useLayoutEffect(() => button.current!.focus(), []);
@@ -72,7 +72,7 @@ export function Copyable({ label, text }: { label: string; text: string }) {
       <button type="button" class="button compact" ref={button} aria-describedby={id} onClick={copy}>
         <Icon of={copied.value === text ? Check : Copy} /> {copied.value === text ? "Copied" : "Copy"}
       </button>
-      <textarea id={id} ref={box} readOnly rows={4} value={text} />
+      <textarea id={id} ref={box} readOnly rows={4} wrap={table ? "off" : undefined} value={text} />
     </div>
   );
 }

@@ -1,0 +1,20 @@
+// Lists that come from a spreadsheet, and tables that go to one.
+
+/** Columns, such as a first and a last name, become words. Trimming also drops a byte order mark. */
+export const linesOf = (pasted: string): string[] =>
+  pasted
+    .split(/[\r\n]/)
+    .map((line) => line.replace(/\t+/g, " ").trim())
+    .filter(Boolean);
+
+/** A spreadsheet would run `=…` as a formula, and turn `007` into a number. */
+const asText = (cell: string): string => (/^\p{L}/u.test(cell) ? cell : `'${cell}`);
+
+/** For pasting into a spreadsheet or a letter. */
+export const tabbed = (rows: string[][]): string => rows.map((row) => row.map(asText).join("\t")).join("\n");
+
+/** Without the byte order mark, Excel does not read the file as UTF-8. */
+export function csv(rows: string[][]): string {
+  const quoted = (cell: string) => `"${asText(cell).replaceAll('"', '""')}"`;
+  return `\ufeff${rows.map((row) => `${row.map(quoted).join(",")}\r\n`).join("")}`;
+}

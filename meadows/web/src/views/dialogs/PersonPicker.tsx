@@ -1,0 +1,82 @@
+import { useSignal } from "@preact/signals";
+import { AtSign } from "lucide";
+import { useEffect } from "preact/hooks";
+import { sameHandle } from "../../content/mentions";
+import { matches } from "../../content/names";
+import { type Person, handleOf, isBot } from "../../protocol";
+import { botWithId } from "../../state/directory";
+import { reloadAccounts, withHandle } from "../../state/people";
+import { isMe } from "../../state/session";
+import { Avatar } from "../parts/Avatar";
+import { Problem, onSubmit, useAttempt } from "../parts/forms";
+import { Icon } from "../parts/Icon";
+import { Name } from "../parts/Name";
+import { Dialog } from "../parts/Overlay";
+
+const LISTED = 50;
+
+interface Props {
+  title: string;
+  about: string;
+  among: Person[];
+  pick: (userId: string) => Promise<unknown>;
+  /** The hub checks whom `pick` is given, so a handle that the page does not know may be tried. */
+  anyHandle?: boolean;
+}
+
+export function PersonPicker({ title, about, among, pick, anyHandle }: Props) {
+  const [search, attempt] = [useSignal(""), useAttempt()];
+  useEffect(reloadAccounts, []);
+  const typed = search.value.trim().replace(/^@/, "");
+  const found = among
+    .filter((person) => !isMe(person.user_id) && matches(person, search.value))
+    .sort((a, b) => a.username.localeCompare(b.username));
+  const exact = found.find((person) => sameHandle(handleOf(person.user_id), typed));
+  const offersHandle = anyHandle && /^\S+$/.test(typed) && !exact;
+  const choose = (work: () => Promise<unknown>) => attempt.run(() => work().then(() => (search.value = "")));
+  const tryHandle = () => choose(() => withHandle(typed, pick));
+  function chooseOnly() {
+    const only = exact ?? (found.length === 1 ? found[0] : undefined);
+    if (only) void choose(() => pick(only.user_id));
+    else if (offersHandle && !found.length) void tryHandle();
+  }
+  return (
+    <Dialog title={title}>
+      <form class="stack" onSubmit={onSubmit(chooseOnly)}>
+        <p class="muted">{about}</p>
+        <input
+          type="search"
+          aria-label="Name or handle"
+          placeholder="Name or @handle"
+          autocapitalize="none"
+          value={search.value}
+          onInput={(event) => (search.value = event.currentTarget.value)}
+        />
+        <Problem text={attempt.problem.value} />
+        <ul class="choices">
+          {found.slice(0, LISTED).map((person) => (
+            <li key={person.user_id}>
+              <button type="button" class="member" onClick={() => choose(() => pick(person.user_id))}>
+                <Avatar userId={person.user_id} />
+                <span class="two-lines">
+                  <Name of={person} />
+                  <bdi>{botWithId(person.user_id)?.description}</bdi>
+                </span>
+                {isBot(person.user_id) && <span class="badge">bot</span>}
+              </button>
+            </li>
+          ))}
+          {offersHandle && (
+            <li>
+              <button type="button" class="menu-item" onClick={tryHandle}>
+                <Icon of={AtSign} /> Whoever has the handle @{typed}
+              </button>
+            </li>
+          )}
+        </ul>
+        {!found.length && !offersHandle && <p class="muted">There is nobody to choose.</p>}
+        {found.length > LISTED && <p class="muted">Search to reach the other {found.length - LISTED}.</p>}
+      </form>
+    </Dialog>
+  );
+}
