@@ -94,8 +94,9 @@ async def test_direct_messages_reach_a_person_who_was_away_and_a_bot(hub, visit,
     await expect(ada.texts).to_have_text(["just us"])
 
     await reader.page.goto(hub.url)
-    link = reader.groups.get_by_role("link", name="ada")
-    await expect(link).to_contain_text("1 unread, some for you")
+    for browser in (await (await visit()).sign_in(hub, "reader"), reader):
+        link = browser.groups.get_by_role("link", name="ada")
+        await expect(link).to_contain_text("1 unread, some for you")
     await link.click()
     await expect(reader.texts).to_have_text(["just us"])
 

@@ -4,7 +4,7 @@ import { mentions } from "../content/mentions";
 import * as hub from "../hub";
 import { GENERAL, type Message, type Position, handleOf, isChat } from "../protocol";
 import { groups, joined, onLost } from "./directory";
-import { me } from "./session";
+import { isMe, me } from "./session";
 import { recall, remember } from "./storage";
 
 const COUNTED = 100;
@@ -66,9 +66,8 @@ function count(message: Message): void {
 /** If the log no longer has the position that was read, the hub's page begins where the histories part. */
 async function countMissed(groupId: string, end: Position, isReturning: boolean): Promise<void> {
   const read = readThrough(groupId);
-  // A private group that this browser has not seen was opened to the user meanwhile, and all of it is news.
-  if (!read && !(isReturning && groups.peek().get(groupId)?.private)) return remember(keyFor(groupId), end);
-  let from = read ? hub.after(read) : { after: 0 };
+  if (!read) return countUnseenGroup(groupId, end, isReturning);
+  let from = hub.after(read);
   for (let found = 0; found < COUNTED;) {
     const page = await hub.read("fetch_history", { group_id: groupId, ...from, before: end.seq + 1, limit: COUNTED });
     const [readByNow, messages] = [readThrough(groupId), page.messages.filter(isChat)];
@@ -76,6 +75,19 @@ async function countMissed(groupId: string, end: Position, isReturning: boolean)
     if (page.next === undefined) return;
     [from, found] = [{ after: page.next }, found + messages.length];
   }
+}
+
+/**
+ * For a group that this browser has not seen. A direct conversation, or a private group that was opened to the user
+ * since their last visit, is news from their own last message on.
+ */
+async function countUnseenGroup(groupId: string, end: Position, isReturning: boolean): Promise<void> {
+  const group = groups.peek().get(groupId);
+  if (!(group?.direct || (isReturning && group?.private))) return remember(keyFor(groupId), end);
+  const page = await hub.read("fetch_history", { group_id: groupId, before: end.seq + 1, limit: COUNTED });
+  const messages = page.messages.filter(isChat);
+  const news = messages.slice(messages.findLastIndex((message) => isMe(message.user_id)) + 1);
+  for (const message of news) if (isAfter(message, readThrough(groupId))) count(message);
 }
 
 // Each sign-in counts afresh, because what was counted before may since have been removed or lost in a restore.
