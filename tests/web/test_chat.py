@@ -101,7 +101,7 @@ async def test_completion_and_message_actions_by_keyboard_alone(hub, reader):
 
 async def test_refusals_show_where_they_happen(hub, reader):
     await reader.say("@nobody hello")
-    await expect(reader.row("@nobody").get_by_role("alert")).to_contain_text("No bot named nobody")
+    await expect(reader.row("@nobody").get_by_role("alert")).to_contain_text("no bot named nobody")
 
     await reader.say("x" * 100_001)
     await expect(reader.page.locator(".composer").get_by_role("alert")).to_contain_text("100,000 characters")
@@ -138,3 +138,25 @@ async def test_on_a_phone_in_the_dark(hub, visit):
     await person.button("Show groups").tap()
     await person.open_from_account_menu("Light")
     await expect(person.page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
+
+
+async def test_the_list_for_a_mention_offers_bots_in_a_crowd(hub, reader):
+    for number in range(12):
+        await hub.connect(f"user-a{number}")
+    await (await hub.connect("bot-zebra")).do("register_bot", {"description": "Stripes"})
+    await expect(reader.panel).to_contain_text("Stripes")
+    await expect(reader.panel).to_contain_text("Online 13")
+    await reader.composer.press_sequentially("@")
+    await expect(reader.page.get_by_role("option")).to_have_count(8)
+    await expect(reader.page.get_by_role("option").last).to_contain_text("@zebra")
+
+
+async def test_an_empty_room_offers_commands_to_try(hub, reader):
+    bot = await hub.connect("bot-dice")
+    commands = [{"name": "pick", "schema": {"required": ["options"]}}, {"name": "roll"}]
+    await bot.do("register_bot", {"commands": commands})
+    await reader.button("@dice pick …").click()
+    await expect(reader.composer).to_have_value("@dice pick ")
+    await reader.button("@dice roll").click()
+    assert (await bot.next("bot_command"))["command"] == "roll"
+    await expect(reader.page.get_by_role("list", name="Commands to try")).to_have_count(0)

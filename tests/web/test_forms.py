@@ -20,7 +20,7 @@ async def test_the_example_todo_and_poll_bots(killable, visit):
     await form.get_by_label("Priority").select_option("high")
     await person.button("Add", form).click()
     await expect(person.row("Added todo 1: order toner")).to_be_visible()
-    await expect(form.locator(".answered")).to_contain_text("order toner")
+    await expect(form.locator(".answer-state")).to_contain_text("order toner")
 
     await person.say("@todo list")
     await person.button("Toggle").hover()
@@ -34,7 +34,7 @@ async def test_the_example_todo_and_poll_bots(killable, visit):
     await expect(person.row("soup: 0, salad: 1")).to_be_visible()
 
     await person.page.reload()
-    await expect(person.page.locator(".answered")).to_contain_text(["order toner", "salad"])
+    await expect(person.page.locator(".answer-state")).to_contain_text(["order toner", "salad"])
     await person.button("Answer again").last.click()
     await person.page.get_by_label("soup").check()
     await person.button("Vote").click()
@@ -122,4 +122,53 @@ async def test_the_published_todo_bots_forms(hub, reader, samples):
     await expect(reader.row("@todo /toggle todo_1")).to_be_visible()
     await reader.page.get_by_label("Title:").fill("more toner")
     await reader.button("Add Todo").click()
-    await expect(reader.page.locator(".answered .pairs > *")).to_have_text(["title", "more toner"])
+    await expect(reader.page.locator(".answer-state .pairs > *")).to_have_text(["title", "more toner"])
+
+
+async def test_a_double_click_presses_one_button_once(hub, reader):
+    rows = (f'<div>{n} <button data-action="delete {n}">Delete</button></div>' for n in range(6))
+    await post_form(await hub.connect("bot-forms"), "List", "".join(rows))
+    await reader.button("Delete").nth(2).hover()
+    await reader.page.mouse.down()
+    await reader.page.mouse.up()
+    await expect(reader.texts).to_have_count(2)
+    await reader.page.mouse.down(click_count=2)
+    await reader.page.mouse.up(click_count=2)
+    await reader.say("done")
+    await expect(reader.texts).to_have_text(["List", "delete 2", "done"])
+
+
+CONTRAST = """element => {
+    const pixel = new OffscreenCanvas(1, 1).getContext("2d");
+    const paint = (colour) => {
+        pixel.fillStyle = colour;
+        pixel.fillRect(0, 0, 1, 1);
+        const [r, g, b] = [...pixel.getImageData(0, 0, 1, 1).data].map((each) => (each / 255) ** 2.2);
+        return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+    };
+    const behind = (each) => {
+        if (each.parentElement) behind(each.parentElement);
+        return paint(getComputedStyle(each).backgroundColor);
+    };
+    const [paper, ink] = [behind(element), paint(getComputedStyle(element).color)];
+    return Math.max(paper, ink) / Math.min(paper, ink);
+}"""
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+async def test_a_forms_own_colours_can_be_read_in_each_theme(hub, visit, theme):
+    nestings = [
+        ("background:#fff", "color:#000"),
+        ("background:#111", "color:white"),
+        ("color:#222", "background:#eee"),
+        ("background:white", ""),
+        ("background:navy", ""),
+        ("color:#000", "color:#000"),
+        ("", "color:#fff"),
+    ]
+    html = "".join(f'<div style="{outer}"><p style="{inner}">Sample</p></div>' for outer, inner in nestings)
+    await post_form(await hub.connect("bot-forms"), "Colours", html)
+    samples = (await (await visit(color_scheme=theme)).sign_in(hub, "reader")).page.get_by_text("Sample")
+    await expect(samples).to_have_count(len(nestings))
+    for nesting, sample in zip(nestings, await samples.all(), strict=True):
+        assert await sample.evaluate(CONTRAST) > 3, nesting

@@ -107,9 +107,9 @@ async def test_an_answer_to_a_form_that_was_removed_meanwhile_is_refused_in_sigh
 async def test_a_removed_answer(hub, reader, is_away):
     await post_form(await hub.connect("bot-forms"), "Poll", '<input name="a" value="mine"><button>Vote</button>')
     await reader.button("Vote").click()
-    await expect(reader.page.locator(".answered")).to_contain_text("mine")
+    await expect(reader.page.locator(".answer-state")).to_contain_text("mine")
     await happen(hub, is_away, removal(hub.records()[-1]["id"]))
-    await expect(reader.page.locator(".answered")).to_have_count(0)
+    await expect(reader.page.locator(".answer-state")).to_have_count(0)
 
 
 async def test_the_question_before_a_button_posts_goes_with_its_form(hub, visit):

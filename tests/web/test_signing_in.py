@@ -136,3 +136,11 @@ async def test_notification_preferences_are_saved_and_shown_again(hub, visit):
     await person.open_from_account_menu("Notifications")
     await expect(person.dialog.get_by_label("Topic")).to_have_value("my-topic")
     await expect(person.dialog.get_by_label("Send me pushes")).to_be_checked()
+
+
+async def test_a_tab_that_is_ended_for_being_one_too_many_stays_signed_in(hub, reader):
+    for _ in range(256):
+        await hub.connect("user-reader")
+    await expect(reader.news).to_contain_text("Reload this tab")
+    await reader.page.reload()
+    await expect(reader.composer).to_be_visible()

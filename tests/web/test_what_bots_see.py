@@ -8,8 +8,8 @@ from tests.web.visits import label, post, post_form, post_many
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 
-def rpc(kind, content, name, request_id, **fields):
-    labels = [["bot-math", name, "1.0.0", {"request_id": request_id}]]
+def rpc(kind, content, name, request_id, error=None, **fields):
+    labels = [["bot-math", name, "1.0.0", {"request_id": request_id, "error": error}]]
     return {"type": f"rpc_{kind}", "content": content, "labels": labels, **fields}
 
 
@@ -68,6 +68,21 @@ async def test_the_inspector_shows_calls_and_does_not_change_their_outcome(hub, 
     await expect(calls.first).to_contain_text("forty-two")
     await expect(calls.first.locator(".latency")).to_contain_text("s")
     await expect(calls.first).not_to_contain_text("no answer yet")
+
+
+async def test_the_inspector_marks_failed_calls_and_those_that_nothing_offers(hub, reader):
+    caller, math = await hub.connect("bot-caller"), await hub.connect("bot-math")
+    await math.do("register_bot", {"description": "Sums", "services": [{"name": "math"}]})
+    await expect(reader.panel).to_contain_text("Sums")
+    await caller.do("message", rpc("request", "divide 1 0", "service:math", "r1"))
+    await caller.do("message", rpc("request", "add 1 1", "service:maths", "r2"))
+    await reader.button("Inspector").click()
+    calls = reader.panel.get_by_role("list", name="Calls").get_by_role("listitem")
+    await expect(calls.first).to_contain_text("No connected bot says that it offers this service.")
+    await expect(calls.last).not_to_contain_text("No connected bot")
+    await math.do("message", rpc("response", "by zero", "service:math-response", "r1", error="ZeroDivisionError"))
+    await expect(calls.last).to_contain_text("failed in")
+    await expect(calls.last).to_contain_text("ZeroDivisionErrorby zero")
 
 
 async def test_a_predicate_is_tried_on_history(hub, reader):

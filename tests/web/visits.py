@@ -53,11 +53,18 @@ async def post_many(wire, contents, **fields):
     return [(await ack)["id"] for ack in acks]
 
 
-async def post_form(wire, content, html=None, to=None, **handling):
-    answer = ["bot-forms", "answer", "1.0.0"]
-    handling = {"answer_label": answer, **({"form": html} if html else {}), **handling}
-    labels = [["meadows", "interactive-form", "1.0.0"], answer]
-    return await post(wire, content, to=to, labels=labels, metadata={"meadows": {"form_handling": handling}})
+ANSWER_LABEL = ["bot-forms", "answer", "1.0.0"]
+
+
+def form_metadata(html, **handling):
+    return {
+        "meadows": {"form_handling": {"answer_label": ANSWER_LABEL, **({"form": html} if html else {}), **handling}}
+    }
+
+
+async def post_form(wire, content, html=None, to=None, group_id="general", **handling):
+    labels = [["meadows", "interactive-form", "1.0.0"], ANSWER_LABEL]
+    return await post(wire, content, to=to, group_id=group_id, labels=labels, metadata=form_metadata(html, **handling))
 
 
 async def label(wire, message_id, origin, name, metadata=None):

@@ -8,7 +8,14 @@ export const MEMBERS_LISTED = 200;
 
 const CHAT_TYPES = ["user", "bot", "webhook", "system"] as const;
 const MESSAGE_TYPES = [...CHAT_TYPES, "reaction", "rpc_request", "rpc_response", "form_submission"] as const;
-const EVENTS = ["label_assigned", "message_removed", "reaction_removed"] as const;
+const EVENTS = [
+  "label_assigned",
+  "message_removed",
+  "reaction_removed",
+  "message_edited",
+  "form_closed",
+  "form_result",
+] as const;
 
 export type Fields = Record<string, unknown>;
 
@@ -56,6 +63,22 @@ export interface Message {
   emoji?: string;
   target_message_id?: string;
   cause_seq?: number;
+  edited_at?: string;
+  /** Of a form. */
+  closed?: boolean;
+  answer?: Answer;
+}
+
+/** The user's latest answer to a form, and what the form's sender made of it. */
+export interface Answer {
+  id: string;
+  response: Fields;
+  /** The key of an error is its field's name, or empty for the whole form. */
+  result?: { errors?: Record<string, string> };
+}
+
+export interface Edit extends Position, Pick<Message, "user_id" | "content" | "metadata"> {
+  message_id: string;
 }
 
 export type LogRecord =
@@ -63,6 +86,9 @@ export type LogRecord =
   | (Position &
       (
         | { event: "label_assigned"; target_msg_id: string; applied_by: string; labels: Label[] }
+        | ({ event: "message_edited" } & Edit)
+        | { event: "form_closed"; message_id: string; closed_by: string }
+        | { event: "form_result"; submission_id: string; user_id: string; errors?: Record<string, string> }
         | { event: "message_removed"; message_id: string; removed_by?: string }
         | { event: "reaction_removed"; reaction_id: string; target_message_id: string; emoji: string; user_id: string }
       ));
@@ -130,7 +156,8 @@ export interface Invitation {
 export interface Bot {
   name: string;
   description: string;
-  commands: { name: string; description: string }[];
+  commands: { name: string; description: string; schema?: { required?: string[] } | null }[];
+  services?: { name: string }[];
 }
 
 export interface Identity extends Person {
@@ -157,6 +184,21 @@ export interface Frames {
   auth_error: { code: string; error: string };
   message: Message;
   message_removed: Position & { message_id: string; group_id: string };
+  message_edited: Edit & { group_id: string };
+  message_streaming: Pick<Message, "id" | "group_id" | "user_id" | "username" | "bot_name" | "to"> & {
+    text: string;
+    /** The code points before this piece. */
+    offset: number;
+  };
+  stream_broken: { id: string };
+  form_closed: Position & { message_id: string; group_id: string; closed_by: string };
+  form_result: { message_id: string };
+  bot_status: {
+    bot_name: string;
+    message_id: string;
+    status: "away" | "held" | "delivered" | "dropped" | "refused";
+    message: string;
+  };
   reaction_added: Message;
   reaction_toggled: Message;
   reaction_removed: Message;
@@ -196,7 +238,13 @@ export const asRemoved = (message: Message): Message => ({
   labels: message.labels?.map(([origin, label, semver]) => [origin, label, semver]),
   metadata: undefined,
   quoted_message: undefined,
+  answer: undefined,
 });
+
+export const asEdited = (message: Message, edit: Edit): Message =>
+  message.removed
+    ? message
+    : { ...message, content: edit.content, metadata: edit.metadata ?? message.metadata, edited_at: edit.timestamp };
 
 export const isBot = (userId: string): boolean => userId.startsWith("bot-");
 

@@ -1,5 +1,5 @@
-// A bot's form HTML, made safe to show in the page, and the answers read back out of it.
-import type { Fields } from "../protocol";
+// A bot's form HTML, made safe to show in the page.
+import { NAME_PREFIX } from "./form-fields";
 import { restyle } from "./form-styles";
 import { TEXT_TAGS, sanitize } from "./sanitize";
 
@@ -16,40 +16,22 @@ const ATTRIBUTES = [
   ..."href align colspan rowspan start open title style aria-label data-action".split(" "),
 ];
 
-// A field named "submit" or "parentNode" would otherwise shadow that property of its form.
-const NAME_PREFIX = "field:";
-
-let formCount = 0;
-
-export function renderForm(html: string): Node[] {
+/** The `formId` keeps this form's ids apart from the page's and from other forms'. */
+export function renderForm(html: string, formId: string): Node[] {
   const fragment = sanitize(html, TAGS, ATTRIBUTES);
-  const idPrefix = `form-${++formCount}:`;
+  const idPrefix = `form-${formId}:`;
   // Last first, so that a form's fields have been renamed by the time that we touch the form.
   for (const element of [...fragment.querySelectorAll<HTMLElement>("*")].reverse()) {
     prefix(element, "name", NAME_PREFIX);
     for (const attribute of ["id", "for", "list"]) prefix(element, attribute, idPrefix);
-    if (element.hasAttribute("style")) restyle(element);
     if (element instanceof HTMLInputElement) tame(element);
     if (element.hasAttribute("data-action")) announceAction(element);
   }
+  fragment.querySelectorAll<HTMLElement>("[style]").forEach(restyle);
   if (fragment.querySelector("form")) return [...fragment.childNodes];
   const form = document.createElement("form");
   form.append(fragment);
   return [form];
-}
-
-/** A name that can be given several values (check boxes, a multiple select) always gives a list. */
-export function answersOf(form: HTMLFormElement, submitter: HTMLElement | null): Fields {
-  const data = new FormData(form, submitter);
-  const listed = [...form.querySelectorAll<HTMLInputElement>("input[type=checkbox], select[multiple]")];
-  const isList = (name: string) => {
-    const controls = listed.filter((control) => control.name === name);
-    return data.getAll(name).length > 1 || controls.length > 1 || controls[0]?.multiple;
-  };
-  const names = [...new Set(data.keys())];
-  return Object.fromEntries(
-    names.map((name) => [name.slice(NAME_PREFIX.length), isList(name) ? data.getAll(name) : data.get(name)]),
-  );
 }
 
 function prefix(element: Element, attribute: string, text: string): void {

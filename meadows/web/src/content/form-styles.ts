@@ -3,7 +3,13 @@
 const LAYOUT =
   /^(border-(collapse|spacing|(top|right|bottom|left)-(width|style|color|left-radius|right-radius))|(padding|margin)-(top|right|bottom|left)|(min-|max-)?(width|height)|display|flex-\w+|grid-template-columns|(row|column)-gap|align-items|justify-content|text-align|text-decoration-line|vertical-align|font-(size|style|weight)|white-space-collapse|text-wrap-mode|list-style-type)$/;
 const RISKY_VALUE = /(url|var|calc|env|attr)\(|(^|\s)-[\d.]/i;
+const OPAQUE_FROM = 128;
+const LIGHT_FROM = 140;
 
+/** The elements that have a background of their own. */
+const painted = new WeakSet<Element>();
+
+/** An element's ancestors must be restyled before it. */
 export function restyle(element: HTMLElement): void {
   // The page's policy ignores style attributes, but not styles set from here.
   const wanted = document.createElement("div").style;
@@ -15,8 +21,31 @@ export function restyle(element: HTMLElement): void {
   };
   for (const property of wanted) if (LAYOUT.test(property)) element.style.setProperty(property, valueOf(property));
 
-  // One colour without the other was chosen for one theme, so it is blended with the theme's own.
   const [ink, paper] = [valueOf("color"), valueOf("background-color")];
-  if (ink) element.style.color = paper ? ink : `color-mix(in srgb, ${ink} 50%, currentColor)`;
-  if (paper) element.style.backgroundColor = ink ? paper : `color-mix(in srgb, ${paper} 35%, transparent)`;
+  const scheme = paper && schemeOn(paper);
+  element.style.backgroundColor = paper;
+  if (scheme) {
+    // Text, links and controls on it then take the colours of the theme that suits it.
+    painted.add(element);
+    Object.assign(element.style, { colorScheme: scheme, color: "var(--ink)" });
+  }
+  // A colour on the page's own background was chosen for one theme, so it is blended with the theme's.
+  if (ink) element.style.color = isOnPaint(element) ? ink : `color-mix(in srgb, ${ink} 45%, var(--ink))`;
+}
+
+const isOnPaint = (element: Element | null): boolean =>
+  !!element && (painted.has(element) || isOnPaint(element.parentElement));
+
+let pixel: OffscreenCanvasRenderingContext2D | undefined;
+
+/** Nothing, if the page shows through this colour. A canvas reads every way of writing one. */
+function schemeOn(colour: string): "light" | "dark" | undefined {
+  pixel ??= new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true })!;
+  pixel.clearRect(0, 0, 1, 1);
+  pixel.fillStyle = "transparent";
+  pixel.fillStyle = colour;
+  pixel.fillRect(0, 0, 1, 1);
+  const [red = 0, green = 0, blue = 0, alpha = 0] = pixel.getImageData(0, 0, 1, 1).data;
+  if (alpha < OPAQUE_FROM) return undefined;
+  return 0.3 * red + 0.59 * green + 0.11 * blue < LIGHT_FROM ? "dark" : "light";
 }

@@ -1,9 +1,10 @@
 // RPC calls as they happen, for the inspector.
 import { signal } from "@preact/signals";
+import { valueText } from "../content/text";
 import { millisecondsBetween } from "../content/time";
 import * as hub from "../hub";
 import { type LogRecord, type Message, asRemoved, labelsOn } from "../protocol";
-import { onLost } from "./directory";
+import { bots, onLost } from "./directory";
 import { oncePerPaint } from "./painting";
 import { watchRemovals } from "./removals";
 
@@ -14,6 +15,8 @@ export interface Call {
   request: Message;
   service: string;
   response?: Message;
+  /** The name of the error, if the service answered with one. */
+  error?: string;
   latencyMs?: number;
 }
 
@@ -32,6 +35,10 @@ function trimmed(): Call[] {
   return all;
 }
 
+/** By what the connected bots say of themselves. One that lists no services may still answer. */
+export const isOffered = (service: string): boolean =>
+  bots.value.some((bot) => bot.services?.some(({ name }) => [name, `service:${name}`].includes(service)));
+
 function addToCalls(record: LogRecord): void {
   if (record.event) return;
   if (record.type === "rpc_request" && !byRequest.has(record.id)) {
@@ -44,7 +51,13 @@ function addToCalls(record: LogRecord): void {
     const call = byRequest.get(record.reply_to ?? "");
     if (!call || call.response) return;
     const latencyMs = millisecondsBetween(call.request.timestamp, record.timestamp);
-    byRequest.set(call.request.id, { ...call, response: record, latencyMs });
+    const error = labelsOn(record).find((label) => label.metadata?.error)?.metadata?.error;
+    byRequest.set(call.request.id, {
+      ...call,
+      response: record,
+      latencyMs,
+      error: error ? valueText(error) : undefined,
+    });
     publish();
   }
 }
@@ -55,7 +68,8 @@ watchRemovals(
   (messageId) => {
     for (const [id, call] of byRequest) {
       if (id === messageId) byRequest.set(id, { ...call, request: asRemoved(call.request) });
-      else if (call.response?.id === messageId) byRequest.set(id, { ...call, response: asRemoved(call.response) });
+      else if (call.response?.id === messageId)
+        byRequest.set(id, { ...call, response: asRemoved(call.response), error: call.error && "error" });
     }
     publish();
   },

@@ -4,6 +4,7 @@ import * as hub from "../hub";
 import { type LogRecord, isChat } from "../protocol";
 import { join, joined, onLost, readable } from "./directory";
 import { place } from "./navigation";
+import { reportFailure } from "./notice";
 import { Timeline } from "./timeline";
 
 const SUBSCRIPTION = "page-labels";
@@ -31,6 +32,12 @@ effect(() => {
   return () => open.detach();
 });
 
+/** Joins the open group first if need be, since only a member hears the reply to what they do. */
+export function asMember(act: () => void): void {
+  if (isMember.value) act();
+  else join(timeline.value.groupId).then(act, reportFailure);
+}
+
 function receive(groupId: string, record: LogRecord): void {
   if (groupId === timeline.value.groupId) timeline.value.receive(record);
 }
@@ -56,6 +63,11 @@ for (const event of ["reaction_added", "reaction_toggled", "reaction_removed"] a
 }
 
 hub.on("message_removed", (frame) => timeline.value.receive({ ...frame, event: "message_removed" }));
+hub.on("message_edited", (frame) => timeline.value.receive({ ...frame, event: "message_edited" }));
+hub.on("form_closed", (frame) => receive(frame.group_id, { ...frame, event: "form_closed" }));
+
+// The answer may have been given in another browser, so the frame alone is not enough.
+hub.on("form_result", (frame) => void timeline.value.refresh(frame.message_id));
 
 hub.on("label_assigned", (frame) => {
   if (frame.subscription_name !== SUBSCRIPTION || frame.address) return;

@@ -1,7 +1,7 @@
 // What is being written in each group, and for whom. It is kept while the user looks at another group or reloads.
 import { type Signal, batch, effect, signal } from "@preact/signals";
 import * as hub from "../hub";
-import { type Message, asRemoved } from "../protocol";
+import { type Message, asEdited, asRemoved } from "../protocol";
 import { othersSeeing } from "./audience";
 import { onLost, readable } from "./directory";
 import { watchRemovals } from "./removals";
@@ -18,6 +18,9 @@ export interface Draft {
 type Saved = [groupId: string, text: string, to: string[] | null];
 
 const drafts = new Map<string, Draft>();
+
+/** The user's own message that is being changed, and its new text so far. */
+export const editing = signal<{ id: string; text: Signal<string> } | null>(null);
 
 /** Rises when something asks for the cursor to go to the composer. */
 export const focusRequests = signal(0);
@@ -68,6 +71,11 @@ watchRemovals(
     }
   },
 );
+
+hub.on("message_edited", (edit) => {
+  const replyingTo = drafts.get(edit.group_id)?.replyingTo;
+  if (replyingTo?.value?.id === edit.message_id) replyingTo.value = asEdited(replyingTo.value, edit);
+});
 
 onLost((groupId) => drafts.delete(groupId) && save());
 

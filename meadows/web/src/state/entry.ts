@@ -1,5 +1,15 @@
 import { type Signal, signal } from "@preact/signals";
-import { type Label, type Message, asRemoved, formHandling, identityOf, isFormLabel, labelsOn } from "../protocol";
+import {
+  type Edit,
+  type Label,
+  type Message,
+  asEdited,
+  asRemoved,
+  formHandling,
+  identityOf,
+  isFormLabel,
+  labelsOn,
+} from "../protocol";
 
 export interface AppliedLabel extends Label {
   appliedBy: string;
@@ -44,6 +54,18 @@ export class Entry {
     if (id === removedId) this.current.value = asRemoved(this.message);
     else if (quote?.id === removedId)
       this.current.value = { ...this.message, quoted_message: { ...quote, content: "", removed: true } };
+  }
+
+  /** Takes the new text, whether it is this message's or that of the one it quotes. */
+  edit(edit: Edit): void {
+    const { id, quoted_message: quote } = this.message;
+    if (id === edit.message_id) this.current.value = asEdited(this.message, edit);
+    else if (quote?.id === edit.message_id && !quote.removed)
+      this.current.value = { ...this.message, quoted_message: { ...quote, content: edit.content } };
+  }
+
+  close(): void {
+    this.current.value = { ...this.message, closed: true };
   }
 
   /** A form's own labels say how to show and answer it. They are not facts about it, and are left out. */

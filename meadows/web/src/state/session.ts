@@ -6,6 +6,8 @@ import { type Identity, isBot } from "../protocol";
 import { notice } from "./notice";
 import { forgetTab, recall, remember } from "./storage";
 
+const FAULTS_OF_A_TOKEN = ["invalid_token", "token_expired", "token_revoked", "name_taken"];
+
 /** What a tab tells itself across the reload that ends a session. */
 interface Handover {
   link?: string;
@@ -117,7 +119,12 @@ hub.on("authenticated", (identity) => {
 });
 
 hub.on("auth_error", ({ code, error }) => {
-  if (code === "auth_timeout") return;
+  if (code === "too_many_connections") {
+    // Connecting again would end another tab's connection, and so on round.
+    hub.disconnect();
+    notice.value = `${error} Reload this tab to use it again.`;
+  }
+  if (!FAULTS_OF_A_TOKEN.includes(code)) return;
   const [refused, ...others] = candidates;
   const wasStored = refused === stored;
   if (refused === recall("token")) remember("token", (stored = null));

@@ -41,7 +41,7 @@ export class Timeline {
     return this.byId.get(id);
   }
 
-  /** Takes a live record of this group, or a removal in any group, since that message may be quoted here. */
+  /** Takes a live record of this group, or a removal or an edit in any group, since that message may be quoted here. */
   receive(record: LogRecord): void {
     if (this.readsDue) return void this.waitingForReads.push(record);
     if (!isChat(record)) return this.annotate(record);
@@ -76,6 +76,11 @@ export class Timeline {
     if (this.readsDue || this.entries.some(quotesElsewhere)) this.inTurn(() => this.readAgain(this.entries));
   }
 
+  /** Reads a form again, for the user's answer and its result. */
+  refresh(id: string): Promise<void> {
+    return this.inTurn(() => this.readAgain([this.find(id) ?? []].flat()));
+  }
+
   showLatest(): void {
     this.target.value = null;
     if (this.hasNewer) this.inTurn(() => this.readLatest());
@@ -102,12 +107,13 @@ export class Timeline {
     if (!this.readsDue && this.hasNewer) this.inTurn(() => this.readNewer());
   }
 
-  private inTurn(read: () => Promise<void>): void {
+  private inTurn(read: () => Promise<void>): Promise<void> {
     this.readsDue++;
     this.reads = this.reads.then(read).then(
       () => this.finishRead(""),
       (problem) => this.finishRead(hub.isOffline(problem) ? "" : hub.reasonOf(problem)),
     );
+    return this.reads;
   }
 
   private finishRead(problem: string): void {
@@ -200,6 +206,12 @@ export class Timeline {
       this.find(record.target_msg_id)?.addLabels(record.labels, record.applied_by);
     } else if (record.event === "message_removed") {
       for (const entry of this.byId.values()) entry.dropTextOf(record.message_id);
+      const answered = this.entries.find(({ message }) => message.answer?.id === record.message_id);
+      if (answered) void this.refresh(answered.message.id);
+    } else if (record.event === "message_edited") {
+      for (const entry of this.byId.values()) entry.edit(record);
+    } else if (record.event === "form_closed") {
+      this.find(record.message_id)?.close();
     } else if (record.event === "reaction_removed") {
       this.find(record.target_message_id)?.takeBackReaction(record.reaction_id);
     } else if (!record.event && record.type === "reaction") {

@@ -13,8 +13,9 @@ export interface Step {
 
 function parentOf(record: LogRecord): string | undefined {
   if (record.event === "label_assigned") return record.target_msg_id;
-  if (record.event === "message_removed") return record.message_id;
-  if (record.event) return record.target_message_id;
+  if (record.event === "reaction_removed") return record.target_message_id;
+  if (record.event === "form_result") return record.submission_id;
+  if (record.event) return record.message_id;
   return record.reply_to ?? record.target_message_id ?? record.quoted_message?.id;
 }
 
@@ -62,10 +63,11 @@ export function watchTrace(
   }
 
   const envelopes = ["message", "reaction_added", "reaction_toggled", "reaction_removed"] as const;
+  const changes = ["message_removed", "message_edited", "form_closed", "form_result"] as const;
   const listeners = [
     ...envelopes.map((event) => hub.on(event, (record) => concerns(parentOf(record)))),
     hub.on("label_assigned", (frame) => concerns(frame.applied_by === "server" ? undefined : frame.target_msg_id)),
-    hub.on("message_removed", (frame) => concerns(frame.message_id)),
+    ...changes.map((event) => hub.on(event, (frame) => concerns(frame.message_id))),
     onLost((lost) => void (lost === groupId && refresh())),
     hub.onReady(begin),
   ];

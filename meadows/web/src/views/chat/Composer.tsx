@@ -15,8 +15,7 @@ import { Icon, IconButton } from "../parts/Icon";
 import { show } from "../parts/Overlay";
 import { useCompletions } from "./Completions";
 import { EmojiPicker } from "./EmojiPicker";
-
-const touchOnly = matchMedia("(hover: none)");
+import { isSendKey, touchOnly, useFittedHeight } from "./text-box";
 
 export function Composer({ group }: { group: Group }) {
   const { text, replyingTo, to } = draftFor(group.id);
@@ -30,13 +29,7 @@ export function Composer({ group }: { group: Group }) {
     if (!touchOnly.matches || focusRequests.value > requestsAtStart) box.current!.focus();
   }, [focusRequests.value]);
 
-  useLayoutEffect(() => {
-    const { style, parentElement } = box.current!;
-    parentElement!.style.minHeight = style.height; // Otherwise the history stretches while we measure.
-    style.height = "auto";
-    style.height = `${box.current!.scrollHeight}px`;
-    parentElement!.style.minHeight = "";
-  }, [text.value]);
+  useFittedHeight(box, text.value);
 
   function changed() {
     text.value = box.current!.value;
@@ -68,7 +61,7 @@ export function Composer({ group }: { group: Group }) {
     if (event.key === "Escape") replyingTo.value = null;
     else if (event.key === "ArrowUp" && !text.value)
       document.querySelector<HTMLElement>(".rows > [data-id][tabindex='0']")?.focus();
-    else if (event.key === "Enter" && !event.shiftKey && !touchOnly.matches) submit();
+    else if (isSendKey(event)) submit();
     else return;
     event.preventDefault();
   }

@@ -8,11 +8,11 @@ const FOLD_CHARS = 2_500;
 const FOLD_LINES = 30;
 
 /** A long message is folded, and costs no more than its beginning until it is opened. */
-export function Markdown({ content }: { content: string }) {
+export function Markdown({ content, whole }: { content: string; whole?: boolean }) {
   const [box, opened] = [useRef<HTMLDivElement>(null), useSignal(false)];
   const beginning = useMemo(() => content.slice(0, FOLD_CHARS).split("\n", FOLD_LINES).join("\n"), [content]);
-  const isLong = beginning.length < content.trimEnd().length;
-  const shown = opened.value ? content : beginning;
+  const isLong = !whole && beginning.length < content.trimEnd().length;
+  const shown = whole || opened.value ? content : beginning;
   useLayoutEffect(() => box.current!.replaceChildren(renderMarkdown(shown, handleOf(me.peek()!.user_id))), [shown]);
   return (
     <>

@@ -1,8 +1,9 @@
-import { Ellipsis, Eraser, Lock, Reply, SmilePlus, Trash2, Workflow } from "lucide";
+import { signal } from "@preact/signals";
+import { ClipboardX, Ellipsis, Eraser, Lock, Pencil, Reply, SmilePlus, Trash2, Workflow } from "lucide";
 import { call } from "../../hub";
 import { isMember } from "../../state/conversation";
 import { groups } from "../../state/directory";
-import { replyTo } from "../../state/drafts";
+import { editing, replyTo } from "../../state/drafts";
 import type { Entry } from "../../state/entry";
 import { panel } from "../../state/navigation";
 import { isMe, may } from "../../state/session";
@@ -32,6 +33,13 @@ export function MessageActions({ entry }: { entry: Entry }) {
     <div class="actions" role="group" aria-label="Message actions">
       {canAct && <IconButton icon={SmilePlus} label="React" onClick={pickEmoji} />}
       {canAct && <IconButton icon={Reply} label="Reply" onClick={() => replyTo(message)} />}
+      {canAct && isMe(message.user_id) && (
+        <IconButton
+          icon={Pencil}
+          label="Edit"
+          onClick={() => (editing.value = { id: message.id, text: signal(message.content) })}
+        />
+      )}
       <IconButton
         icon={Workflow}
         label="Trace"
@@ -40,7 +48,7 @@ export function MessageActions({ entry }: { entry: Entry }) {
       {!message.removed && (isMe(message.user_id) || may("moderate")) && (
         <IconButton icon={Trash2} label="Remove" class="danger" onClick={confirmRemoving} />
       )}
-      {(canWhisper(entry) || may("moderate")) && (
+      {(canWhisper(entry) || canClose(entry) || may("moderate")) && (
         <IconButton icon={Ellipsis} label="More" onClick={(button) => show(<More anchor={button} entry={entry} />)} />
       )}
     </div>
@@ -50,13 +58,23 @@ export function MessageActions({ entry }: { entry: Entry }) {
 const canWhisper = ({ message }: Entry) =>
   isMember.value && !message.removed && !isMe(message.user_id) && !groups.value.get(message.group_id)?.direct;
 
+const canClose = ({ message, isForm }: Entry) =>
+  isForm && !message.removed && !message.closed && (isMe(message.user_id) || may("moderate"));
+
 function More({ anchor, entry }: { anchor: Element; entry: Entry }) {
   const { message } = entry;
+  const confirmClosing = () =>
+    show(
+      <Confirm title="Close this form?" action="Close form" work={() => call("close_form", { message_id: message.id })}>
+        It takes no more answers, and cannot be opened again. Those given so far stand.
+      </Confirm>,
+    );
   return (
     <Popup anchor={anchor} label="More actions">
       {canWhisper(entry) && (
         <MenuItem icon={Lock} label="Reply privately" onChoose={() => replyTo(message, [message.user_id])} />
       )}
+      {canClose(entry) && <MenuItem icon={ClipboardX} label="Close form" onChoose={confirmClosing} />}
       {may("moderate") && !message.removed && entry.reactions.size > 0 && (
         <MenuItem icon={SmilePlus} label="Remove reactions" onChoose={() => show(<RemoveReactions entry={entry} />)} />
       )}

@@ -2,10 +2,11 @@ import { useSignalEffect } from "@preact/signals";
 import { ArrowDown } from "lucide";
 import { useMemo } from "preact/hooks";
 import { dayName, sameDay } from "../../content/time";
-import type { Group, Message } from "../../protocol";
+import { type Group, type Message, isBot } from "../../protocol";
 import { titleOf } from "../../state/directory";
 import { outbox } from "../../state/outbox";
 import { me } from "../../state/session";
+import { streams } from "../../state/streams";
 import type { Timeline } from "../../state/timeline";
 import { isAfter, readThrough, unread, watchEnd } from "../../state/unread";
 import { pageVisible } from "../../state/visibility";
@@ -14,6 +15,7 @@ import { Icon } from "../parts/Icon";
 import { Beginning } from "./Beginning";
 import { MessageRow } from "./MessageRow";
 import { PendingRow } from "./PendingRow";
+import { StreamRow } from "./StreamRow";
 import { useScrolling } from "./useScrolling";
 
 const RUN_MS = 5 * 60_000;
@@ -25,6 +27,12 @@ export function MessageList({ timeline, group }: { timeline: Timeline; group: Gr
   const newAfter = useMemo(() => (unread.peek().has(group.id) ? readThrough(group.id) : null), [timeline]);
   const firstNew = newAfter && entries.find(({ message }) => isAfter(message, newAfter) && !isMine(message));
   const pending = outbox.value.filter((each) => each.groupId === group.id && !timeline.find(each.id));
+  const unfinished = Map.groupBy(
+    streams.value.filter((stream) => stream.groupId === group.id),
+    (stream) => stream.before.value,
+  );
+  const streamsBefore = (id: string) =>
+    unfinished.get(id)?.map((each) => <StreamRow key={`stream ${each.id}`} stream={each} />) ?? [];
 
   useSignalEffect(() => {
     const { entries, loaded } = timeline.shown.value;
@@ -41,23 +49,34 @@ export function MessageList({ timeline, group }: { timeline: Timeline; group: Gr
           aria-live={following ? "polite" : "off"}
           aria-busy={!loaded}
         >
-          {loaded && (hasOlder ? <p class="loading">Loading older messages…</p> : <Beginning group={group} />)}
-          {entries.map((entry, at) => {
+          {loaded &&
+            (hasOlder ? (
+              <p class="loading">Loading older messages…</p>
+            ) : (
+              <Beginning
+                group={group}
+                isQuiet={!pending.length && entries.every(({ message }) => isBot(message.user_id))}
+              />
+            ))}
+          {entries.flatMap((entry, at) => {
             const previous = entries[at - 1]?.message;
             const newDay = !previous || !sameDay(previous.timestamp, entry.message.timestamp);
             const startsNew = entry === firstNew && (at > 0 || !hasOlder);
-            return (
+            const broken = streamsBefore(entry.message.id);
+            return [
+              ...broken,
               <MessageRow
                 key={entry.message.id}
                 entry={entry}
                 day={newDay ? dayName(entry.message.timestamp) : ""}
                 startsNew={startsNew}
-                continues={!newDay && !startsNew && continues(previous, entry.message)}
+                continues={!newDay && !startsNew && !broken.length && continues(previous, entry.message)}
                 isLast={at === entries.length - 1}
-              />
-            );
+              />,
+            ];
           })}
           {hasNewer && <p class="loading">Loading newer messages…</p>}
+          {!hasNewer && streamsBefore("")}
           {pending.map((outgoing, at) => (
             <PendingRow
               key={outgoing.id}

@@ -6,11 +6,15 @@ import { clockTime, fullTime } from "../../content/time";
 import { isSafeLink } from "../../content/sanitize";
 import { tell } from "../../hub";
 import { type Message, type Quote, isBot, senderOf } from "../../protocol";
+import { unsent } from "../../state/answers";
 import { othersSeeing } from "../../state/audience";
 import { timeline } from "../../state/conversation";
+import { editing } from "../../state/drafts";
 import type { Entry } from "../../state/entry";
 import { linkTo } from "../../state/navigation";
 import { labelsShown } from "../../state/preferences";
+import { isMe } from "../../state/session";
+import { wasStreamed } from "../../state/streams";
 import { concernsMe } from "../../state/unread";
 import { PrivateNote } from "../parts/audience";
 import { Avatar } from "../parts/Avatar";
@@ -20,6 +24,8 @@ import { Labels } from "../parts/Labels";
 import { Name } from "../parts/Name";
 import { showProfile } from "../parts/Profile";
 import { BotForm } from "./BotForm";
+import { BotStatus } from "./BotStatus";
+import { Editor } from "./Editor";
 import { Markdown } from "./Markdown";
 import { MessageActions } from "./MessageActions";
 import { Reactions } from "./Reactions";
@@ -39,6 +45,7 @@ export function MessageRow({ entry, day, startsNew, continues, isLast }: Props) 
   // Actions are built only for the row in use: a busy group would spend most of its time on them.
   const [hovered, focused] = [useSignal(false), useSignal(false)];
   const isTarget = useComputed(() => timeline.value.target.value?.id === message.id).value;
+  const newText = useComputed(() => editing.value?.id === message.id && editing.value.text).value;
   const forMe = useMemo(() => concernsMe(message), [message]);
   const { removed } = message;
   const [labels, reactions] = useMemo(
@@ -52,6 +59,12 @@ export function MessageRow({ entry, day, startsNew, continues, isLast }: Props) 
     isTarget && "target",
     message.to && "private",
   ];
+  // It takes no line of its own, or an edit would move a form's buttons from under the pointer.
+  const edited = message.edited_at && !removed && (
+    <span class="edited" title={fullTime(message.edited_at)}>
+      edited
+    </span>
+  );
 
   function reportLink(event: MouseEvent) {
     const url = (event.target as Element).closest(".markdown a, .bot-form a")?.getAttribute("href");
@@ -78,7 +91,9 @@ export function MessageRow({ entry, day, startsNew, continues, isLast }: Props) 
         onClick={reportLink}
         onAuxClick={reportLink}
       >
-        <div class="gutter">{continues ? <Time message={message} /> : <Avatar userId={message.user_id} />}</div>
+        <div class="gutter">
+          {continues ? edited || <Time message={message} /> : <Avatar userId={message.user_id} />}
+        </div>
         <div class="body">
           <header class={continues ? "unseen" : undefined}>
             <button
@@ -93,6 +108,7 @@ export function MessageRow({ entry, day, startsNew, continues, isLast }: Props) 
               <span class="badge">{message.type === "user" ? "bot" : message.type}</span>
             )}
             {!continues && <Time message={message} />}
+            {!continues && edited}
           </header>
           <PrivateNote to={othersSeeing(message)} />
           {removed ? (
@@ -100,15 +116,21 @@ export function MessageRow({ entry, day, startsNew, continues, isLast }: Props) 
           ) : (
             <>
               {message.quoted_message && <QuoteLine quote={message.quoted_message} />}
-              <Markdown content={message.content} />
+              {newText ? (
+                <Editor message={message} text={newText} />
+              ) : (
+                <Markdown content={message.content} whole={wasStreamed(message.id)} />
+              )}
               {entry.isForm && <BotForm message={message} />}
               {labelsShown.value && labels.length > 0 && <Labels labels={labels} />}
               {reactions.length > 0 && <Reactions entry={entry} standing={reactions} />}
             </>
           )}
+          {isMe(message.user_id) && <BotStatus id={message.id} />}
+          {removed && entry.isForm && <Problem text={unsent.value.get(message.id)?.refusal ?? ""} />}
           <Problem text={entry.notice.value} />
         </div>
-        {(hovered.value || focused.value) && <MessageActions entry={entry} />}
+        {(hovered.value || focused.value) && !newText && <MessageActions entry={entry} />}
       </article>
     </>
   );

@@ -20,7 +20,12 @@ export function PendingRow({ outgoing, continues }: { outgoing: Outgoing; contin
         </header>
         <PrivateNote to={outgoing.to} />
         <Markdown content={outgoing.content} />
-        {!outgoing.refusal && !online.value && <p class="muted small">Waiting for the connection</p>}
+        {!outgoing.refusal &&
+          (online.value ? (
+            <p class="sending">Sending…</p>
+          ) : (
+            <p class="muted small">Not sent yet. Waiting for the connection</p>
+          ))}
         <Problem text={outgoing.refusal ? `Not sent. ${outgoing.refusal}` : ""}>
           <button class="link" onClick={() => send(outgoing)}>
             Try again

@@ -1,22 +1,24 @@
 import { ArrowLeftRight } from "lucide";
 import { useEffect } from "preact/hooks";
-import { excerpt } from "../../content/text";
+import { clipped, excerpt } from "../../content/text";
 import { duration, preciseTime } from "../../content/time";
 import { online } from "../../hub";
 import { authorOf } from "../../protocol";
-import { type Call, calls, watchCalls } from "../../state/calls";
+import { type Call, calls, isOffered, watchCalls } from "../../state/calls";
 import { groups, placeName } from "../../state/directory";
 import { Icon } from "../parts/Icon";
 
 export function Calls({ groupId }: { groupId: string }) {
   useEffect(() => (online.value ? watchCalls(groupId) : undefined), [online.value, groupId]);
   const latencies = calls.value.flatMap((call) => call.latencyMs ?? []).sort((a, b) => a - b);
+  const failed = calls.value.filter((call) => call.error).length;
   return (
     <>
       {calls.value.length ? (
         <>
           <dl class="figures">
             <Figure name="Answered" value={`${latencies.length} of ${calls.value.length}`} />
+            {failed > 0 && <Figure name="Failed" value={String(failed)} />}
             <Figure name="Median" value={latencies.length ? duration(latencies[latencies.length >> 1]!) : "–"} />
             <Figure name="Slowest" value={latencies.length ? duration(latencies.at(-1)!) : "–"} />
           </dl>
@@ -48,14 +50,14 @@ function Figure({ name, value }: { name: string; value: string }) {
   );
 }
 
-function CallCard({ request, response, service, latencyMs }: Call) {
+function CallCard({ request, response, service, latencyMs, error }: Call) {
   const group = groups.value.get(request.group_id);
   return (
     <li class="call">
       <p class="step-heading">
         <bdi class="strong one-line">{service}</bdi>
-        <span class={response ? "latency" : "latency open"}>
-          {latencyMs === undefined ? "no answer yet" : duration(latencyMs)}
+        <span class={error ? "latency failed" : response ? "latency" : "latency open"}>
+          {latencyMs === undefined ? "no answer yet" : `${error ? "failed in " : ""}${duration(latencyMs)}`}
         </span>
       </p>
       <p class="muted small one-line">
@@ -65,9 +67,10 @@ function CallCard({ request, response, service, latencyMs }: Call) {
       <dl class="pairs payload">
         <dt>request</dt>
         <dd>{excerpt(request, 300)}</dd>
-        {response && <dt>response</dt>}
+        {response && <dt>{error ? clipped(error, 40) : "response"}</dt>}
         {response && <dd>{excerpt(response, 300)}</dd>}
       </dl>
+      {!response && !isOffered(service) && <p class="caution">No connected bot says that it offers this service.</p>}
     </li>
   );
 }

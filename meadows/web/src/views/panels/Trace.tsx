@@ -4,8 +4,10 @@ import {
   ArrowUpRight,
   ClipboardCheck,
   ClipboardList,
+  ClipboardX,
   type IconNode,
   MessageSquare,
+  Pencil,
   Reply,
   Smile,
   Tag,
@@ -89,6 +91,7 @@ function Steps({ steps, subject, level }: { steps: Step[]; subject: LogRecord; l
                   </span>
                 </p>
                 {record.event === "label_assigned" && <Labels labels={record.labels} by={record.applied_by} />}
+                {record.event === "form_result" && record.errors && <Pairs fields={record.errors} />}
                 {!record.event && record.type !== "reaction" && <Substance message={record} />}
               </div>
             </div>
@@ -104,6 +107,12 @@ function describe(record: LogRecord): [IconNode, string, string] {
   if (record.event === "label_assigned") return [Tag, nameOf(record.applied_by), "labelled it"];
   if (record.event === "message_removed")
     return [Trash2, record.removed_by ? nameOf(record.removed_by) : "Someone", "removed it"];
+  if (record.event === "message_edited") return [Pencil, nameOf(record.user_id), "edited it"];
+  if (record.event === "form_closed") return [ClipboardX, nameOf(record.closed_by), "closed the form"];
+  if (record.event === "form_result")
+    return record.errors
+      ? [ClipboardX, nameOf(record.user_id), "refused it"]
+      : [ClipboardCheck, nameOf(record.user_id), "accepted it"];
   if (record.event) return [Smile, nameOf(record.user_id), `took back ${record.emoji}`];
   const who = fullName(senderOf(record));
   if (record.type === "reaction") return [Smile, who, `reacted ${record.emoji}`];

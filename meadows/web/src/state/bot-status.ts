@@ -1,0 +1,23 @@
+// Why a bot has not answered one of the user's commands or form answers.
+import { signal } from "@preact/signals";
+import * as hub from "../hub";
+import type { Frames } from "../protocol";
+
+export type BotStatus = Frames["bot_status"];
+
+/** By the id of the command or answer. One answer can be for several bots. */
+export const statuses = signal<ReadonlyMap<string, BotStatus[]>>(new Map());
+
+export const isWaiting = ({ status }: BotStatus): boolean => status === "away" || status === "held";
+
+hub.on("bot_status", (frame) => {
+  const others = (statuses.value.get(frame.message_id) ?? []).filter((each) => each.bot_name !== frame.bot_name);
+  const all = new Map(statuses.value).set(frame.message_id, frame.status === "delivered" ? others : [...others, frame]);
+  if (!all.get(frame.message_id)!.length) all.delete(frame.message_id);
+  statuses.value = all;
+});
+
+// After each sign-in the hub says again what still waits.
+hub.on("authenticated", () => {
+  statuses.value = new Map([...statuses.value].map(([id, all]) => [id, all.filter((each) => !isWaiting(each))]));
+});

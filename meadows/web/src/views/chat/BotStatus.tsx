@@ -1,0 +1,23 @@
+import { useComputed } from "@preact/signals";
+import { Hourglass } from "lucide";
+import { isWaiting, statuses } from "../../state/bot-status";
+import { Problem } from "../parts/forms";
+import { Icon } from "../parts/Icon";
+
+/** The `id` must not change: where it can, give it as the key too. */
+export function BotStatus({ id }: { id: string }) {
+  const all = useComputed(() => statuses.value.get(id)).value;
+  return (
+    <>
+      {all?.map((each) =>
+        isWaiting(each) ? (
+          <p class="caution" role="status">
+            <Icon of={Hourglass} /> <span>{each.message}</span>
+          </p>
+        ) : (
+          <Problem text={each.message} />
+        ),
+      )}
+    </>
+  );
+}

@@ -1,0 +1,109 @@
+import { useComputed, useSignal } from "@preact/signals";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import {
+  type Control,
+  answersOf,
+  clearErrors,
+  disable,
+  fill,
+  hiddenNames,
+  markErrors,
+  valueAt,
+} from "../../content/form-fields";
+import { renderForm } from "../../content/form-html";
+import { redraw } from "../../content/redrawing";
+import type { Message } from "../../protocol";
+import { forgetTyped, noteTyped, sendAnswer, typedInto, unsent } from "../../state/answers";
+import { whoSeesAnswer } from "../../state/audience";
+import { asMember, isMember } from "../../state/conversation";
+import { AnswerState, errorsIn, stageOf } from "./AnswerState";
+import { useFormActions } from "./FormActions";
+
+export function InlineForm({ message, html }: { message: Message; html: string }) {
+  const box = useRef<HTMLDivElement>(null);
+  const drawn = useSignal({ hasActions: false, canBeAnswered: false, hidden: [] as string[], loose: [] as string[] });
+  const reopenedAt = useSignal("");
+  const actions = useFormActions(message);
+  const outgoing = useComputed(() => unsent.value.get(message.id)).value;
+  const { answer, closed } = message;
+  const { hasActions, canBeAnswered, hidden, loose } = drawn.value;
+
+  const stage = stageOf(message, outgoing);
+  const isSettled = stage === "sent" || stage === "accepted";
+  const isReopened = isSettled && reopenedAt.value === answer!.id;
+  // A form with buttons, or one that its sender keeps changing, is used again and again.
+  const staysOpen = hasActions || !!message.edited_at;
+  const isFolded = isSettled && !staysOpen && (closed || (!isReopened && !typedInto(message).size));
+  const kept = outgoing?.fields ?? (isSettled && staysOpen ? undefined : answer?.response);
+  const errors = stage === "refused" ? errorsIn(answer) : {};
+
+  useLayoutEffect(() => {
+    const content = box.current!;
+    clearErrors(content);
+    redraw(content, renderForm(html, message.id));
+    fill(content, typedInto(message), kept);
+    if (closed) disable(content);
+    drawn.value = {
+      hasActions: !!content.querySelector("[data-action]"),
+      canBeAnswered: !!content.querySelector("input:not([type=button]), select, textarea, button:not([type=button])"),
+      hidden: hiddenNames(content),
+      loose: markErrors(content, errors, message.id),
+    };
+  }, [html, kept, stage, closed]);
+
+  useLayoutEffect(() => {
+    if (isFolded && box.current!.contains(document.activeElement))
+      box.current!.closest("article")!.focus({ preventScroll: true });
+  }, [isFolded]);
+
+  function submit(event: SubmitEvent) {
+    event.preventDefault();
+    const fields = answersOf(event.target as HTMLFormElement, event.submitter);
+    const isRepeat = stage === "waiting" && JSON.stringify(fields) === JSON.stringify(answer!.response);
+    if (stage !== "sending" && !isRepeat) asMember(() => sendAnswer(message, fields));
+  }
+
+  function click(event: MouseEvent) {
+    const button = (event.target as Element).closest<HTMLButtonElement>(
+      "button, [type=submit], [type=button], [type=reset]",
+    );
+    // The first click may have moved things, so that the second is on another row's button.
+    if (button && event.detail > 1) return event.preventDefault();
+    if (button?.type === "reset") forgetTyped(message.id);
+    actions.press(event);
+  }
+
+  return (
+    <div class="bot-form" aria-busy={stage === "sending"}>
+      <div
+        class="form-content"
+        ref={box}
+        hidden={isFolded}
+        onSubmit={submit}
+        onClick={click}
+        onInput={(event) => noteTyped(message, ...valueAt(box.current!, event.target as Control))}
+        {...actions.listeners}
+      />
+      {stage && (
+        <AnswerState
+          form={message}
+          stage={stage}
+          problems={outgoing?.refusal ? [outgoing.refusal] : loose}
+          hidden={hidden}
+          reopen={isFolded && !closed ? () => (reopenedAt.value = answer!.id) : undefined}
+        />
+      )}
+      {closed ? (
+        <p class="form-note">This form is closed.</p>
+      ) : (
+        <>
+          {canBeAnswered && !isFolded && <p class="form-note">{whoSeesAnswer(message)}</p>}
+          {hasActions && actions.note}
+          {(canBeAnswered || hasActions) && !isMember.value && (
+            <p class="form-note">Using this form joins you to the group, so that you see what comes of it.</p>
+          )}
+        </>
+      )}
+    </div>
+  );
+}

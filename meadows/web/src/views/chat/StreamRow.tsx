@@ -1,0 +1,34 @@
+import { isBot } from "../../protocol";
+import { othersSeeing } from "../../state/audience";
+import { type Stream, dropStream } from "../../state/streams";
+import { PrivateNote } from "../parts/audience";
+import { Avatar } from "../parts/Avatar";
+import { Problem } from "../parts/forms";
+import { Name } from "../parts/Name";
+import { Markdown } from "./Markdown";
+
+export function StreamRow({ stream }: { stream: Stream }) {
+  const { sender, to } = stream;
+  const broken = stream.broken.value;
+  return (
+    <div class={to ? "message streaming private" : "message streaming"} aria-busy={!broken}>
+      <div class="gutter">
+        <Avatar userId={sender.user_id} />
+      </div>
+      <div class="body">
+        <header>
+          <Name of={sender} />
+          {isBot(sender.user_id) && <span class="badge">bot</span>}
+          {!broken && <span class="time writing">writing…</span>}
+        </header>
+        <PrivateNote to={othersSeeing({ user_id: sender.user_id, to })} />
+        <Markdown content={stream.text.value} whole />
+        <Problem text={broken}>
+          <button class="link" onClick={() => dropStream(stream)}>
+            Dismiss
+          </button>
+        </Problem>
+      </div>
+    </div>
+  );
+}
