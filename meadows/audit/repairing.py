@@ -25,6 +25,7 @@ _LOSS_MEANS = {
     "": "A lost removal, edit, closing of a form or change of members is undone, and must be made again.",
     "revocations": "WARNING: a lost revocation must be made again. Until then the revoked tokens work.",
     "invites": "A name whose invite was lost may need a moderator to issue it again.",
+    "hooks": "WARNING: a hook whose deletion was lost works again. Look at `meadows hook list`.",
     "services": "Between bots that offer one service, another may now be chosen.",
     "erasures": "An erasure that was cut short may not be finished. Run it again.",
     "positions": "A durable subscription may get some records again, or may have to be registered again.",

@@ -162,14 +162,18 @@ def people(url: str | None) -> list[dict[str, Any]]:
     return asyncio.run(read())
 
 
-def revoke(url: str | None, identity: str, *, with_invited: bool) -> str:
-    async def request() -> dict[str, Any]:
-        async with _visit(url, GENERAL, "moderate") as client:
-            return await _confirmed(
-                client, EventName.REVOKE_TOKENS, {"user_id": identity, "with_invited": with_invited}
-            )
+def ask(url: str | None, event: str, payload: dict[str, Any], permission: str) -> dict[str, Any]:
+    """One event, and its ack."""
 
-    ack = asyncio.run(request())
+    async def request() -> dict[str, Any]:
+        async with _visit(url, GENERAL, permission) as client:
+            return await _confirmed(client, event, payload)
+
+    return asyncio.run(request())
+
+
+def revoke(url: str | None, identity: str, *, with_invited: bool) -> str:
+    ack = ask(url, EventName.REVOKE_TOKENS, {"user_id": identity, "with_invited": with_invited}, "moderate")
     revoked, ended = ", ".join(ack["revoked"]), counted(ack["connections"], "connection")
     doubt = "" if ack["known"] else " The hub has never seen that identity: check its spelling."
     return f"Revoked the tokens of {revoked}, and ended {ended}.{doubt}"

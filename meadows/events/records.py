@@ -186,6 +186,27 @@ class ServiceServed(EventRecord, tag="service_served", kw_only=True):
     user_id: str
 
 
+class HookCreated(EventRecord, tag="hook_created", kw_only=True):
+    name: str
+    group_id: str
+    created_by: str
+    secret_hash: str
+    signing_salt: str = ""
+    """With one, the hook takes only signed posts."""
+    group_created_at: str
+    """It tells the group from a later one of the same id."""
+    group_seq: int
+    """A maker who has joined a private group after this had lost it in between."""
+    revocations_seq: int = 0
+    """A revocation of the maker after this one stops the hook. Seqs keep their order when a clock does not."""
+
+
+class HookDeleted(EventRecord, tag="hook_deleted", kw_only=True):
+    name: str
+    secret_hash: str
+    deleted_by: str
+
+
 class ErasureOrdered(EventRecord, tag="erasure_ordered", kw_only=True):
     erased_by: str
     message_id: str | None = None

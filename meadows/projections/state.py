@@ -14,6 +14,7 @@ from meadows.index import Index
 from meadows.index.ids import SEQ_BITS, SEQ_MASK
 from meadows.projections.erasures import Erasures
 from meadows.projections.group import Group, Head
+from meadows.projections.hooks import Hooks
 from meadows.projections.invites import Invites
 from meadows.projections.notifications import Notifications
 from meadows.projections.positions import Positions
@@ -52,6 +53,7 @@ class State:
         self.outages: dict[Path, Outage] = {}
 
         self.invites = Invites(self.private_stream(Invites.name))
+        self.hooks = Hooks(self.private_stream(Hooks.name))
         self.revocations = Revocations(self.private_stream(Revocations.name))
         self.notifications = Notifications(self.private_stream(Notifications.name))
         self.positions = Positions(self.private_stream(Positions.name))
@@ -59,6 +61,7 @@ class State:
         self.erasures = Erasures(self.private_stream(Erasures.name))
         self.registers: list[Register[Any, Any]] = [
             self.invites,
+            self.hooks,
             self.revocations,
             self.notifications,
             self.positions,

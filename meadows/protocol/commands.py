@@ -233,6 +233,11 @@ class RevokeTokens(Command, kw_only=True):
     with_invited: bool = False
 
 
+class CreateHook(NamedGroup, kw_only=True):
+    name: Name
+    signed: bool = False
+
+
 class ListPeople(Command, kw_only=True):
     after: ShortText = ""
 

@@ -18,6 +18,7 @@ from meadows.projections.state import State
 from meadows.protocol.keys import load_key
 from meadows.server.engine import LARGEST_INPUT_BYTES, Engine
 from meadows.server.health import add_health_routes
+from meadows.server.hooks import HookRoute
 from meadows.server.hub import Hub
 from meadows.server.progress import reporting
 from meadows.server.settings import Settings
@@ -88,6 +89,7 @@ def _application(hub: Hub, engine: Engine) -> web.Application:
     app = web.Application(client_max_size=LARGEST_INPUT_BYTES)
     engine.attach(app, "socket.io")
     app.router.add_post("/r/{group_id}", Webhook(hub).handle)
+    app.router.add_post("/hooks/{secret}", HookRoute(hub).handle)
     add_health_routes(app, hub)
     add_page_routes(app)
     return app

@@ -161,7 +161,9 @@ class Hub:
             self.router.forget(session)
 
     def identify(self, session: Session, token: str) -> None:
-        claims = self.gate.claims_of(token)
+        self.assume(session, self.gate.claims_of(token))
+
+    def assume(self, session: Session, claims: JWTClaims) -> None:
         if session.context and claims.sub != session.claims.sub:
             raise Refusal("already_authenticated", "A connection keeps its identity. Open another for this token.")
         session.claims, session.reader = claims, self.readers.of(claims.sub)
@@ -283,7 +285,7 @@ class Hub:
             is_bot
             and decision.records
             and type(message := decision.records[0]) is Message
-            and operation is not self.operations.webhook
+            and operation not in self.operations.over_http
         ):
             self._charges.decide(ticket, session, message)
 

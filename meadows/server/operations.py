@@ -14,6 +14,7 @@ from meadows.handlers import (
     annotations,
     changes,
     groups,
+    hooks,
     membership,
     memory,
     messages,
@@ -94,6 +95,8 @@ class Operations:
         on, c = Operation, commands
         self.sign_in = on(c.Authenticate, membership.enter_general, accounts.welcome, load=_READ)
         self.webhook = on(c.Post, messages.post_by_webhook, interests.resume_call)
+        self.hook = on(hooks.Delivery, hooks.deliver)
+        self.over_http = (self.webhook, self.hook)
         table: dict[Name, Operation[Any, Any]] = {
             Name.AUTHENTICATE: self.sign_in,
             Name.FLUSH: on(c.Command, _no_history),
@@ -144,6 +147,10 @@ class Operations:
             Name.REGISTER_LABEL_SUBSCRIPTION: on(c.Subscribe, positions.subscribe, interests.subscribed, load=8),
             Name.UNREGISTER_LABEL_SUBSCRIPTION: on(c.Named, positions.unsubscribe, interests.unsubscribed),
             Name.ACK_SUBSCRIPTION: on(c.AckSubscription, positions.move_position, interests.acknowledged),
+            # Hooks
+            Name.CREATE_HOOK: on(c.CreateHook, hooks.create_hook, accounts.hook_made, load=16),
+            Name.LIST_HOOKS: on(c.Command, hooks.list_hooks, load=_READ),
+            Name.DELETE_HOOK: on(c.Named, hooks.delete_hook, load=16),
             # Accounts
             Name.REQUEST_USER_JWT: on(c.InviteUser, access.invite_user, accounts.invited, load=16),
             Name.REQUEST_BOT_JWT: on(c.InviteBot, access.invite_bot, accounts.invited, load=16),

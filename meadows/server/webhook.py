@@ -22,6 +22,9 @@ _FAILURES = {
     "token_expired": (401, "invalid token"),
     "token_revoked": (401, "invalid token"),
     "unknown_group": (404, "group not found"),
+    "unknown_hook": (404, "hook not found"),
+    "invalid_signature": (403, "invalid signature"),
+    "body_too_large": (413, "body too large"),
     "invalid_json": (400, "invalid JSON body"),
     "content_required": (400, "content is required"),
     "content_too_large": (400, "content too large"),
@@ -52,7 +55,7 @@ class _ResponseWire(NoWire):
             self.response.set_result(None)
 
 
-class _Caller(Session):
+class Caller(Session):
     """A session of one event."""
 
     def __init__(self, hub: Hub) -> None:
@@ -75,16 +78,15 @@ class Webhook:
 
     async def handle(self, request: web.Request) -> web.Response:
         try:
-            return _json(200, await self._post(request))
+            return json_response(200, await self._post(request))
         except Refusal as refusal:
-            status, error = _FAILURES.get(refusal.code, (400, refusal.code.replace("_", " ")))
-            response = _json(status, {"error": error, "hint": refusal.error, "code": refusal.code, **refusal.details})
-            if status == 401:
+            response = failure(refusal)
+            if response.status == 401:
                 response.headers["WWW-Authenticate"] = "Bearer"
             return response
 
     async def _post(self, request: web.Request) -> dict[str, Any]:
-        hub, caller = self._hub, _Caller(self._hub)
+        hub, caller = self._hub, Caller(self._hub)
         try:
             command, wait = await self._read(request, caller)
         except Refusal as refusal:
@@ -104,7 +106,7 @@ class Webhook:
             body["response"] = msgspec.Raw(await self._response(caller, wait, outcome["id"]))
         return body
 
-    async def _read(self, request: web.Request, caller: _Caller) -> tuple[Post, float | None]:
+    async def _read(self, request: web.Request, caller: Caller) -> tuple[Post, float | None]:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not token.strip():
             raise Refusal("missing_token", "Send the header `Authorization: Bearer TOKEN`.")
@@ -127,10 +129,10 @@ class Webhook:
         command.group_id = group_id
         self._hub.gate.check(caller.claims)  # the body may have been held back past expiry or revocation
         if self._hub.stopping:
-            raise _stopping()
+            raise stopping()
         return command, _wait_seconds(request.query.get("wait"), command)
 
-    async def _response(self, caller: _Caller, seconds: float, message_id: str) -> bytes:
+    async def _response(self, caller: Caller, seconds: float, message_id: str) -> bytes:
         self._hub.sessions.add(caller)  # so that stopping or revoking ends the wait
         try:
             response = await asyncio.wait_for(caller.response, seconds)
@@ -141,7 +143,7 @@ class Webhook:
             self._hub.disconnect(caller)
         if response is None:
             self._hub.gate.check(caller.claims)
-            raise _stopping()
+            raise stopping()
         return response
 
 
@@ -163,9 +165,14 @@ def _body_too_large() -> Refusal:
     return Refusal("content_too_large", event_too_large().error)
 
 
-def _stopping() -> Refusal:
+def stopping() -> Refusal:
     return Refusal("stopping", "The server is stopping. Send it again in a moment, under the same id.")
 
 
-def _json(status: int, body: dict[str, Any]) -> web.Response:
+def failure(refusal: Refusal) -> web.Response:
+    status, error = _FAILURES.get(refusal.code, (400, refusal.code.replace("_", " ")))
+    return json_response(status, {"error": error, "hint": refusal.error, "code": refusal.code, **refusal.details})
+
+
+def json_response(status: int, body: dict[str, Any]) -> web.Response:
     return web.Response(status=status, body=frames.to_json(body), content_type="application/json")

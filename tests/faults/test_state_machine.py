@@ -89,6 +89,9 @@ PAYLOADS = {
     "request_bot_jwt": payload(bot_name=names),
     "revoke_tokens": payload(user_id=st.just("user-x")),
     "save_ntfy_prefs": payload(topic=names),
+    "create_hook": payload(name=names, group_id=groups, signed=st.booleans()),
+    "list_hooks": nothing,
+    "delete_hook": named,
 }
 WRITES = ["message", "label_assigned", "add_reaction", "remove_message", "edit_message", "create_group"] * 5
 commands = st.sampled_from([*WRITES, *PAYLOADS]).flatmap(
@@ -109,6 +112,7 @@ class HubMachine(RuleBasedStateMachine):
         self.folder = tempfile.TemporaryDirectory()
         self.runner = asyncio.Runner()
         self.site = None
+        self.hook_paths = {}
         self.restart()
 
     @rule(kind=st.sampled_from([None, *HARMS]), rng=st.integers(0, 99).map(random.Random))
@@ -148,6 +152,26 @@ class HubMachine(RuleBasedStateMachine):
     def post(self, body):
         status, _ = self.runner.run(self.site.post(body["group_id"], body))
         assert status < 500
+
+    @rule(who=identities, group_id=groups, name=names, delivery=st.none() | names, is_failing=st.booleans())
+    def post_to_hooks(self, who, group_id, name, delivery, is_failing):
+        """To every hook that was ever made, so also to those that other commands have ended since."""
+
+        async def go():
+            made = await self.wires[who].call("create_hook", {"group_id": group_id, "name": name})
+            if made["ok"]:
+                self.hook_paths[made["path"]] = group_id
+            self.disk.failing, self.disk.only = "sync" if is_failing else None, ""
+            headers = {"Idempotency-Key": delivery} if delivery else {}
+            for path, its_group in self.hook_paths.items():
+                async with self.site.http.post(self.site.url + path, json={"n": 1}, headers=headers) as response:
+                    assert response.status in (200, 404) or (is_failing and response.status == 503)
+                    if response.status == 200:
+                        group, _ = self.site.hub.state.find((await response.json())["message_id"])
+                        assert group.id == its_group
+            self.disk.failing = None
+
+        self.runner.run(go())
 
     @invariant()
     def live_equals_fresh_fold(self):

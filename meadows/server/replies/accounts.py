@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from meadows.protocol import EventName, JWTClaims, Refusal
 from meadows.protocol.claims import PERMISSIONS
-from meadows.protocol.commands import Authenticate, FetchHistory, Invite, ListPeople, RevokeTokens
+from meadows.protocol.commands import Authenticate, CreateHook, FetchHistory, Invite, ListPeople, RevokeTokens
 from meadows.protocol.names import GENERAL
 from meadows.protocol.positions import Position
 from meadows.reader.people import People
@@ -68,6 +68,9 @@ class AccountReplies:
             payload["link"] = f"{self._settings.public_url.rstrip('/')}/#token={token}"
         session.emit(EventName.BOT_JWT_GENERATED if claims.is_bot else EventName.USER_JWT_GENERATED, payload)
         return payload
+
+    def hook_made(self, session: Session, command: CreateHook, path: str) -> Ack:
+        return {"url": self._settings.public_url.rstrip("/") + path} if self._settings.public_url else None
 
     def revoked(self, session: Session, command: RevokeTokens, user_ids: list[str]) -> Ack:
         return {"connections": self._gate.turn_out_revoked(user_ids)}

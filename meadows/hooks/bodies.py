@@ -1,0 +1,57 @@
+"""A request's bytes as a value. Senders often give a wrong content type, or none, so the bytes decide."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from email import message_from_bytes, policy
+from typing import Any
+from urllib.parse import parse_qsl
+
+import msgspec
+
+from meadows.protocol import Refusal
+from meadows.protocol.decoding import decode
+
+_JSON: "msgspec.json.Decoder[Any]" = msgspec.json.Decoder()
+_FORM = re.compile(r"[^\s=&]+=")
+_FORM_FIELDS = 1_000
+
+
+def parse_body(data: bytes, content_type: str) -> object:
+    """JSON as it is, a form as an object, and other text as a string. Raises Refusal."""
+    kind = content_type.partition(";")[0].strip().lower()
+    try:
+        if kind == "multipart/form-data":
+            return _form(_parts(data, content_type))
+        text = data.decode("utf-8-sig").strip()
+        if not text:
+            raise Refusal("content_required", 'The body is empty. Send JSON, such as {"text": "hello"}, or a form.')
+        if text.startswith("{") or (kind.endswith("json") and not _FORM.match(text)):
+            return decode(_JSON, text.encode())
+        with suppress(Refusal):
+            return decode(_JSON, text.encode())
+        if _FORM.match(text) and (kind != "text/plain" or text.startswith("payload=")):
+            return _form(parse_qsl(text, keep_blank_values=True, errors="strict", max_num_fields=_FORM_FIELDS))
+    except (ValueError, RecursionError):
+        raise Refusal("invalid_body", f"Send UTF-8, and in a form at most {_FORM_FIELDS:,} fields.") from None
+    return text
+
+
+def _form(pairs: Iterable[tuple[str, str]]) -> object:
+    values: dict[str, list[str]] = {}
+    for name, value in pairs:
+        values.setdefault(name, []).append(value)
+    if list(values) == ["payload"] and (payload := values["payload"][0].strip()).startswith("{"):
+        return decode(_JSON, payload.encode())  # This is how Slack's clients and GitHub put JSON in a form.
+    return {name: each if len(each) > 1 else each[0] for name, each in values.items()}
+
+
+def _parts(data: bytes, content_type: str) -> Iterable[tuple[str, str]]:
+    """A file is given by its name alone."""
+    if data.count(b"\n--") > 2 * _FORM_FIELDS:
+        raise ValueError
+    head = f"Content-Type: {content_type}\r\n\r\n".encode()
+    for part in message_from_bytes(head + data, policy=policy.HTTP).iter_parts():
+        name, content = part.get_param("name", header="Content-Disposition"), part.get_payload(decode=True)
+        if isinstance(name, str) and isinstance(content, bytes):
+            yield name, part.get_filename() or content.decode()
