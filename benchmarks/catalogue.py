@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from benchmarks.workload import SIDES, Row, Target, Workload, limit, share_of, times
-from benchmarks.workloads import bots, catching_up, chat, commands, full_room, history, matching, neighbours, sdk
+from benchmarks.workloads import bots, catching_up, chat, commands, full_room, history, hooks, matching, neighbours, sdk
 
 _OURS = ("ours",)
 _AS_FAST = 0.9
@@ -99,6 +99,7 @@ WORKLOADS = [
         "echo", chat.echo, _one("ms from sending one message to its echo", _PLUS_TWO_SYNCS, key="median_ms"), SIDES
     ),
     Workload("webhook", chat.webhook, _one("posts/s over 32 connections")),
+    Workload("hook", hooks.alerts, _one("Alertmanager posts/s to 32 hooks"), _OURS),
     Workload("long-polling", chat.long_polling, _one("messages/s, as `messages`"), SIDES),
     Workload("large", chat.large_messages, _one("50 kB messages/s: 8 senders, 2 groups, 4 in flight each"), SIDES),
     Workload(

@@ -8,6 +8,7 @@ from typing import Any, Self
 import msgspec
 
 EVENT = b"42/chat,"
+_ACK = b"43/chat,1"
 _ENTER = b"40/chat,"
 
 
@@ -62,6 +63,11 @@ class Link(ABC):
     async def ask(self, event: str, payload: object, answer: str, **fields: object) -> Any:
         self.emit(event, payload)
         return await self.next(answer, **fields)
+
+    async def call(self, event: str, payload: object) -> Any:
+        """Returns the ack. Only one call may be under way."""
+        self.send([EVENT + b"1" + msgspec.json.encode([event, payload])])
+        return msgspec.json.decode((await self._take(_ACK, lambda _: True))[len(_ACK) :])[0]
 
     async def sign_in(self, token: str) -> None:
         await self._take(_ENTER, lambda _: True)
