@@ -58,7 +58,7 @@ class Connection(asyncio.Protocol):
 class PollingLink(Link):
     def __init__(self, port: int) -> None:
         super().__init__(port)
-        self._path = "/socket.io/?EIO=4&transport=polling"
+        self._path = "/socket.io/?EIO=4&transport=polling&t=N8hyd6w"  # This is how JavaScript's client stamps it.
         self._polls = Connection(self._polled, self.fail)
         self._posts = Connection(self._posted, self.fail)
         self._waiting: list[bytes] = []

@@ -41,6 +41,12 @@ def serve(
     auth_timeout: Annotated[
         float, _setting("auth-timeout", "Seconds that a connection has to authenticate.", min=0.1, max=3_600)
     ] = Settings.auth_timeout,
+    ping_interval: Annotated[
+        float, _setting("ping-interval", "Seconds between heartbeats.", min=0.1, max=3_600)
+    ] = Settings.ping_interval,
+    ping_timeout: Annotated[
+        float, _setting("ping-timeout", "Seconds that a client has to answer one.", min=0.1, max=3_600)
+    ] = Settings.ping_timeout,
     demo: Annotated[bool, _setting("demo", "Also run the example bots.")] = False,
 ) -> None:
     """Run the hub.

@@ -20,6 +20,7 @@ from meadows.server.engine import LARGEST_INPUT_BYTES, Engine
 from meadows.server.health import add_health_routes
 from meadows.server.hooks import HookRoute
 from meadows.server.hub import Hub
+from meadows.server.namespace import SocketServer
 from meadows.server.progress import reporting
 from meadows.server.settings import Settings
 from meadows.server.webhook import Webhook
@@ -74,7 +75,7 @@ async def serving(settings: Settings, disk: Disk | None = None) -> AsyncIterator
         await hub.start()
         first_start = not any(member.startswith("user-") for group in hub.readers.groups() for member in group.members)
 
-        engine = Engine(hub)
+        engine = SocketServer(hub).eio
         runner = web.AppRunner(_application(hub, engine), access_log=None, logger=_http_logger, shutdown_timeout=0.5)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
@@ -105,6 +106,4 @@ async def _wind_down(hub: Hub, engine: Engine) -> None:
         async with asyncio.timeout(_HANG_UP_GRACE_SECONDS):
             while engine.sockets:
                 await asyncio.sleep(0.002)
-    for link in list(engine.sockets.values()):
-        link.drop()
     await engine.shutdown()

@@ -1,288 +1,196 @@
-"""Engine.IO over WebSocket and long-polling.
+"""The Engine.IO server that python-socketio is given: the HTTP side of protocol 4, with a `Link` for each client.
 
-python-engineio keeps the handshake, request checks, CORS and the watch on heartbeats. Its socket class
-is extended here because the stock one spends a task and a timer on each packet read, sends packets one
-by one from a queue without a bound, and waits for ever on closing a stalled reader. This leans on the
-library's internals, so pyproject.toml pins its version.
+python-engineio supplies ids, packet encoding and CORS. Requests are handled here, because the library has
+no setting for its socket class and copies every request into a WSGI environment.
 """
 
 import asyncio
-import logging
-import time
-from collections import deque
-from collections.abc import Callable
+import re
 from typing import Any
 from urllib.parse import urlsplit
 
 import engineio
 from aiohttp import WSMsgType, web
-from engineio.async_socket import AsyncSocket
-from engineio.exceptions import ContentTooLongError
 from engineio.packet import Packet
 
-from meadows.protocol import limits
-from meadows.server.congestion import STRUGGLING_BYTES
+from meadows.protocol import Refusal
+from meadows.routing.frames import to_json
 from meadows.server.hub import Hub
-from meadows.server.packets import read_control, read_event
-from meadows.server.session import FULL_LOAD, Session
+from meadows.server.link import ATTACHMENT, CLOSE, NOOP, Link
 from meadows.server.websocket import Framer
 
 LARGEST_INPUT_BYTES = 8_000_000
 """Up to here an oversized event gets a refusal. Beyond it, the connection is closed unread."""
 
-PING_SECONDS = 25
-PONG_SECONDS = 20
-
-_POLL_BYTES = 1_000_000
-_LINGER_SECONDS = 2.0
-_SLOW_EVENT_SECONDS = 0.01
-_CONTROL_PAUSE_SECONDS = 0.001  # such packets take no ticket, so nothing else would slow a flood of them
-_PING, _NOOP = b"2", b"6"
-_LEAVE_NAMESPACE = b"41/chat,"
-_CLOSE_FRAME = b"\x88\x02\x03\xe8"
-_DATA = (WSMsgType.TEXT, WSMsgType.BINARY)
+_SEPARATOR = b"\x1e"
+_HEADERS = [("Content-Type", "text/plain; charset=UTF-8"), ("Cache-Control", "no-store")]
+_PYTHONS_STAMP = re.compile(r"([0-9]+\.[0-9]+)?").fullmatch
 
 
 class Engine(engineio.AsyncServer):  # type: ignore[misc]
-    def __init__(self, hub: Hub) -> None:
-        origins = hub.settings.cors_origins
-        silent = logging.Logger("engineio", logging.CRITICAL)  # its messages quote clients' input
+    sockets: dict[str, Link]
 
-        def allowed(origin: str | None, environ: dict[str, Any]) -> bool:
-            return origin in origins or urlsplit(origin or "").netloc == environ.get("HTTP_HOST")
-
-        super().__init__(
-            async_mode="aiohttp",
-            cors_allowed_origins="*" if "*" in origins else allowed,
-            ping_interval=PING_SECONDS,
-            ping_timeout=PONG_SECONDS,
-            http_compression=False,
-            logger=silent,
-        )
-        self.hub = hub
-        self._wrap = Framer().wrap
-        self.on("connect", self._adopt)
-
-    def create_queue(self) -> "_Greeting":
-        return _Greeting()
-
-    def _adopt(self, sid: str, environ: dict[str, Any]) -> None:
-        link = self.sockets[sid]
-        link.__class__ = Link  # the library has no setting for its socket class
-        link.begin(self.hub, self._wrap, environ.get("HTTP_USER_AGENT", ""))
-
-
-class _Greeting(list[Packet]):
-    """Holds the one packet that the library queues before a socket is adopted."""
-
-    async def put(self, packet: Packet) -> None:
-        self.append(packet)
-
-
-class Link(AsyncSocket):  # type: ignore[misc]
-    """A session's wire."""
-
-    last_ping: float | None
-    connected: bool
-    closing: bool
-
-    def begin(self, hub: Hub, wrap: Callable[[list[bytes]], bytes], user_agent: str) -> None:
+    def __init__(self, hub: Hub, **options: Any) -> None:
+        super().__init__(async_mode="aiohttp", cors_allowed_origins=self._allows, **options)
+        self.wrap = Framer().wrap
         self._hub = hub
-        self._wrap = wrap
-        self._session = Session(self, hub.router.outboxes)
-        self._transport: asyncio.Transport | None = None
-        self._held: deque[bytes] | None = deque()
-        """Frames that wait for a poll. None once the link is a WebSocket."""
-        self._held_bytes = 0
-        self._poll: asyncio.Future[None] | None = None
-        self._timer: asyncio.TimerHandle | None = None
-        """The next ping or, once the link is ending, its drop."""
-        self._on_answer: Callable[[], None] | None = None
-        # python-engineio's client drops a response of more packets.
-        self._packets_per_poll = 16 if "python" in user_agent.lower() else 10_000
-        self.write([packet.encode().encode() for packet in self.queue])
-        self.queue.clear()
-        hub.connect(self._session)
+        self._farewells: set[asyncio.Task[None]] = set()
 
-    def write(self, outgoing: list[bytes]) -> None:
-        if self.closing:
-            return
-        if transport := self._transport:
-            if transport.is_closing():
-                return
-            transport.write(self._wrap(outgoing))
-            if (backlog := transport.get_write_buffer_size()) < STRUGGLING_BYTES:
-                return
-        else:
-            self._held = self._held or deque()
-            self._held += outgoing
-            backlog = self._held_bytes = self._held_bytes + sum(map(len, outgoing))
-            self._wake_poll()
-        if backlog > limits.BACKLOG_BYTES:
-            self._hub.metrics.cut_off.inc()
-            self.drop()
-        elif backlog >= STRUGGLING_BYTES:
-            self._hub.congestion.note(self, backlog, sum(map(len, outgoing)))
+    def attach(self, app: web.Application, path: str) -> None:
+        app.router.add_route("*", f"/{path}/", self.handle_request)
 
-    def backlog_bytes(self) -> int:
-        return self._transport.get_write_buffer_size() if self._transport else self._held_bytes
-
-    def probe(self, on_answer: Callable[[], None]) -> None:
-        self._on_answer = on_answer
-        if self._timer and not (self.last_ping or self.closing):
-            self._timer.cancel()
-            self._timer = asyncio.get_running_loop().call_later(0, self._ping)  # It goes behind the frames now due.
-
-    def end(self, *, for_good: bool = False) -> None:
-        if for_good:
-            self.write([_LEAVE_NAMESPACE])
-        if self.closing:
-            return
-        self._stop()
-        if self._transport and not self._transport.is_closing():
-            self._transport.write(_CLOSE_FRAME)
-        # The peer gets a moment to read the last frames and hang up.
-        self._timer = asyncio.get_running_loop().call_later(_LINGER_SECONDS, self.drop)
-
-    def drop(self) -> None:
-        self._stop()
-        self.closed = True
-        self.server.sockets.pop(self.sid, None)
-        self._hub.congestion.struggling.pop(self, None)
-        self._held, self._held_bytes = None, 0
-        if self._transport:
-            self._transport.abort()
-            self._transport = None
-
-    def _stop(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-        if not self.closing:
-            self.closing = True
-            self._hub.disconnect(self._session)
-        self._wake_poll()
-
-    async def close(self, wait: bool = True, abort: bool = False, reason: str | None = None) -> None:
-        self.drop()
-
-    def schedule_ping(self) -> None:
-        if self.last_ping and not self.closing:
-            self.last_ping = None
-            self._timer = asyncio.get_running_loop().call_later(self.server.ping_interval, self._ping)
-
-    def _ping(self) -> None:
-        self.last_ping = time.time()
-        self.write([_PING])  # It must not wait behind a long read.
-
-    def _take(self, packet: bytes) -> float:
-        """Returns how long the sender should now be made to wait."""
-        if self.last_ping:  # a pong may be stuck behind a sender's own events, so anything counts as one
-            self.schedule_ping()
-            if on_answer := self._on_answer:
-                self._on_answer = None
-                on_answer()
-        if self.closing or self._hub.stopping:
-            return 0.0
-        started = time.perf_counter()
-        if read_event(self._hub, self._session, packet):
-            took = time.perf_counter() - started
-            if took > _SLOW_EVENT_SECONDS:
-                return took
-            session = self._session
-            return self._hub.pause_owed(session) if session.caused_bytes or session.is_slowed else 0.0
-        if packet.startswith(b"4"):
-            read_control(self._hub, self._session, packet)
-        elif packet == b"1":
-            self.end()
-        return _CONTROL_PAUSE_SECONDS
-
-    async def _pause(self, seconds: float) -> None:
-        while seconds and not self.closing:
-            await asyncio.sleep(min(seconds, PONG_SECONDS / 4))
-            self.schedule_ping()  # A pong cannot be read meanwhile.
-            seconds = self._hub.pause_owed(self._session) if self._session.is_slowed else 0.0
-        await self._session.wait_for_room()
-
-    async def poll(self) -> list["_Payload"]:
-        self._wake_poll()  # an earlier poll that its client has given up on
-        if not self._held and not self.closing:
-            self._poll = asyncio.get_running_loop().create_future()
-            await self._poll
-        packets: list[bytes] = []
-        room = _POLL_BYTES
-        while self._held and not self.upgrading and room > 0 and len(packets) < self._packets_per_poll:
-            frame = self._held.popleft()
-            self._held_bytes -= len(frame)
-            room -= len(frame)
-            packets.append(frame)
-        if self.closing and not packets:
-            self.drop()
-        return [_Payload(b"\x1e".join(packets) or _NOOP)]
-
-    def _wake_poll(self) -> None:
-        if self._poll and not self._poll.done():
-            self._poll.set_result(None)
-        self._poll = None
-
-    async def handle_post_request(self, environ: dict[str, Any]) -> None:
+    async def handle_request(self, request: web.Request) -> web.StreamResponse:
+        origin, host = request.headers.get("Origin"), request.headers.get("Host")
+        environ = {"REQUEST_METHOD": request.method, "HTTP_ORIGIN": origin, "HTTP_HOST": host}
+        if asked := request.headers.get("Access-Control-Request-Headers"):
+            environ["HTTP_ACCESS_CONTROL_REQUEST_HEADERS"] = asked
+        status = 200
         try:
-            body = await environ["aiohttp.request"].read()
-        except (web.HTTPRequestEntityTooLarge, web.RequestPayloadError, ConnectionError):
-            raise ContentTooLongError from None
-        for packet in filter(None, body.split(b"\x1e")):
-            if (penalty := self._take(packet)) or self._session.load >= FULL_LOAD:
-                await self._pause(penalty)
-            if self.closing:
-                break
+            if origin and not self._allows(origin, environ):
+                raise _bad_request("This origin may not connect. Add it to MEADOWS_CORS_ORIGINS.")
+            if not isinstance(body := await self._answer(request), bytes):
+                return body
+        except Refusal as refusal:
+            status, body = 400, to_json(refusal.payload())
+        headers = _HEADERS + self._cors_headers(environ) if origin else _HEADERS
+        return web.Response(status=status, body=body, headers=headers)
 
-    async def _upgrade_websocket(self, environ: dict[str, Any]) -> web.StreamResponse:
-        request: web.Request = environ["aiohttp.request"]
-        environ.clear()  # it would otherwise live as long as the connection
+    async def send_packet(self, sid: str, packet: Packet) -> None:
+        if link := self.sockets.get(sid):
+            link.session.send(packet.encode().encode())
+
+    async def pass_on(self, link: Link, message: str | bytes) -> None:
+        await self.handlers["message"](link.sid, message)
+
+    def forget(self, link: Link) -> None:
+        if self.sockets.pop(link.sid, None):
+            farewell = asyncio.create_task(self.handlers["disconnect"](link.sid, self.reason.TRANSPORT_CLOSE))
+            self._farewells.add(farewell)
+            farewell.add_done_callback(self._farewells.discard)
+
+    async def shutdown(self) -> None:
+        for link in list(self.sockets.values()):
+            link.drop()
+        await asyncio.gather(*self._farewells)
+
+    def _allows(self, origin: str, environ: dict[str, Any]) -> bool:
+        listed = self._hub.settings.cors_origins
+        return "*" in listed or origin in listed or urlsplit(origin).netloc == environ["HTTP_HOST"]
+
+    async def _answer(self, request: web.Request) -> bytes | web.StreamResponse:
+        query, method = request.query, request.method
+        if method == "OPTIONS":
+            return b""
+        if query.get("EIO") != "4" or (transport := query.get("transport")) not in ("polling", "websocket"):
+            raise _bad_request("Give EIO=4, and transport=polling or websocket. That takes Socket.IO 3 or later.")
+        link = None
+        if "sid" in query and ((link := self.sockets.get(query["sid"])) is None or link.is_websocket):
+            raise _bad_request("No connection with this sid is polling. Open a new one.")
+        if method == "GET" and transport == "websocket":
+            return await self._serve_websocket(request, link)
+        if method == "GET":
+            return await self._poll(request, link) if link else (await self._open(["websocket"]))[1]
+        if method == "POST" and transport == "polling" and link:
+            return await self._post(request, link)
+        raise _bad_request("Open a connection with GET, then poll with GET and send with POST.")
+
+    async def _open(self, upgrades: list[str]) -> tuple[Link, bytes]:
+        """Returns a new link, and the packet that greets its client."""
+        sid, settings = self.generate_id(), self._hub.settings
+        link = self.sockets[sid] = Link(sid, self._hub, self)
+        await self.handlers["connect"](sid, {})
+        terms = {
+            "sid": sid,
+            "upgrades": upgrades,
+            "pingInterval": int(settings.ping_interval * 1_000),
+            "pingTimeout": int(settings.ping_timeout * 1_000),
+            "maxPayload": self.max_http_buffer_size,
+        }
+        return link, b"0" + to_json(terms)
+
+    async def _poll(self, request: web.Request, link: Link) -> bytes:
+        if link.poll:
+            link.wake_poll(CLOSE)
+            link.drop()
+            raise _bad_request("A poll is open already, so the connection was closed. Poll once at a time.")
+        if link.is_upgrading:
+            return NOOP
+        packet = None
+        if not link.backlog_bytes() and not link.is_closing:
+            link.poll = asyncio.get_running_loop().create_future()
+            try:
+                packet = await link.poll
+            finally:
+                link.poll = None
+        if request.transport is None or request.transport.is_closing():
+            link.drop()
+        # python-engineio's client drops a response of over 16 packets. It stamps a poll with the time or not at all.
+        most_packets = 16 if _PYTHONS_STAMP(request.query.get("t", "")) else 10_000
+        if body := packet or _SEPARATOR.join(link.take_held(most_packets)):
+            return body
+        if link.is_closing:
+            link.drop()
+        return NOOP
+
+    async def _post(self, request: web.Request, link: Link) -> bytes:
+        try:
+            if link.is_posting:
+                raise _bad_request("A POST is open already, so the connection was closed. Send one at a time.")
+            link.is_posting = True
+            try:
+                body = await request.read()
+            except (web.HTTPRequestEntityTooLarge, web.RequestPayloadError, ConnectionError):
+                raise _bad_request("The body was too large or cut short, so the connection was closed.") from None
+            for packet in body.split(_SEPARATOR):
+                if waiting := link.take(packet):
+                    await waiting
+                if link.is_closing:
+                    break
+        except Refusal:
+            link.drop()
+            raise
+        link.is_posting = False
+        return b"ok"
+
+    async def _serve_websocket(self, request: web.Request, link: Link | None) -> web.StreamResponse:
         socket = web.WebSocketResponse(compress=False, decode_text=False, max_msg_size=LARGEST_INPUT_BYTES)
-        if self.upgrading or not socket.can_prepare(request):
-            return web.Response(status=400, text="This is not a WebSocket handshake that can be taken.")
         try:
             await socket.prepare(request)
-            if self.connected and not await self._probe(socket):
+            if link and not await self._probe(socket, link):
                 return socket
-        except ConnectionError:
-            return web.Response(status=400)
-        if self.closing:
+        except (web.HTTPBadRequest, ConnectionError):
+            raise _bad_request("This is not a WebSocket handshake that can be taken.") from None
+        if request.transport is None:
             return socket
-        self.connected = self.upgraded = True
-        held, self._held, self._transport = self._held or (), None, request.transport
-        if self._transport is None:
-            self.drop()
-            return socket
-        self.write(list(held))
-        del held
-        session, receive = self._session, socket.receive
+        if link is None:
+            link, greeting = await self._open([])
+            link.write([greeting])
+        link.move_to(request.transport)
+        take, receive = link.take, socket.receive
         try:
-            while (message := await receive()).type in _DATA:
-                if (penalty := self._take(message.data)) or session.load >= FULL_LOAD:
-                    await self._pause(penalty)
+            while (message := await receive()).type in (WSMsgType.TEXT, WSMsgType.BINARY):
+                if waiting := take(message.data if message.type is WSMsgType.TEXT else ATTACHMENT):
+                    await waiting
         finally:
-            self.drop()
+            link.drop()
         return socket
 
-    async def _probe(self, socket: "web.WebSocketResponse[Any]") -> bool:
-        """The exchange by which a polling client moves to WebSocket."""
-        self.upgrading = True
+    async def _probe(self, socket: "web.WebSocketResponse[Any]", link: Link) -> bool:
+        """The exchange by which a polling client moves to WebSocket. If it fails, polling goes on."""
         try:
-            async with asyncio.timeout(self.server.ping_timeout):
-                if (await socket.receive()).data != b"2probe":
+            async with asyncio.timeout(self._hub.settings.ping_timeout):
+                if (await socket.receive()).data != b"2probe" or link.is_upgrading or link.is_websocket:
                     return False
-                await socket.send_str("3probe")
-                self._wake_poll()
-                return bool((await socket.receive()).data == b"5")
+                link.is_upgrading = True
+                try:
+                    await socket.send_str("3probe")
+                    link.wake_poll(NOOP)
+                    return (await socket.receive()).data == b"5" and not link.is_closing
+                finally:
+                    link.is_upgrading = False
         except TimeoutError:
             return False
-        finally:
-            self.upgrading = False
 
 
-class _Payload(bytes):
-    """Packets that are already joined, in the guise of one of the library's."""
-
-    def encode(self, b64: bool = False) -> str:
-        return self.decode()
+def _bad_request(error: str) -> Refusal:
+    return Refusal("bad_request", error)

@@ -1,7 +1,6 @@
-"""Reading Socket.IO packets (protocol 5) on the /chat namespace."""
+"""The hot path: a plain event on /chat goes from its bytes to a typed command in one pass."""
 
 import re
-import secrets
 from typing import Any
 
 import msgspec
@@ -13,13 +12,12 @@ from meadows.server.hub import Hub
 from meadows.server.operations import Operation, SocketEvent
 from meadows.server.session import Session
 
-_EVENT = re.compile(rb'42/chat,([0-9]{0,16})(?:\["([a-z_]{1,40})")?').match
-_BINARY_EVENT = re.compile(rb"45[0-9]+-/chat,([0-9]{0,16})").match
+_EVENT = re.compile(rb'42/chat,([0-9]{0,100})\s*\[(?:"([a-z_]{1,40})"|(?!\s*\]))').match
 _NAME = msgspec.json.Decoder(SocketEvent)
 
 
 def read_event(hub: Hub, session: Session, packet: bytes) -> bool:
-    """False if the packet is not an event."""
+    """False if the packet does not begin as an event does."""
     if not (head := _EVENT(packet)):
         return False
     ack_id, name = head.groups()
@@ -41,20 +39,3 @@ def _operation_named(hub: Hub, name: str) -> Operation[Any, Any]:
     if (operation := hub.operations.by_name.get(name.encode())) is None:
         raise Refusal("unknown_event", f"There is no event {shown(name)}. See the protocol's list.")
     return operation
-
-
-def read_control(hub: Hub, session: Session, packet: bytes) -> None:
-    """Any other Socket.IO packet."""
-    namespace = packet[2:].partition(b",")[0] if packet[2:3] == b"/" else b"/"
-    if packet[1:2] == b"0" and namespace == b"/chat":
-        session.send(b'40/chat,{"sid":"%b"}' % secrets.token_hex(10).encode())
-    elif packet[1:2] == b"0":
-        prefix = namespace + b"," if re.fullmatch(rb"/[\w/-]{1,64}", namespace) else b""
-        session.send(b'44%b{"message":"Connect to the namespace /chat."}' % prefix)
-    elif packet[1:2] == b"1":
-        if namespace == b"/chat":
-            session.wire.end()
-    elif binary := _BINARY_EVENT(packet):
-        hub.refuse(session, Refusal("invalid_payload", "Binary data is not supported. Send JSON."), binary[1])
-    else:
-        hub.refuse(session, Refusal("invalid_packet", "Send Socket.IO events on the namespace /chat."), b"")

@@ -20,6 +20,8 @@ class Settings:
     ntfy_servers: Sequence[str] = "https://ntfy.sh"
     public_url: str | None = None
     auth_timeout: float = 15
+    ping_interval: float = 25
+    ping_timeout: float = 20
 
     def __post_init__(self) -> None:
         self.cors_origins = _addresses(self.cors_origins, "MEADOWS_CORS_ORIGINS", also="*")

@@ -7,6 +7,7 @@ import random
 import sys
 
 import pytest
+from aiohttp import WSMsgType
 
 from tests.support.wire import token_for
 
@@ -122,14 +123,9 @@ async def test_odd_values_break_neither_the_server_nor_the_log(seeded, soak):
     assert "damaged" not in (await seeded.start()).output
 
 
-async def test_broken_packets_leave_the_connection_open(seeded):
+async def test_bytes_that_are_not_utf_8_are_refused(seeded):
     wire = await seeded.connect("user-a")
-    for packet in ["4", "42", '42["message",{}]', "42/chat,", "42/chat,{}", "43/chat,1[]", '451-/chat,["message"]']:
-        await wire.socket.send_str(packet)
-        assert (await wire.next("error"))["code"].startswith("invalid_")
-    for packet in ["", "9", "x", "40/other,", "41/other,", "5"]:
-        await wire.socket.send_str(packet)
-    await wire.socket.send_bytes(b'42/chat,["message",{"content":"\xff"}]')
+    await wire.socket.send_frame(b'42/chat,["message",{"content":"\xff"}]', WSMsgType.TEXT)
     assert (await wire.next("error"))["code"] == "invalid_json"
     await wire.do("message", {"content": "still here"})
 

@@ -196,17 +196,11 @@ async def test_handlers_start_in_order_and_one_that_raises_is_logged(join):
 
 
 async def test_a_blocked_handler_holds_up_neither_heartbeats_nor_others(site, clients, monkeypatch):
-    from meadows.server.engine import Engine, Link
+    from meadows.server.link import Link
 
-    pings, build, ping = [], Engine.__init__, Link._ping
-
-    def hurried(engine, hub):
-        build(engine, hub)
-        engine.ping_interval = 0.02
-
-    monkeypatch.setattr(Engine, "__init__", hurried)
+    pings, ping = [], Link._ping
     monkeypatch.setattr(Link, "_ping", lambda link: (pings.append(1), ping(link)))
-    await site.start()
+    await site.start(ping_interval=0.02)
     ada, release, done = clients(site, "user-ada"), threading.Event(), []
     ada.on("message", lambda data: (data["content"] == "slow" and release.wait(30), done.append(data["content"])))
     await ada.connect()
@@ -276,17 +270,8 @@ async def test_what_was_said_before_joining_is_not_taken_for_missed(local, join)
 
 
 async def test_a_link_that_falls_silent_is_replaced(site, clients, monkeypatch):
-    from meadows.server.engine import Engine, Link
-
-    build = Engine.__init__
-
-    def hurried(engine, hub):
-        build(engine, hub)
-        engine.ping_interval = engine.ping_timeout = 0.05
-
-    monkeypatch.setattr(Engine, "__init__", hurried)
-    monkeypatch.setattr(Link, "_ping", lambda link: None)
-    await site.start()
+    monkeypatch.setattr("meadows.server.link.Link._ping", lambda link: None)
+    await site.start(ping_interval=0.05, ping_timeout=0.05)
     await (ada := clients(site, "user-ada")).connect()
     await until(lambda: "Connected again." in ada.lines)
     assert (await ada.send_message("still here")).seq

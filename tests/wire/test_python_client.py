@@ -2,6 +2,7 @@
 
 import asyncio
 
+import aiohttp
 import pytest
 import socketio
 
@@ -24,10 +25,36 @@ async def test_a_burst_arrives_whole_and_in_order(local, transports):
     await until(lambda: not local.hub.sessions)
 
 
-async def test_heartbeats_keep_the_living_and_end_the_silent(site, monkeypatch):
-    monkeypatch.setattr("meadows.server.engine.PING_SECONDS", 0.05)
-    monkeypatch.setattr("meadows.server.engine.PONG_SECONDS", 1)
-    await site.start()
+@pytest.mark.parametrize("stamps", [True, False])
+async def test_a_polling_client_under_any_name_gets_a_burst(local, stamps):
+    sender, heard = await local.connect("user-sender"), []
+    async with aiohttp.ClientSession(headers={"User-Agent": "Mozilla/5.0 (weather-bot)"}) as http:
+        client = socketio.AsyncClient(
+            reconnection=False, handle_sigint=False, http_session=http, timestamp_requests=stamps
+        )
+        client.on("message", lambda message: heard.append(message["content"]), namespace="/chat")
+        await client.connect(local.url, namespaces=["/chat"], transports=["polling"])
+        await client.call("authenticate", {"token": token_for("user-a")}, namespace="/chat")
+        sent = [str(number) for number in range(200)]
+        await asyncio.gather(*[await sender.send("message", {"content": content}) for content in sent])
+        await until(lambda: len(heard) == len(sent) or not client.connected)
+        assert heard == sent
+        await client.disconnect()
+
+
+@pytest.mark.parametrize("transport", ["websocket", "polling"])
+async def test_the_client_signs_in_on_connecting_and_comes_back_after_a_restart(local, transport):
+    client, welcomes = socketio.AsyncClient(reconnection_delay=0.05, randomization_factor=0, handle_sigint=False), []
+    client.on("authenticated", lambda welcome: welcomes.append(welcome["user_id"]), namespace="/chat")
+    await client.connect(local.url, namespaces=["/chat"], transports=[transport], auth={"token": token_for("user-a")})
+    assert (await client.call("message", {"content": "hello"}, namespace="/chat"))["ok"]
+    await local.restart()
+    await until(lambda: welcomes == ["user-a"] * 2)
+    await client.disconnect()
+
+
+async def test_heartbeats_keep_the_living_and_end_the_silent(site):
+    await site.start(ping_interval=0.05, ping_timeout=1)
     living, silent = await site.connect("user-living"), await site.connect("user-silent")
     silent.reader.cancel()
     await until(lambda: "user-silent" not in site.hub.router.rooms.online)
