@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from meadows.cli import backup, bot, hook, log, serve, shell, token, tui
+from meadows.cli import backup, bot, cluster, hook, log, serve, shell, token, tui
 from meadows.protocol import Refusal
 
 app = typer.Typer(
@@ -35,7 +35,7 @@ def _options(
 app.command()(serve.serve)
 app.command()(token.token)
 app.command()(backup.backup)
-for commands in (bot, shell, hook, log, tui):
+for commands in (bot, shell, hook, log, tui, cluster):
     commands.register(app)
 
 

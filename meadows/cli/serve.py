@@ -22,6 +22,9 @@ def serve(
     jwt_secret: Annotated[
         str | None, _setting("jwt-secret", "Key file, or the key itself. Unset, shared_keys/jwt.key is made.")
     ] = None,
+    database_url: Annotated[
+        str | None, _setting("database-url", "A PostgreSQL address, which makes this hub one of several.")
+    ] = None,
     cors_origins: Annotated[str, _setting("cors-origins", "Other sites that may connect, with commas.")] = str(
         Settings.cors_origins
     ),

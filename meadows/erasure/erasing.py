@@ -22,6 +22,10 @@ class Erased:
     forgetful_bots: set[str] = field(default_factory=set)
     """Those that have lost some of their memory."""
 
+    @classmethod
+    def of(cls, targets: Targets) -> "Erased":
+        return cls(len(targets.ids), targets.derived, {bot for _, bot, _ in targets.memory} | {targets.user_id or ""})
+
     def check_found(self, order: ErasureOrdered) -> None:
         if order.message_id and not self.messages:
             raise Refusal("unknown_message", f"No log has a message {shown(order.message_id)}. Check the id.")
@@ -32,31 +36,31 @@ def erase(layout: Layout, order: ErasureOrdered, disk: Disk | None) -> Erased:
     live = layout.group_logs()
     logs = [*live, *layout.archives()]
     targets = find_targets(logs, order)
-    result = Erased(len(targets.ids), targets.derived)
+    result = Erased.of(targets)
     if disk is None or not (targets.ids or targets.user_id):
         return result
-    layout.remove_search_index()
     scrubber = Scrubber(targets)
     # The kept files go first: they are recognised by the text, which a second run would no longer find in the logs.
-    for path in _kept_files(layout, logs):
-        if edits := _edits(all_lines_in(path), path, scrubber, is_log=False):
-            rewrite(path, edits, disk)
+    scrub_beside_logs(layout, scrubber, disk)
     for path in logs:
         suspects = list(scrubber.suspects.lines_in(path))
         edits = _edits(suspects, path, scrubber, is_log=True)
         if path in live:
-            edits += _removals(path, suspects, targets, order)
+            edits += _appending(path, removals_due(suspects, targets, order))
         if edits:
             rewrite(path, edits, disk)
-    result.forgetful_bots = {bot for _, bot, _ in targets.memory} | {order.user_id or ""}
     return result
 
 
-def _kept_files(layout: Layout, logs: list[Path]) -> list[Path]:
-    """Originals, torn lines, drafts that a kill left behind, and whatever else lies beside the logs."""
-    not_kept = {*logs, layout.lock}
-    files = (path for path in layout.root.rglob("*") if path.is_file() and not path.is_symlink())
-    return [path for path in files if path not in not_kept and path.parent not in (layout.index, layout.private)]
+def scrub_beside_logs(layout: Layout, scrubber: Scrubber, disk: Disk) -> None:
+    """The search index, originals, torn lines, drafts that a kill left behind, and whatever else lies there."""
+    layout.remove_search_index()
+    spared = {*layout.group_logs(), *layout.archives(), layout.lock, layout.cluster_position}
+    for path in [each for each in layout.root.rglob("*") if each.is_file() and not each.is_symlink()]:
+        if path in spared or path.parent == layout.private or path.is_relative_to(layout.index):
+            continue
+        if edits := _edits(all_lines_in(path), path, scrubber, is_log=False):
+            rewrite(path, edits, disk)
 
 
 def _edits(lines: Iterable[Line], path: Path, scrubber: Scrubber, *, is_log: bool) -> list[Edit]:
@@ -65,7 +69,7 @@ def _edits(lines: Iterable[Line], path: Path, scrubber: Scrubber, *, is_log: boo
     return [Edit(line.start, line.start + len(line.text), text) for line, text in scrubbed if text is not line.text]
 
 
-def _removals(path: Path, suspects: list[Line], targets: Targets, order: ErasureOrdered) -> list[Edit]:
+def removals_due(suspects: Iterable[Line], targets: Targets, order: ErasureOrdered) -> list[EventRecord]:
     """A removal for each erased message and reaction that still stood, so that clients drop them too."""
     due: dict[str, EventRecord] = {}
     timestamp = Clock().now()
@@ -77,13 +81,17 @@ def _removals(path: Path, suspects: list[Line], targets: Targets, order: Erasure
             due[record["id"]] = MessageRemoved(timestamp=timestamp, message_id=record["id"], removed_by=order.erased_by)
         elif record.get("type") == "reaction" and record.get("user_id") == targets.user_id:
             due[record["id"]] = _taking_back(record, timestamp, order)
+    return list(due.values())
+
+
+def _appending(path: Path, due: list[EventRecord]) -> list[Edit]:
     with path.open("rb") as file:
         end, last = last_record(file, path.stat().st_size) if due else (0, None)
         if last is None or isinstance(last, GroupDeleted):
             return []
         file.seek(end - 1)
         lines = [] if file.read(1) == b"\n" else [b""]
-    for seq, removal in enumerate(due.values(), last.seq + 1):
+    for seq, removal in enumerate(due, last.seq + 1):
         removal.seq = seq
         lines.append(encode(removal))
     return [Edit(end, end, b"\n".join([*lines, b""]))]

@@ -26,6 +26,15 @@ class Clock:
             self._second_text = time.strftime("%Y-%m-%dT%H:%M:%S.", time.gmtime(second))
         return f"{self._second_text}{str(micros)[-6:]}Z"
 
+    @property
+    def last_reading(self) -> int:
+        """In microseconds."""
+        return self._micros
+
+    def witness(self, reading: int) -> None:
+        """Of another hub's clock, so that times rise along a shared log although the clocks differ a little."""
+        self._micros = max(self._micros, reading)
+
     def seconds(self) -> float:
         return time.time()
 

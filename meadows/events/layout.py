@@ -15,6 +15,7 @@ class Layout:
         self.originals = root / "originals"
         self.index = root / "index"
         self.search_index = self.index / "search.sqlite"
+        self.cluster_position = root / "cluster.json"
         self.lock = root / ".lock"
 
     def group_log(self, group_id: str) -> Path:

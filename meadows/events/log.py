@@ -38,9 +38,12 @@ E = TypeVar("E", bound=Entry)
 
 
 class Log(Generic[E]):
-    """`release` is called each time that a commit ends or begins, with the entries that are done, if any."""
+    """`release` is called each time that a commit ends or begins, with the entries that are done, if any.
 
-    def __init__(self, release: Callable[[list[E]], None], on_commit: Callable[[float], None]) -> None:
+    It is also told whether the entries that were waiting have gone into a commit, which they have unless held.
+    """
+
+    def __init__(self, release: Callable[[list[E], bool], None], on_commit: Callable[[float], None]) -> None:
         self._release = release
         self._on_commit = on_commit
         self._loop = asyncio.get_running_loop()
@@ -48,9 +51,11 @@ class Log(Generic[E]):
         self._touched: set[Stream] = set()
         self._commit: _Commit[E] | None = None
         self._busy = False
+        self._is_held = self._is_stalled = False
         self._jobs: queue.SimpleQueue[tuple[_Commit[E], Stream] | None] = queue.SimpleQueue()
         self._threads = 0
         self.failing: set[Stream] = set()
+        self.on_failure: Callable[[OSError], None] = lambda failure: None
 
     @property
     def backlog(self) -> int:
@@ -60,7 +65,13 @@ class Log(Generic[E]):
     def being_written(self) -> Sequence[E]:
         return self._commit.entries if self._commit else ()
 
-    def submit(self, entry: E, stream: Stream | None = None, records: Sequence[Record] = ()) -> None:
+    @property
+    def waiting(self) -> Sequence[E]:
+        return self._waiting
+
+    def submit(
+        self, entry: E, stream: Stream | None = None, records: Sequence[Record] = (), lines: Sequence[bytes] = ()
+    ) -> None:
         """Raises LogChanged, and takes nothing, if the stream's file is no longer the log."""
         if stream is not None:
             if records and stream not in self._touched:
@@ -68,13 +79,35 @@ class Log(Generic[E]):
                     stream.check()
                 self._touched.add(stream)
             for record in records:
-                entry.written.append((record, stream.append(record), stream.last_bytes))
+                line = stream.append(record, lines[len(entry.written)]) if lines else stream.append(record)
+                entry.written.append((record, line, stream.last_bytes))
             if stream.unsynced:
                 entry.stream = stream
         self._waiting.append(entry)
         if not self._busy:
             self._busy = True
             self._loop.call_soon(self._advance)
+
+    def hold(self) -> None:
+        """No further commit begins until `let_go`. Meanwhile, waiting entries can be taken back."""
+        self._is_held = True
+
+    def let_go(self) -> None:
+        self._is_held = False
+        if self._is_stalled:
+            self._is_stalled = False
+            self._advance()
+
+    def take_back(self, entries: Sequence[E]) -> None:
+        """No entry after these may have records."""
+        for entry in reversed(entries):
+            for record, _, _ in reversed(entry.written):
+                assert entry.stream
+                entry.stream.take_back(record)
+            entry.stream, entry.written = None, []
+        gone = set(map(id, entries))
+        self._waiting = [each for each in self._waiting if id(each) not in gone]
+        self._touched = {each.stream for each in self._waiting if each.stream and each.written}
 
     async def drained(self) -> None:
         while self._busy:
@@ -88,6 +121,10 @@ class Log(Generic[E]):
     def _advance(self) -> None:
         """End the running commit, if any, and start the next before releasing, so that the two overlap."""
         ready = self._settle(self._commit) if self._commit else []
+        if self._is_held:
+            self._commit, self._is_stalled = None, True
+            self._release(ready, False)
+            return
         entries, self._waiting, self._commit = self._waiting, [], None
         if self._touched:
             self._start(_Commit(entries, self._touched))
@@ -95,7 +132,7 @@ class Log(Generic[E]):
         else:
             ready += entries
             self._busy = False
-        self._release(ready)
+        self._release(ready, True)
 
     def _start(self, commit: "_Commit[E]") -> None:
         self._commit = commit
@@ -139,6 +176,7 @@ class Log(Generic[E]):
         for stream, failure in failures.items():
             stream.drop_unsynced()
             self._touched.discard(stream)
+            self._loop.call_soon(self.on_failure, failure)
             if isinstance(failure, LogChanged):  # Whoever takes the file up again says what happened.
                 continue
             if stream not in self.failing:

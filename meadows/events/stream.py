@@ -47,20 +47,33 @@ class Stream:
         self.unsynced: list[bytes] = []
         self._name = str(path)
         self._inode = 0
-        self._opening_seq = first_seq
+        self._opening_seq = self._earlier_opening_seq = first_seq
         self._is_being_written = False
         self._needs_trim = False
 
-    def append(self, record: Record) -> bytes:
-        """Give the record its seq and hold its line for the next commit."""
-        record.seq = self.last_seq + 1
-        line = encode(record)
+    def append(self, record: Record, line: bytes = b"") -> bytes:
+        """Give the record its seq and hold its line for the next commit. One that comes with its line has its seq."""
+        if not line:
+            record.seq = self.last_seq + 1
+            line = encode(record)
         if type(record) is StreamOpened:
-            self._opening_seq = record.seq
+            self._earlier_opening_seq, self._opening_seq = self._opening_seq, record.seq
         self.last_seq += 1
         self.last_bytes += len(line) + 1
         self.unsynced.append(line)
         return line
+
+    def take_back(self, record: Record) -> None:
+        """Undoes the last `append`, whose line must not have gone into a write."""
+        self.last_seq -= 1
+        self.last_bytes -= len(self.unsynced.pop()) + 1
+        if type(record) is StreamOpened:
+            self._opening_seq = self._earlier_opening_seq
+
+    @property
+    def opening_seq(self) -> int:
+        """It changes when the file is begun anew."""
+        return self._opening_seq
 
     def begin_write(self) -> "Write":
         self._is_being_written = True

@@ -11,8 +11,7 @@ from meadows.protocol.names import GENERAL
 from meadows.protocol.refusal import shown
 
 
-def create_group(command: CreateGroup, context: Context) -> Decision[str | None]:
-    """The value is the id of the group that was made."""
+def create_group(command: CreateGroup, context: Context) -> Decision[None]:
     history, sender = context.history, context.sender
     group_id = command.group_id.strip().lower().replace(" ", "-")
     if not GROUP_ID.fullmatch(group_id):
@@ -38,7 +37,7 @@ def create_group(command: CreateGroup, context: Context) -> Decision[str | None]
     return _opening(created, {each.sub: each.name for each in founders}, context)
 
 
-def open_direct(command: OpenDirect, context: Context) -> Decision[str | None]:
+def open_direct(command: OpenDirect, context: Context) -> Decision[None]:
     history, sender, other = context.history, context.sender, command.user_id
     if other == sender.sub:
         raise Refusal("invalid_payload", "A direct conversation is with someone else. For notes, make a private group.")
@@ -72,10 +71,10 @@ def delete_group(command: NamedGroup, context: Context) -> Decision[None]:
     return Decision(None, stream, (GroupDeleted(timestamp=context.clock.now(), deleted_by=context.sender.sub),))
 
 
-def _opening(created: GroupCreated, members: dict[str, str], context: Context) -> Decision[str]:
+def _opening(created: GroupCreated, members: dict[str, str], context: Context) -> Decision[None]:
     joins = [MemberJoined(timestamp=context.clock.now(), user_id=each, username=name) for each, name in members.items()]
     group_id = created.group_id
-    return Decision(group_id, context.history.new_stream(group_id), [created, *joins], {"group_id": group_id})
+    return Decision(None, context.history.new_stream(group_id), [created, *joins], {"group_id": group_id})
 
 
 def _check_room_for_one_more(context: Context, *, private: bool) -> None:

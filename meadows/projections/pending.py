@@ -66,11 +66,19 @@ class Pending:
         if self.deleted:
             self.deleted &= self._older.keys()
 
-    def start_over(self, being_written: Iterable[tuple[Stream, Record]]) -> None:
+    def end_commit(self) -> None:
+        """When the next does not begin at once."""
+        self._older = {}
+
+    def start_over(
+        self, being_written: Iterable[tuple[Stream, Record]], waiting: Iterable[tuple[Stream, Record]]
+    ) -> None:
         self._newer, self.deleted = {}, set()
         for stream, record in being_written:
             self.add(stream, record)
         self.begin_commit()
+        for stream, record in waiting:
+            self.add(stream, record)
 
     def latest(self, topic: Hashable) -> tuple[Stream, Any] | None:
         found: tuple[Stream, Any] | None = self._newer.get(topic) or self._older.get(topic)

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Callable
 from heapq import nsmallest
 from itertools import islice
 from typing import Any
@@ -45,12 +45,12 @@ class People:
         self._indexed = (state.seen, len(state.seen))
         return list(filter(state.has_seen, self._by_handle.get(folded(wanted), ())))
 
-    def listing(self, after: str, online: Container[str]) -> tuple[list[dict[str, Any]], bool]:
+    def listing(self, after: str, is_online: Callable[[str], bool]) -> tuple[list[dict[str, Any]], bool]:
         """A page in the order of user id, and whether more follow."""
         state = self._state
         known = {*(+state.seen), *state.invites.values, *state.revocations.values}
         page = nsmallest(limits.PEOPLE_LISTED + 1, (each for each in known if each > after))
-        return [self._entry(each, each in online) for each in page[: limits.PEOPLE_LISTED]], len(
+        return [self._entry(each, is_online(each)) for each in page[: limits.PEOPLE_LISTED]], len(
             page
         ) > limits.PEOPLE_LISTED
 

@@ -54,6 +54,9 @@ class Bots:
         """A bot's newest connection speaks for it: an older one may be dead and not know it yet."""
         return next(reversed(connections.items())) if (connections := self._registered.get(bot)) else None
 
+    def about(self, connection: Connection) -> RegisterBot:
+        return self._registered[connection.claims.sub][connection]
+
     def listing(self) -> msgspec.Raw:
         """Past a size, the wordiest bots are listed by name alone, or one of them could lock everyone out."""
         if self._listing is None:

@@ -79,6 +79,11 @@ class Connection:
     reader: Reader
     """These two are set on authenticating, before routing hears of the connection."""
 
+    is_remote = False
+    """It stands for a connection to another hub of the cluster, and what is sent to it goes nowhere."""
+    key = ""
+    """In a cluster, what all hubs call it."""
+
     # `routing/causes.py` keeps these for a bot.
     names_causes = False
     prompts: deque[tuple[str, str, float]] | None = None

@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 
 import msgspec
 
@@ -50,6 +51,8 @@ class _Command:
     is_answer: bool = False
     """A form's answer travels by subscription. It is here only so that whoever gave it learns of the wait."""
     status: str = ""
+    taker: Connection | None = None
+    """It is chosen in the log's order and not when the command is handed over, so all hubs choose the same."""
 
 
 @dataclass(slots=True)
@@ -71,7 +74,10 @@ class _Inbox:
 class Inboxes:
     def __init__(self, readers: Readers, rooms: Rooms, bots: Bots, causes: Causes) -> None:
         self.is_paced = True
-        self.on_done: Callable[[str, str, str], None] = lambda bot, group_id, message_id: None
+        self.is_shared = False
+        """In a cluster every command is kept, since its `command_done` is how the other hubs learn of its end."""
+        self.tell_elsewhere: Callable[[str, str, bytes], None] = lambda user_id, group_id, frame: None
+        self.on_done: Callable[[str, str], None] = lambda bot, message_id: None
         """Told of a kept command that its bot will not acknowledge."""
         self.on_flood: Callable[[str, str], None] = lambda asker, what: None
         self._readers = readers
@@ -85,7 +91,8 @@ class Inboxes:
         if not (addressee := self._bots.addressee(message, group)) or not (bot := addressee.bot):
             return None
         speaker = self._bots.speaker(bot)
-        return bot if (speaker is None or speaker[1].acknowledges) and not self._is_full(bot, message.user_id) else None
+        is_kept = self.is_shared or speaker is None or speaker[1].acknowledges
+        return bot if is_kept and not self._is_full(bot, message.user_id) else None
 
     def route(self, served: Served, message: Message, sender: Connection | None) -> None:
         if not (addressee := self._bots.addressee(message, served.group.created)):
@@ -97,7 +104,8 @@ class Inboxes:
             _not_found(
                 sender, name, f"This is private, and {name} cannot see it. Add that bot, or write to it directly."
             )
-            self._let_go(bot, _command_for(message, 0.0))
+            if sender and not sender.is_remote:
+                self._let_go(bot, _command_for(message, 0.0))
         else:
             self._offer(bot, _command_for(message, time.monotonic()), served, addressee, sender)
 
@@ -105,7 +113,7 @@ class Inboxes:
         form = self._readers.served(answer.reply_to or "")
         if form and isinstance(form.record, Message) and form.record.type is MessageType.BOT:
             bot = form.record.user_id
-            if bot not in self._rooms.online and not self._is_full(bot, answer.user_id):
+            if not self._rooms.is_online(bot) and not self._is_full(bot, answer.user_id):
                 self._wait(bot, _command_for(answer, time.monotonic()), "away")
 
     def take_up(self) -> None:
@@ -123,6 +131,26 @@ class Inboxes:
             if queue.waiting:
                 self._serve(bot.claims.sub, queue)
 
+    def note_done(self, bot: str, message_id: str) -> None:
+        """For a command that another hub's connection was to have, or that another hub has dropped."""
+        if not (self.is_shared and (inbox := self._inboxes.get(bot))):
+            return
+        if handed := inbox.handed.get(message_id):
+            if handed[1].is_remote:
+                del inbox.handed[message_id]
+        else:
+            for queue in inbox.queues.values():
+                if command := next((each for each in queue.waiting if each.id == message_id), None):
+                    queue.waiting.remove(command)
+
+    def assign(self, bot: str) -> None:
+        """After one of the bot's connections has registered or ended."""
+        if inbox := self._inboxes.get(bot):
+            taker = speaker[0] if (speaker := self._bots.speaker(bot)) else None
+            for command in chain.from_iterable(each.waiting for each in inbox.queues.values()):
+                if command.taker is None or command.taker.closed:
+                    command.taker = taker
+
     def take_back(self, connection: Connection) -> None:
         """What a connection that has ended did not acknowledge goes to the bot's next."""
         if inbox := self._inboxes.get(bot := connection.claims.sub):
@@ -130,9 +158,9 @@ class Inboxes:
                 del inbox.handed[command.id]
                 queue = self._queue(bot, command.asker)
                 queue.unanswered = 0.0
-                if connection.names_causes:
+                if connection.names_causes or connection.is_remote:
                     queue.waiting.appendleft(command)
-            self._schedule()
+            self.assign(bot)
 
     def remind(self, asker: Connection) -> None:
         for bot, inbox in self._inboxes.items():
@@ -143,7 +171,9 @@ class Inboxes:
     def tell_of_refusal(self, bot: Connection, cause: str, sentence: str) -> None:
         if asked := bot.reader.standing(cause):
             sentence = f"The hub refused the reply of {bot.claims.name}. {sentence}"
-            self._tell(bot.claims.sub, _command_for(asked, 0.0), "refused", sentence)
+            self._tell(bot.claims.sub, command := _command_for(asked, 0.0), "refused", sentence)
+            frame = frames.event(EventName.BOT_STATUS, _status(bot.claims.sub, command, sentence))
+            self.tell_elsewhere(command.asker, command.group_id, frame)
 
     def close(self) -> None:
         if self._timer:
@@ -151,6 +181,7 @@ class Inboxes:
 
     def _offer(self, bot: str, command: _Command, served: Served, to: Addressee, sender: Connection | None) -> None:
         queue, speaker = self._queue(bot, command.asker), self._bots.speaker(bot)
+        command.taker = speaker[0] if speaker else None
         if sender and sender.claims.unlimited:
             queue.unanswered = 0.0
         if speaker and not queue.waiting and self._has_room(speaker[0], queue):
@@ -167,6 +198,8 @@ class Inboxes:
         self._tell(bot, command, status)
 
     def _has_room(self, connection: Connection, queue: _Queue) -> bool:
+        if connection.is_remote:
+            return True
         now = time.monotonic()
         queue.unanswered = max(0.0, queue.unanswered - (now - queue.counted_at) * _FORGIVEN_PER_SECOND)
         queue.counted_at = now
@@ -176,14 +209,14 @@ class Inboxes:
 
     def _serve(self, bot: str, queue: _Queue) -> bool:
         """Hands over the asker's next command if it can. It is read anew, since it may have been removed meanwhile."""
-        speaker, command = self._bots.speaker(bot), queue.waiting[0]
-        if command.is_answer and bot in self._rooms.online:
+        taker = (command := queue.waiting[0]).taker
+        if command.is_answer and self._rooms.is_online(bot):
             self._tell(bot, queue.waiting.popleft(), "delivered")
             return True
-        if not (speaker and self._has_room(speaker[0], queue)):
+        if not (taker and self._has_room(taker, queue)):
             return False
         try:
-            served = speaker[0].reader.served(command.id)
+            served = taker.reader.served(command.id)
         except OSError:  # The log is about to be read again.
             return False
         queue.waiting.popleft()
@@ -197,34 +230,26 @@ class Inboxes:
         return True
 
     def _hand_over(self, bot: str, queue: _Queue, command: _Command, served: Served, to: Addressee) -> None:
-        speaker = self._bots.speaker(bot)
-        assert speaker and isinstance(served.record, Message)
-        connection, about = speaker
-        name, rest = [*to.text.removeprefix("/").split(maxsplit=1), "", ""][:2]
-        rest = rest.rstrip()
-        fields = {
-            "command": name,
-            "args": rest.split(),
-            "raw_args": [rest] if rest else [],
-            "message": msgspec.Raw(served.line),
-            "thread_context": frames.array(connection.reader.thread(served, about.context_limit)),
-        }
-        connection.emit(EventName.BOT_COMMAND, msgspec.Raw(extended(served.line, fields)))
-        self._causes.prompt(connection, served.record)
-        queue.unanswered += 1
+        connection = command.taker
+        assert connection and isinstance(served.record, Message)
         handed = self._inboxes[bot].handed
         handed[command.id] = (command, connection)
-        if not about.acknowledges:
-            self._let_go(bot, command)
-            if len(handed) > limits.WAITING_COMMANDS_PER_ASKER:
-                del handed[next(iter(handed))]
+        if not connection.is_remote:
+            about = self._bots.about(connection)
+            connection.send(_command_frame(served, to.text, connection.reader.thread(served, about.context_limit)))
+            self._causes.prompt(connection, served.record)
+            queue.unanswered += 1
+            if not about.acknowledges:
+                self._let_go(bot, command)
+                if len(handed) > limits.WAITING_COMMANDS_PER_ASKER:
+                    del handed[next(iter(handed))]
         if command.status:
             self._tell(bot, command, "delivered")
             command.status = ""
 
     def _let_go(self, bot: str, command: _Command) -> None:
         if command.is_kept:
-            self.on_done(bot, command.group_id, command.id)
+            self.on_done(bot, command.id)
 
     def _round(self) -> None:
         """Expires what is old, and gives each asker a turn until no more can be handed over."""
@@ -282,6 +307,19 @@ class Inboxes:
         for connection in self._rooms.online.get(command.asker, ()):
             if connection.reader.knows_of(command.group_id):
                 connection.emit(EventName.BOT_STATUS, _status(bot, command, sentence))
+
+
+def _command_frame(served: Served, text: str, context: list[bytes]) -> bytes:
+    name, rest = [*text.removeprefix("/").split(maxsplit=1), "", ""][:2]
+    rest = rest.rstrip()
+    fields = {
+        "command": name,
+        "args": rest.split(),
+        "raw_args": [rest] if rest else [],
+        "message": msgspec.Raw(served.line),
+        "thread_context": frames.array(context),
+    }
+    return frames.event(EventName.BOT_COMMAND, msgspec.Raw(extended(served.line, fields)))
 
 
 def _command_for(message: Message, sent_at: float) -> _Command:

@@ -27,6 +27,7 @@ class Room:
         self.label = room_label(group.id)
         self.members = group.members
         self.listeners: dict[Connection, None] = {}
+        self.elsewhere: Collection[str] = ()
         self.is_closed = False
         self.has_news_for_bots = False
         self._announced = b""
@@ -47,8 +48,12 @@ class Room:
     def member_list(self) -> list[Member]:
         listed: dict[str, Member] = {}
         online = (Member(each.claims.sub, each.claims.name, True) for each in self.listeners)
+        fewer = min(self.elsewhere, self.members, key=len)
+        elsewhere = (
+            Member(each, self.members[each], True) for each in fewer if each in self.members and each in self.elsewhere
+        )
         offline = (Member(user_id, name, False) for user_id, name in self.members.items())
-        for member in chain(online, offline):
+        for member in chain(online, elsewhere, offline):
             listed.setdefault(member.user_id, member)
             if len(listed) == limits.MEMBERS_LISTED:
                 break

@@ -18,12 +18,15 @@ class Rooms(dict[str, Room]):
         super().__init__()
         self.everyone: dict[Connection, None] = {}
         self.online: dict[str, list[Connection]] = {}
+        self.elsewhere: dict[str, list[Connection]] = {}
+        """Like `online`, for the other hubs of a cluster."""
         self._memberships: dict[str, dict[Room, None]] = {}
         self._outboxes = outboxes
         self._list_updates = list_updates
 
     def open(self, room: Room) -> None:
         self[room.id] = room
+        room.elsewhere = self.elsewhere
         for user_id in room.members:
             self._memberships.setdefault(user_id, {})[room] = None
             room.listeners.update(dict.fromkeys(self.online.get(user_id, ())))
@@ -49,16 +52,27 @@ class Rooms(dict[str, Room]):
         """The same, but also those who can read an open group and have not joined it."""
         return self.everyone if audience is EVERYONE else self.listeners_in(room, audience)
 
+    def is_online(self, user_id: str) -> bool:
+        return user_id in self.online or user_id in self.elsewhere
+
     def arrive(self, connection: Connection) -> None:
-        if connection not in self.everyone:
+        if connection.is_remote:
+            self.elsewhere.setdefault(connection.claims.sub, []).append(connection)
+            self._announce_all(connection)
+        elif connection not in self.everyone:
             self.everyone[connection] = None
             self.online.setdefault(connection.claims.sub, []).append(connection)
             for room in self.of(connection.claims.sub):
                 self.listen(room, connection)
 
     def depart(self, connection: Connection, *also: Room) -> None:
-        if connection in self.everyone:
-            user_id = connection.claims.sub
+        user_id = connection.claims.sub
+        if connection.is_remote:
+            self.elsewhere[user_id].remove(connection)
+            if not self.elsewhere[user_id]:
+                del self.elsewhere[user_id]
+            self._announce_all(connection)
+        elif connection in self.everyone:
             del self.everyone[connection]
             self.online[user_id].remove(connection)
             if not self.online[user_id]:
@@ -86,6 +100,10 @@ class Rooms(dict[str, Room]):
         else:
             self._memberships.get(user_id, {}).pop(room, None)
         self._announce(room, to_bots_too=True)
+
+    def _announce_all(self, connection: Connection) -> None:
+        for room in self.of(connection.claims.sub):
+            self._announce(room, to_bots_too=not connection.claims.is_bot)
 
     def _announce(self, room: Room, *, to_bots_too: bool) -> None:
         room.has_news_for_bots |= to_bots_too

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 import msgspec
 
 from meadows.events.records import (
+    CommandDone,
     FormClosed,
     FormResult,
     GroupCreated,
@@ -55,7 +56,7 @@ class Router:
         self.streams = Streams(self.rooms)
         self.calls = Calls()
         self.allowances = Allowances()
-        self.chat_watchers: list[Callable[[Served, Message], None]] = []
+        self.chat_watchers: list[Callable[[Served, Message, Connection | None], None]] = []
         self._readers = readers
         self._providers = providers
 
@@ -122,6 +123,12 @@ class Router:
     def tell(self, connections: Collection[Connection], name: str, payload: object) -> None:
         self.outboxes.broadcast(connections, frames.event(name, payload))
 
+    def announce_group(self, group_id: str) -> None:
+        """Once its founders have joined."""
+        room = self.rooms[group_id]
+        self.tell(self.group_lists.knowing_of(room), EventName.GROUP_CREATED, msgspec.Raw(room.summary))
+        self.group_lists.announce(room)
+
     def announce_bots(self) -> None:
         def update() -> list[tuple[Collection[Connection], bytes]]:
             return [(self.rooms.everyone, frames.event(EventName.BOT_LIST, {"bots": self.bots.listing()}))]
@@ -134,8 +141,9 @@ class Router:
         self.subscribers.remove_all(connection)
         self.patterns.remove_all(connection)
         self.streams.break_all(connection)
+        was_last = self.bots.unregister(connection)
         self.inboxes.take_back(connection)
-        if self.bots.unregister(connection):
+        if was_last:
             self.tell(self.rooms.everyone, EventName.BOT_UNREGISTERED, {"bot_name": connection.claims.name})
             self.announce_bots()
 
@@ -158,7 +166,7 @@ class Router:
         if reached and message.type is not MessageType.BOT:
             self._prompt(reached, message)
         for watch in self.chat_watchers:
-            watch(served, message)
+            watch(served, message, sender)
 
     def _prompt(self, reached: Collection[Connection], message: Message) -> None:
         for connection in reached:
@@ -176,7 +184,7 @@ class Router:
         for connection in serving:
             connection.answers_owed += 1
             connection.last_request_id = request.id
-        if provider and serving and served.audience is EVERYONE:
+        if provider and serving and served.audience is EVERYONE and sender and not sender.is_remote:
             self._providers.note_served(request, provider)
         if sender:
             self.calls.begin(request, sender, provider, is_private=served.audience is not EVERYONE)
@@ -197,6 +205,8 @@ class Router:
                 envelope = msgspec.Raw(extended(reaction.line, caused_by(record.seq, record.timestamp)))
                 for name in events_of_taking_back(record.toggled):
                     self.tell(self.rooms.listeners_in(room, served.audience), name, envelope)
+            case CommandDone():
+                self.inboxes.note_done(record.user_id, record.message_id)
             case GroupDeleted():
                 self.rooms.close(room)
                 self.subscribers.stop_waiting_for(room)

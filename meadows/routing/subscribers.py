@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
+from hashlib import blake2b
 from itertools import count
 
 from meadows.events.stale import Stale
@@ -139,10 +140,11 @@ class Subscribers:
                 subscription.behind[room.id] = seq - 1
                 self._catch_ups.start(subscription, announce=False)
             elif not subscription.queue:
-                due[subscription] = labels
+                if not subscription.connection.is_remote:
+                    due[subscription] = labels
             else:  # A queue is one identity's, or anyone could take a share of another's work.
                 queue = (subscription.connection.claims.sub, subscription.queue)
-                if subscription.last_turn < next_in_queue.setdefault(queue, subscription).last_turn:
+                if _place(subscription, seq) < _place(next_in_queue.setdefault(queue, subscription), seq):
                     next_in_queue[queue] = subscription
         for subscription in next_in_queue.values():
             subscription.last_turn = next(self._turns)
@@ -173,6 +175,13 @@ class Subscribers:
         if subscription.catch_up:
             subscription.catch_up.cancel()
             subscription.catch_up = None
+
+
+def _place(member: Subscription, seq: int) -> int:
+    """In its queue. The hubs of a cluster have seen different numbers of turns, so they draw lots that all agree on."""
+    if key := member.connection.key:
+        return int.from_bytes(blake2b(f"{key} {member.name} {seq}".encode(), digest_size=8).digest())
+    return member.last_turn
 
 
 def _match_none(label: AnyLabel) -> Sequence[Subscription]:

@@ -16,6 +16,7 @@ from meadows.events.migrating import migrate
 from meadows.index import Index
 from meadows.projections.state import State
 from meadows.protocol.keys import load_key
+from meadows.server.cluster import require_driver
 from meadows.server.engine import LARGEST_INPUT_BYTES, Engine
 from meadows.server.health import add_health_routes
 from meadows.server.hooks import HookRoute
@@ -66,13 +67,20 @@ async def serving(settings: Settings, disk: Disk | None = None) -> AsyncIterator
         disk.make_directory(layout.private, 0o700)
         with reporting("Migrating", layout.group_logs() + layout.private_logs()) as progress:
             migrate(layout, disk, progress)
+        cluster, join = AsyncExitStack(), None
+        if settings.database_url:
+            require_driver()
+            from meadows.server.cluster.member import joining
+
+            join = await cluster.enter_async_context(joining(settings.database_url, key, layout, disk))
         hub = Hub(settings, key, State(layout, disk, Index(layout.index)))
         stack.push_async_callback(hub.upkeep.close)
         stack.callback(hub.log.close)
         stack.callback(hub.router.close)
         stack.push_async_callback(hub.notifier.pusher.aclose)
         stack.push_async_callback(hub.search_index.close)
-        await hub.start()
+        await stack.enter_async_context(cluster)
+        await hub.start(join)
         first_start = not any(member.startswith("user-") for group in hub.readers.groups() for member in group.members)
 
         engine = SocketServer(hub).eio
@@ -99,7 +107,7 @@ def _application(hub: Hub, engine: Engine) -> web.Application:
 async def _wind_down(hub: Hub, engine: Engine) -> None:
     hub.stopping = True
     with suppress(TimeoutError):
-        await asyncio.wait_for(hub.log.drained(), _COMMIT_GRACE_SECONDS)
+        await asyncio.wait_for(hub.settled(), _COMMIT_GRACE_SECONDS)
     for session in list(hub.sessions):
         session.end()
     with suppress(TimeoutError):

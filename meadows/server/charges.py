@@ -51,6 +51,11 @@ class Charges:
             if payer.share.is_overdrawn:
                 payer.is_slowed = True
 
+    def note_elsewhere(self, message: Message, cause: str | None, limit: str) -> None:
+        """For a bot's message that another hub of the cluster has taken."""
+        self._causes.note(message, cause)
+        self._rates.count(message.user_id, limit)
+
     def report(self, ticket: Ticket, bot: Session, refusal: Refusal) -> None:
         """For a bot's message that was refused. One too large to be read at all has no command."""
         post = ticket.command if type(ticket.command) is Post else Post()

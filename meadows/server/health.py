@@ -33,7 +33,9 @@ def add_health_routes(app: web.Application, hub: Hub) -> None:
     async def healthz(request: web.Request) -> web.Response:
         # Always 200: a restart mends neither trouble, and the other groups and all reads still work.
         trouble = {"damaged_groups": len(hub.state.outages), "failing_logs": len(hub.log.failing)}
-        return web.json_response({"status": "degraded" if any(trouble.values()) else "ok", **trouble})
+        cluster = hub.turns.health()
+        is_degraded = any(trouble.values()) or not cluster.get("ready", True)
+        return web.json_response({"status": "degraded" if is_degraded else "ok", **trouble, **cluster})
 
     async def metrics(request: web.Request) -> web.Response:
         return web.Response(body=generate_latest(hub.metrics.registry), headers={"Content-Type": CONTENT_TYPE_LATEST})

@@ -2,20 +2,24 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Collection, Iterable, Sequence
+import time
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from meadows.events.clock import Clock
 from meadows.events.log import Log
-from meadows.events.records import FORMAT, CommandDone, EventRecord, GroupCreated, NtfyPrefsSaved, Record, ServiceServed
+from meadows.events.records import (
+    GroupCreated,
+    MemberJoined,
+    Record,
+)
 from meadows.events.stale import Stale
 from meadows.events.stream import Stream
-from meadows.handlers import Context, Decision
+from meadows.handlers import NOTHING, Context, Decision
 from meadows.projections.ahead import Ahead
 from meadows.projections.pending import Pending
-from meadows.projections.registers import Register
 from meadows.projections.state import State
 from meadows.protocol import EventName, JWTClaims, Message, Refusal, limits
 from meadows.protocol.commands import Authenticate, Command, Post
@@ -29,9 +33,11 @@ from meadows.server.congestion import Congestion
 from meadows.server.culprits import Culprits
 from meadows.server.eraser import Eraser
 from meadows.server.gate import Gate
+from meadows.server.live import Live
 from meadows.server.metrics import Metrics
 from meadows.server.ntfy import Notifier
 from meadows.server.operations import Operation, Operations
+from meadows.server.own_records import OwnRecords
 from meadows.server.rates import OverLimit
 from meadows.server.replies.accounts import AccountReplies
 from meadows.server.replies.groups import GroupReplies
@@ -44,6 +50,8 @@ from meadows.server.session import Session
 from meadows.server.settings import Settings
 from meadows.server.shares import Shares
 from meadows.server.ticket import NO_COMMAND, Ticket
+from meadows.server.turns import Alone, Turns
+from meadows.server.turnstile import Turnstile
 from meadows.server.upkeep import Upkeep
 
 logger = logging.getLogger("meadows")
@@ -64,87 +72,77 @@ class Hub:
         self.metrics = Metrics()
         self.congestion = Congestion()
         self.log: Log[Ticket] = Log(self._release, self.metrics.commits.observe)
+        self._pending = Pending()
+        self.history = Ahead(state, self._pending)
+        self.own_records = own = OwnRecords(self.history, self.clock, self._enter)
         self.gate = Gate(
             key,
             settings.public_url,
             state.invites,
             state.revocations,
             self.sessions,
-            partial(self._store, state.revocations),
+            partial(own.store, state.revocations),
         )
         self.readers = Readers(state, self.clock)
         self.search_index = self.readers.searches.index
-        providers = Providers(self.readers, self._remember_provider)
+        providers = Providers(self.readers, own.remember_provider)
         self.router = Router(self.readers, providers, lambda stale: self.upkeep.mend(stale))
         self.upkeep: Upkeep = Upkeep(state, self.log, self.router, self.readers, self._enter_held)
-        self._eraser = Eraser(
-            state, self.upkeep, self.search_index, self.router.rooms, partial(self._store, state.erasures)
+        self.eraser = Eraser(
+            state,
+            self.upkeep,
+            self.search_index,
+            self.router.rooms,
+            partial(own.store, state.erasures),
+            lambda order: self.turns.erase(order),
         )
+        self.turns: Turns = Alone(self.decide, self.eraser.erase_here)
         self.notifier = Notifier(
-            self.readers, self.router.rooms, settings.ntfy_servers, self._amend_ntfy_prefs, self.metrics.registry
+            self.readers, self.router.rooms, settings.ntfy_servers, own.amend_ntfy_prefs, self.metrics.registry
         )
         self.router.chat_watchers.append(self.notifier.watch)
         self.operations = Operations(
             AccountReplies(self.router, self.gate, self.readers.people, settings, self.notifier.greet),
             GroupReplies(self.router),
             InterestReplies(self.router),
-            ModerationReplies(self.router.rooms, self._submit_named, self._eraser.carry_out),
+            ModerationReplies(self.router.rooms, self._submit_named, self.eraser.carry_out),
             SearchReplies(self.readers.searches),
             NotificationReplies(self.notifier, settings.ntfy_servers),
         )
-        self._pending = Pending()
-        self._history = Ahead(state, self._pending)
+        self.live = Live(self.router, self.gate, self.notifier, settings.ntfy_servers)
         self._culprits = Culprits()
-        self._charges = Charges(settings, self._history, self.router)
+        self.charges = Charges(settings, self.history, self.router)
         self._shares = Shares(settings.write_rate_limit, self._culprits)
+        self._turnstile = Turnstile(self._enter)
         self._held: list[Ticket] = []
         """Events that wait, undecided, while a log is read again."""
         self._reads: set[asyncio.Task[None]] = set()
-        self._bots: dict[Session, None] = {}
         self._connections: dict[str, dict[Session, None]] = {}
         """By identity, oldest first."""
         self.router.allowances.name_culprit = self._culprits.name
         inboxes = self.router.inboxes
-        inboxes.is_paced, inboxes.on_done = bool(settings.write_rate_limit), self._finish_command
+        inboxes.is_paced, inboxes.on_done = bool(settings.write_rate_limit), own.finish_command
         inboxes.on_flood = lambda asker, sentence: self._culprits.name(asker, "commands", sentence)
 
-    @property
-    def ntfy_servers(self) -> Collection[str]:
-        return self.settings.ntfy_servers
-
-    def check_push_refusals(self, user_id: str) -> None:
-        self.notifier.check_refusals(user_id)
-
-    def connected_bots(self) -> Iterable[JWTClaims]:
-        return (bot.claims for bot in self._bots)
-
-    def request_answered_by(self, response: Message, is_candidate: Callable[[str], bool]) -> str | None:
-        return self.router.calls.answered_by(response, is_candidate)
-
-    def provider_of(self, request_id: str) -> str | None:
-        return self.router.provider_of(request_id)
-
-    def streamer_of(self, message_id: str) -> str | None:
-        return self.router.streams.owner_of(message_id)
-
-    def bot_to_keep_for(self, message: Message, group: GroupCreated) -> str | None:
-        return self.router.inboxes.bot_to_keep_for(message, group)
-
-    def tokens_dated_ahead(self, user_id: str) -> tuple[float, ...]:
-        return self.gate.dated_ahead(user_id)
-
-    async def start(self) -> None:
-        """Read the logs, finish what a crash cut short, and make `general` on first use."""
+    async def start(self, join: Callable[["Hub"], Awaitable[None]] | None = None) -> None:
+        """Read the logs, join the cluster if there is one, finish what a crash cut short, and make `general`."""
         await self.upkeep.start()
-        await self._eraser.finish_interrupted()
         self.router.inboxes.take_up()
+        if join:
+            await join(self)
+        await self.eraser.finish_interrupted()
         self.search_index.start()
         if GENERAL not in self.state.groups and not self.state.outage_of(GENERAL):
-            created = GroupCreated(timestamp=self.clock.now(), format=FORMAT, group_id=GENERAL, name=GENERAL)
-            self._append(self._history.new_stream(GENERAL), [created])
-            await self.log.drained()
+            self.own_records.open_general()
+            await self.settled()
             if GENERAL not in self.state.groups:
                 raise OSError(f"Cannot write to {self.state.layout.root}")
+
+    async def settled(self) -> None:
+        """Until every ticket that has entered so far has been released."""
+        done = asyncio.Event()
+        self._enter(Ticket(None, None, NO_COMMAND, then=done.set))
+        await done.wait()
 
     def connect(self, session: Session) -> None:
         self.sessions.add(session)
@@ -153,12 +151,13 @@ class Hub:
     def disconnect(self, session: Session) -> None:
         session.closed = True
         self.sessions.discard(session)
-        self._bots.pop(session, None)
+        self.live.bots.pop(session, None)
         if session.deadline:
             session.deadline.cancel()
         if session.context:
             self._connections.get(session.claims.sub, {}).pop(session, None)
             self.router.forget(session)
+            self.turns.note_departure(session)
 
     def identify(self, session: Session, token: str) -> None:
         self.assume(session, self.gate.claims_of(token))
@@ -167,7 +166,7 @@ class Hub:
         if session.context and claims.sub != session.claims.sub:
             raise Refusal("already_authenticated", "A connection keeps its identity. Open another for this token.")
         session.claims, session.reader = claims, self.readers.of(claims.sub)
-        session.context = Context(claims, self._history, self.clock, self)
+        session.context = Context(claims, self.history, self.clock, self.live)
         session.share = self._shares.of(claims)
         session.is_slowed = session.share.is_overdrawn
 
@@ -178,14 +177,20 @@ class Hub:
         if type(command) is Post and command.content.startswith("@"):
             load += _MENTION_LOAD
         session.load += load
-        self._enter(Ticket(session, operation, command, ack_id, load))
+        ticket = Ticket(session, operation, command, ack_id, load)
+        if operation.load > 1 or session.deferred:
+            self._turnstile.add(ticket)
+        elif self.upkeep.is_mending:
+            self._held.append(ticket)
+        else:
+            self.turns.enter(ticket)
 
     def refuse(
         self, session: Session, refusal: Refusal, ack_id: bytes, operation: Operation[Any, Any] | None = None
     ) -> None:
         ticket = Ticket(session, operation, NO_COMMAND, ack_id, load=4, refusal=refusal.with_traceback(None))
         session.load += ticket.load
-        self._enter(ticket)
+        (self._turnstile.add if session.deferred else self._enter)(ticket)
 
     def pause_owed(self, session: Session) -> float:
         """Seconds for which this sender should not be read from."""
@@ -196,34 +201,13 @@ class Hub:
         session.caused_bytes = 0
         return max(seconds, overdrawn)
 
-    def _append(self, stream: Stream, records: Sequence[Record]) -> None:
-        """Records of the hub's own. They are not tried again, so each must be one that can be done without."""
-        if not self.upkeep.is_mending:
-            self._enter(Ticket(None, None, NO_COMMAND, decision=Decision(None, stream, records)))
-
-    def _store(self, register: Register[Any, Any], record: EventRecord) -> None:
-        record.timestamp = self.clock.now()
-        with suppress(Refusal):
-            self._append(register.stream, self._history.records_for(register, record))
-
-    def _remember_provider(self, service: str, bot: str) -> None:
-        self._store(self.state.services, ServiceServed(timestamp="", service=service, user_id=bot))
-
-    def _finish_command(self, bot: str, group_id: str, message_id: str) -> None:
-        def append() -> None:
-            done = CommandDone(timestamp=self.clock.now(), message_id=message_id, user_id=bot)
-            with suppress(Refusal):
-                self._append(self._history.group(group_id)[0], [done])
-
-        asyncio.get_running_loop().call_soon(append)  # This may be in the middle of releasing a commit.
-
     def _admit(self, session: Session) -> None:
         """The oldest of too many connections goes, since leaked ones would otherwise lock their owner out."""
         self.gate.watch(session)
         if session.closed:
             return
         if session.claims.is_bot:
-            self._bots[session] = None
+            self.live.bots[session] = None
         own = self._connections.setdefault(session.claims.sub, {})
         own[session] = None
         if len(own) > limits.CONNECTIONS_PER_IDENTITY:
@@ -231,37 +215,64 @@ class Hub:
             self._culprits.name(session.claims.sub, "too_many_connections", error)
             next(iter(own)).turn_out(Refusal("too_many_connections", f"{error} Close those that you no longer use."))
 
-    def _amend_ntfy_prefs(self, before: NtfyPrefsSaved, after: NtfyPrefsSaved) -> None:
-        if self._history.value(self.state.notifications, before.user_id) is before:
-            self._store(self.state.notifications, after)
-
     def _submit_named(self, session: Session, event: EventName, command: Command) -> None:
         self.submit(session, self.operations.by_name[event.encode()], command, b"0")
 
     def _enter(self, ticket: Ticket) -> None:
         if self.upkeep.is_mending:
             self._held.append(ticket)
+        else:
+            self.turns.enter(ticket)
+
+    def decide(self, ticket: Ticket, obstacle: OSError | None = None) -> None:
+        """With an obstacle, a decision that has records fails as if the disk had refused them."""
+        if self.upkeep.is_mending:
+            self._held.append(ticket)
             return
         session, operation = ticket.session, ticket.operation
+        started = time.perf_counter() if ticket.seconds else 0.0
         try:
             if session and operation and not ticket.refusal:
                 self._decide(ticket, session, operation)
-            decision = ticket.decision
-            self.log.submit(ticket, decision.stream, decision.records)
+            elif ticket.make:
+                ticket.decision = ticket.make()
+            if obstacle and ticket.decision.records:
+                ticket.decision, ticket.failure = Decision(ticket.decision.value), obstacle
+            self.record(ticket)
         except Stale as stale:
             self.upkeep.mend(stale)
-            if session:
-                self._held.append(ticket)
+            self._held.append(ticket)
         except Exception as problem:
             ticket.refusal, ticket.charge = _as_refusal(problem).with_traceback(None), None
             ticket.refusal.__context__ = None  # Its frames would lead back to the ticket, which the collector skips.
+            ticket.decision = NOTHING
             self.log.submit(ticket)
-        else:
-            if decision.stream:
-                for record in decision.records:
-                    self._pending.add(decision.stream, record)
-            if ticket.charge and session:
-                ticket.charge.reserved[session.claims.sub] += 1
+        if started:
+            ticket.spent_seconds = time.perf_counter() - started
+
+    def record(self, ticket: Ticket, lines: Sequence[bytes] = ()) -> None:
+        """Hands a decided ticket to the log. Raises Stale."""
+        decision = ticket.decision
+        self.log.submit(ticket, decision.stream, decision.records, lines)
+        if decision.stream:
+            for record in decision.records:
+                self._pending.add(decision.stream, record)
+        if ticket.charge and ticket.session:
+            ticket.charge.reserved[ticket.session.claims.sub] += 1
+
+    def take_back(self, tickets: Sequence[Ticket]) -> None:
+        """Undoes `record` for the last tickets, while the log is held."""
+        for ticket in tickets:
+            if ticket.charge and ticket.session:
+                ticket.charge.reserved[ticket.session.claims.sub] -= 1
+        self.log.take_back(tickets)
+        self._refile_pending()
+
+    def _refile_pending(self) -> None:
+        def records_of(tickets: Sequence[Ticket]) -> list[tuple[Stream, Record]]:
+            return [(each.stream, record) for each in tickets if each.stream for record, _, _ in each.written]
+
+        self._pending.start_over(records_of(self.log.being_written), records_of(self.log.waiting))
 
     def _enter_held(self) -> None:
         held, self._held = self._held, []
@@ -287,36 +298,43 @@ class Hub:
             and type(message := decision.records[0]) is Message
             and operation not in self.operations.over_http
         ):
-            self._charges.decide(ticket, session, message)
+            self.charges.decide(ticket, session, message)
 
-    def _release(self, tickets: list[Ticket]) -> None:
-        self._pending.begin_commit()
+    def _release(self, tickets: list[Ticket], has_begun_next: bool) -> None:
+        if has_begun_next:
+            self._pending.begin_commit()
+        else:
+            self._pending.end_commit()
         has_failed = False
         for ticket in tickets:
-            session = ticket.session
+            session, started = ticket.session, time.perf_counter() if ticket.seconds else 0.0
             if ticket.failure:
                 has_failed = True
             if ticket.charge and session:
                 ticket.charge.reserved[session.claims.sub] -= 1
+            is_later = False
             try:
-                if ticket.written and session:
-                    self._charges.settle(ticket, session)
-                if self._take_effect(ticket, session):
-                    continue
+                if ticket.written and session and ticket.operation:
+                    self.charges.settle(ticket, session)
+                is_later = self._take_effect(ticket, session)
             except Exception as problem:
                 self._turn_down(ticket, problem)
-            if session:
+            if started:
+                self._turnstile.note_done(ticket, ticket.spent_seconds + time.perf_counter() - started)
+            if ticket.then:
+                ticket.then()
+            if session and not is_later:
                 session.load -= ticket.load
                 if session.relieved:
                     session.wake()
         if has_failed:
-            left = [(each.stream, record) for each in self.log.being_written for record, _, _ in each.written]
-            self._pending.start_over((stream, record) for stream, record in left if stream)
+            self._refile_pending()
         if tickets:
             self.search_index.events += len(tickets)
             self.router.outboxes.flush()
             if register := self.upkeep.after_release():
-                self._append(register.stream, self._history.restated(register, self.clock.now()))
+                self.own_records.restate(register)
+            self._turnstile.admit()
 
     def _take_effect(self, ticket: Ticket, session: Session | None) -> bool:
         """True if the answer will come later."""
@@ -368,7 +386,9 @@ class Hub:
             if type(record) is Message:
                 result["id"] = record.id
             result["seq"] = record.seq
-            if group.deleted:
+            if type(record) is MemberJoined and type(ticket.written[0][0]) is GroupCreated:
+                self.router.announce_group(group.id)
+            elif group.deleted:
                 self.upkeep.archive(group)
 
     async def _answer_later(
@@ -402,7 +422,7 @@ class Hub:
             self._culprits.name(session.claims.sub, refusal.code, refusal.error)
         if session.context and session.claims.is_bot and ticket.operation in self.operations.posts:
             with suppress(OSError):
-                self._charges.report(ticket, session, refusal)
+                self.charges.report(ticket, session, refusal)
 
 
 def _as_refusal(problem: Exception) -> Refusal:

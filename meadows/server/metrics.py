@@ -11,14 +11,12 @@ class Metrics:
     def __init__(self) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
-        self.commits = Histogram(
-            "meadows_commit_seconds",
-            "Time to write and sync a batch",
-            buckets=_COMMIT_BUCKETS,
-            registry=registry,
-        )
+        self.commits = self.histogram("commit", "Time to write and sync a batch")
         self.refusals = Counter("meadows_refusals", "Refused events", ["code"], registry=registry)
         self.cut_off = Counter("meadows_stalled_readers", "Connections closed for lagging", registry=registry)
+
+    def histogram(self, name: str, description: str) -> Histogram:
+        return Histogram(f"meadows_{name}_seconds", description, buckets=_COMMIT_BUCKETS, registry=self.registry)
 
     def gauge(self, name: str, description: str, read: Callable[[], float]) -> None:
         Gauge(f"meadows_{name}", description, registry=self.registry).set_function(read)

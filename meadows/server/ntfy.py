@@ -6,6 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Collection
 from datetime import datetime
 from functools import partial
+from operator import attrgetter
 
 from msgspec.structs import replace
 from prometheus_client import CollectorRegistry
@@ -63,11 +64,16 @@ class Notifier:
         self._tests = _Recent(_TESTS, _TEST_SECONDS)
         self._testing: set[str] = set()
 
-    def watch(self, served: Served, message: Message) -> None:
+    def watch(self, served: Served, message: Message, sender: Connection | None) -> None:
         if not (saved := self._readers.ntfy_prefs()):
             return
         people = self._readers.people
         for user_id, notice in notices_of(served, message, people, saved.keys(), self.destination, self.page_url):
+            # In a cluster, one hub takes this on: one where the person may be looking, or else the sender's.
+            own = (*self._rooms.online.get(user_id, ()), *self._rooms.elsewhere.get(user_id, ()))
+            chosen = max((each for each in own if not each.is_hidden), key=attrgetter("key"), default=sender)
+            if chosen and chosen.is_remote:
+                continue
             self.pusher.add(user_id, notice)
             for connection in self._looking(user_id):
                 connection.wire.probe(partial(self.heard_from, connection))

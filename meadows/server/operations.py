@@ -52,7 +52,17 @@ class SocketEvent(msgspec.Struct, array_like=True, gc=False):
 
 
 class Operation(Generic[C, V]):
-    __slots__ = ("bots_only", "decide", "decoder", "event_decoder", "load", "reply")
+    __slots__ = (
+        "bots_only",
+        "decide",
+        "decoder",
+        "event_decoder",
+        "load",
+        "mostly_reads",
+        "only_reads",
+        "reply",
+        "seconds",
+    )
 
     def __init__(
         self,
@@ -69,6 +79,12 @@ class Operation(Generic[C, V]):
         self.bots_only = bots_only
         self.load = load
         """How much of its sender's share of events in flight it takes."""
+        self.only_reads = decide in (_no_history, reads.look_at_group, reads.look_at_message)
+        """In a cluster it needs no turn."""
+        self.mostly_reads = self.only_reads or decide in _MOSTLY_READ
+        """It is tried at once while the database is away."""
+        self.seconds = 0.0005
+        """For one with a load above 1, how long it has lately held the event loop."""
 
 
 @cache
@@ -80,6 +96,14 @@ def _decoders_of(payload: type[commands.Command]) -> tuple["msgspec.json.Decoder
 
 def _no_history(command: commands.Command, context: Context) -> Decision[None]:
     return NOTHING
+
+
+def _after_all_commits(command: commands.Command, context: Context) -> Decision[None]:
+    """It is not counted among the reads, so in a cluster it waits for what the other hubs have committed."""
+    return NOTHING
+
+
+_MOSTLY_READ = (_after_all_commits, membership.enter_general, membership.join_group, positions.subscribe)
 
 
 class Operations:
@@ -99,7 +123,7 @@ class Operations:
         self.over_http = (self.webhook, self.hook)
         table: dict[Name, Operation[Any, Any]] = {
             Name.AUTHENTICATE: self.sign_in,
-            Name.FLUSH: on(c.Command, _no_history),
+            Name.FLUSH: on(c.Command, _after_all_commits),
             # Messages
             Name.MESSAGE: on(c.Post, messages.post, interests.resume_call),
             Name.BOT_RESPONSE: on(c.Post, messages.post, interests.resume_call, bots_only=True),
@@ -123,12 +147,12 @@ class Operations:
             Name.SEARCH: on(c.Search, _no_history, searches.search, load=FULL_LOAD),
             Name.LIST_LABELS: on(c.Command, _no_history, searches.list_labels, load=FULL_LOAD),
             # Groups. After a deletion the sender's next event waits for the archiving, so it can be create_group.
-            Name.CREATE_GROUP: on(c.CreateGroup, groups.create_group, rooms.created, load=16),
+            Name.CREATE_GROUP: on(c.CreateGroup, groups.create_group, load=16),
             Name.LIST_GROUPS: on(c.Command, _no_history, rooms.list_groups, load=_READ),
             Name.JOIN_GROUP: on(c.JoinGroup, membership.join_group, rooms.joined, load=_READ),
             Name.LEAVE_GROUP: on(c.NamedGroup, membership.leave_group, rooms.left, load=4),
             Name.DELETE_GROUP: on(c.NamedGroup, groups.delete_group, load=FULL_LOAD),
-            Name.OPEN_DIRECT: on(c.OpenDirect, groups.open_direct, rooms.created, load=16),
+            Name.OPEN_DIRECT: on(c.OpenDirect, groups.open_direct, load=16),
             Name.ADD_MEMBER: on(c.Membership, membership.add_member, load=16),
             Name.REMOVE_MEMBER: on(c.Membership, membership.remove_member, load=16),
             # Moderating

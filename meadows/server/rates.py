@@ -19,6 +19,8 @@ _REPLIES_KEPT = 50_000
 class Charge:
     """What a write is counted against. This plain kind is a response that the bot owes."""
 
+    limit = ""
+
     def __init__(self) -> None:
         self.reserved: Counter[str] = Counter()
 
@@ -43,6 +45,11 @@ class Rates:
         self._quiet = _Limit(settings.rpc_rate_limit, "RPC requests", "MEADOWS_RPC_RATE_LIMIT", 0.0)
         self._owed = Charge()
         self._replies: OrderedDict[tuple[str, str], _Replies] = OrderedDict()
+
+    def count(self, identity: str, limit: str) -> None:
+        for each in (self._visible, self._quiet):
+            if each.limit == limit:
+                each.count(identity)
 
     def for_chat(self, bot: Connection, cause: Message | None) -> Charge:
         """Raises Refusal if there is no room."""
@@ -80,6 +87,7 @@ class OverLimit(Refusal):
 class _Limit(Charge):
     def __init__(self, per_minute: int, things: str, setting: str, pause_seconds: float) -> None:
         super().__init__()
+        self.limit = setting
         self._per_minute = per_minute
         self._error = f"A bot may send {per_minute:,} {things} a minute ({setting})."
         self._pause_seconds = pause_seconds
@@ -94,7 +102,10 @@ class _Limit(Charge):
         return self
 
     def spend(self, bot: Connection) -> None:
-        self._sent[bot.claims.sub].append(time.monotonic())
+        self.count(bot.claims.sub)
+
+    def count(self, identity: str) -> None:
+        self._sent[identity].append(time.monotonic())
 
     def begin_pause(self, identity: str) -> None:
         """No pause begins if the writes that had filled the window have failed since."""

@@ -22,6 +22,8 @@ class Session(Connection):
         super().__init__(wire, outboxes)
         self.context: Context | None = None
         self.load = 0
+        self.deferred = 0
+        """How many of its events wait at the turnstile."""
         self.caused_bytes = 0
         """Sent to readers on its account, and not yet weighed against congestion."""
         self.is_slowed = False

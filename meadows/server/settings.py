@@ -13,6 +13,7 @@ class Settings:
     port: int = 8080
     messages_dir: Path = Path("messages")
     jwt_secret: str | None = field(default=None, repr=False)
+    database_url: str | None = field(default=None, repr=False)
     cors_origins: Sequence[str] = "*"
     bot_rate_limit: int = 30
     rpc_rate_limit: int = 6_000

@@ -1,5 +1,6 @@
 """One event on its way through the hub."""
 
+from collections.abc import Callable
 from typing import Any
 
 from meadows.events.log import Entry
@@ -30,3 +31,12 @@ class Ticket(Entry, gc=False):
     charge: Charge | None = None
     cause: str | None = None
     """The id of the message that a bot's message answers."""
+    make: Callable[[], Decision[None]] | None = None
+    """Decides a ticket of the hub's own."""
+    then: Callable[[], None] | None = None
+    """Is called in the ticket's place in the order, if it has no operation."""
+    seconds: float = 0.0
+    """For a costly event, the time that the turnstile expects it to take."""
+    spent_seconds: float = 0.0
+    entered_at: float = 0.0
+    """In a cluster, when it began to wait for the turn."""

@@ -41,6 +41,7 @@ class Upkeep:
         self, state: State, log: Log[Any], router: Router, readers: Readers, resume: Callable[[], None]
     ) -> None:
         self.is_mending = False
+        self.on_log_changed: Callable[[LogChanged], None] = lambda change: None
         self.has_lost_track = False
         """A committed record could not be folded or routed, so the projections are of no use until mended."""
         self._state = state
@@ -80,6 +81,10 @@ class Upkeep:
         """Until the index has been checked in full."""
         if self._confirming:
             await self._confirming
+
+    async def mended(self) -> None:
+        while self.is_mending:
+            await self._mended.wait()
 
     async def close(self) -> None:
         self._stop.set()
@@ -142,6 +147,7 @@ class Upkeep:
         elif stale.stream.path not in self._changed:
             logger.warning("Reading a log again, since %s.", stale)
             self._changed.add(stale.stream.path)
+            self.on_log_changed(stale)
 
     def _begin_mending(self) -> None:
         if not self.is_mending and not self._stop.is_set():

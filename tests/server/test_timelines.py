@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.server.test_scenarios import read, write_logs
+from tests.support.scenarios import read, write_logs
 
 FOLDER = Path(__file__).parents[2] / "fixtures" / "timelines"
 REMOVED = "(removed)"

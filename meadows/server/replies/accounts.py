@@ -73,8 +73,9 @@ class AccountReplies:
         return {"url": self._settings.public_url.rstrip("/") + path} if self._settings.public_url else None
 
     def revoked(self, session: Session, command: RevokeTokens, user_ids: list[str]) -> Ack:
-        return {"connections": self._gate.turn_out_revoked(user_ids)}
+        elsewhere = sum(len(self._router.rooms.elsewhere.get(each, ())) for each in user_ids)
+        return {"connections": self._gate.turn_out_revoked(user_ids) + elsewhere}
 
     def list_people(self, session: Session, command: ListPeople, _: None) -> Ack:
-        people, has_more = self._people.listing(command.after, self._router.rooms.online)
+        people, has_more = self._people.listing(command.after, self._router.rooms.is_online)
         return {"people": people, "has_more": has_more}

@@ -2,8 +2,6 @@
 
 import time
 
-import msgspec
-
 from meadows.protocol import EventName, Refusal
 from meadows.protocol.commands import Command, FetchHistory, InGroup, JoinGroup, NamedGroup, StreamMessage
 from meadows.reader import Page
@@ -20,12 +18,6 @@ class GroupReplies:
     def __init__(self, router: Router) -> None:
         self._router = router
         self._rooms = router.rooms
-
-    def created(self, session: Session, command: Command, group_id: str | None) -> None:
-        if group_id:
-            room, lists = self._rooms[group_id], self._router.group_lists
-            self._router.tell(lists.knowing_of(room), EventName.GROUP_CREATED, msgspec.Raw(room.summary))
-            lists.announce(room)
 
     def list_groups(self, session: Session, command: Command, _: None) -> None:
         session.emit(EventName.GROUP_LIST, {"groups": self._router.group_lists.of(session.claims)})

@@ -29,6 +29,7 @@ class InterestReplies:
 
     def register_bot(self, session: Session, command: RegisterBot, _: None) -> None:
         self._router.bots.register(session, command)
+        self._router.inboxes.assign(session.claims.sub)
         session.emit(EventName.BOT_REGISTERED, {"bot_name": session.claims.name})
         self._router.announce_bots()
 
