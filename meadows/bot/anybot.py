@@ -47,7 +47,7 @@ class AnyBot(Sender):
         client.claims = credentials.claims_in(client.token)
         client.open()
         self._prepare()
-        client.post(EventName.REGISTER_BOT, self._about())
+        client.post(EventName.REGISTER_BOT, {**self._about(), "acknowledges": True})
         waiting, self._unregistered = self._unregistered or {}, None
         for name, options in waiting.items():
             if options.pop("rewinds") and rewind and not options["queue"]:

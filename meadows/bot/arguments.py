@@ -45,7 +45,7 @@ class _Parameter(NamedTuple):
     def usage(self) -> str:
         return f"[{self.name}...]" if self.many else f"<{self.name}>" if self.is_required else f"[{self.name}]"
 
-    def read(self, text: str) -> Any:
+    def read(self, text: str, shown: Callable[[object], str]) -> Any:
         if self.is_json:
             try:
                 return msgspec.json.decode(text)
@@ -55,7 +55,10 @@ class _Parameter(NamedTuple):
 
 
 class Signature:
-    def __init__(self, function: Callable[..., Any], context_type: type) -> None:
+    """`show` is how an error repeats what was sent."""
+
+    def __init__(self, function: Callable[..., Any], context_type: type, show: Callable[[object], str] = shown) -> None:
+        self._shown = show
         declared = list(inspect.signature(function).parameters.values())
         annotations = typing.get_type_hints(function, include_extras=True)
         first = declared[0].name if declared else ""
@@ -78,15 +81,15 @@ class Signature:
         given: dict[str, Any] = {}
         for name, parameter in self._parameters.items():
             if parameter.many:
-                given[name] = [parameter.read(_unquoted(word)) for word in words]
+                given[name] = [parameter.read(_unquoted(word), self._shown) for word in words]
             elif (word := next(words, None)) is None:
                 break
             elif name == last and (parameter.is_text or parameter.is_json) and next(words, None):
-                return self._validated({**given, name: parameter.read(text[word.start() :].rstrip())})
+                return self._validated({**given, name: parameter.read(text[word.start() :].rstrip(), self._shown)})
             else:
-                given[name] = parameter.read(_unquoted(word))
+                given[name] = parameter.read(_unquoted(word), self._shown)
         if extra := next(words, None):
-            raise UserError(f"{shown(extra[0])} is one word too many.")
+            raise UserError(f"{self._shown(extra[0])} is one word too many.")
         return self._validated(given)
 
     def parse_request(self, text: str) -> list[Any]:
@@ -112,7 +115,7 @@ class Signature:
         return [*values[:-1], *values[-1]] if values and next(reversed(self._parameters.values())).many else values
 
     def _explain(self, fault: dict[str, Any]) -> str:
-        name, *inner = fault["loc"]
+        (name, *inner), shown = fault["loc"], self._shown
         if not (parameter := self._parameters.get(name)):
             return f"There is no parameter {shown(name)}."
         if parameter.is_json and inner:

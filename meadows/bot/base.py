@@ -1,10 +1,14 @@
 """`BaseBot`: a bot as a class, working with the protocol's payloads as they are."""
 
+from functools import partial
 from typing import Any
 
 from meadows.bot.anybot import AnyBot
-from meadows.client import Delivery, Handler, Payload, Receipt
+from meadows.bot.events import Context
+from meadows.bot.outcomes import apologise, reply_with_any
+from meadows.client import Delivery, Handler, Payload
 from meadows.protocol import EventName
+from meadows.protocol.claims import name_in
 
 _COMMAND_FIELDS = ("command", "args", "raw_args", "message", "thread_context")
 
@@ -26,14 +30,11 @@ class BaseBot(AnyBot):
         return self.format_help_response() if command in ("", "help") else None
 
     def _take_command(self, command: Payload, delivery: Delivery) -> None:
-        arguments = [command[field] for field in _COMMAND_FIELDS]
+        context, arguments = Context(self, command), [command[field] for field in _COMMAND_FIELDS]
+        explain = partial(apologise, f"@{name_in(self.id)}")
 
         def decided(_: object, wanted: object) -> None:
             if wanted:
-                self.client.soon(delivery.run, Handler(self.handle, self._answer), arguments, command)
+                self.client.soon(delivery.run, Handler(self.handle, reply_with_any, explain), arguments, context)
 
-        delivery.run(Handler(self.should_handle, decided), arguments[:2])
-
-    def _answer(self, command: Payload, result: object) -> None:
-        if result is not None and not isinstance(result, Receipt) and (text := str(result)).strip():
-            self.send(text, command["group_id"], command["id"], original_command=command["content"])
+        delivery.run(Handler(self.should_handle, decided, explain), arguments[:2], context)

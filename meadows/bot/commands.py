@@ -8,9 +8,11 @@ from typing import Any
 
 from meadows.bot.arguments import Signature
 from meadows.bot.errors import UserError
-from meadows.bot.events import Context, Event, FormEvent
+from meadows.bot.events import Context
+from meadows.bot.markdown import shown_in_markdown
+from meadows.bot.outcomes import apologise, reply_with_any, tell
 from meadows.bot.sending import Sender
-from meadows.client import Delivery, Handler, Receipt
+from meadows.client import Delivery, Handler
 from meadows.client.envelopes import as_text, rpc_metadata
 from meadows.protocol import limits
 from meadows.protocol.claims import name_in
@@ -25,30 +27,12 @@ def summary_of(function: Callable[..., Any]) -> str:
     return re.sub(r"\s+", " ", (inspect.getdoc(function) or "").partition("\n\n")[0])
 
 
-def reply_with(event: Event, result: object) -> None:
-    if isinstance(result, str) and result.strip():
-        event.reply(result)
-
-
-def tell_user_error(event: Event, error: Exception) -> bool:
-    if isinstance(error, UserError):
-        event.reply(str(error), private=isinstance(event, FormEvent) or None)
-    return isinstance(error, UserError)
-
-
-def apologise(name: str, event: Event, error: Exception) -> bool:
-    """Whoever asked is told of any failure, but not its details, which may hold what the room should not see."""
-    if not (told := tell_user_error(event, error)):
-        event.reply(f"Sorry, `{name}` failed. The bot's log says why.")
-    return told
-
-
 class Command:
     def __init__(self, name: str, function: Callable[..., Any]) -> None:
         self.name = name
         self.summary = summary_of(function)
-        self.signature = Signature(function, Context)
-        self._handler = Handler(function, self._answer, partial(apologise, name))
+        self.signature = Signature(function, Context, shown_in_markdown)
+        self._handler = Handler(function, reply_with_any, partial(apologise, name))
 
     def usage(self, bot: Sender) -> str:
         return f"`{f'@{name_in(bot.id)} {self.name} {self.signature.usage}'.rstrip()}`"
@@ -57,14 +41,10 @@ class Command:
         try:
             values = self.signature.parse(text)
         except UserError as mistake:
-            context.reply(f"{mistake} Write {self.usage(context.bot)}.")
+            tell(context, f"{mistake} Write {self.usage(context.bot)}.", delivery)
             return
         arguments = [context, *values] if self.signature.wants_context else values
         delivery.run(self._handler, arguments, context)
-
-    def _answer(self, context: Context, result: object) -> None:
-        if result is not None and not isinstance(result, Receipt):
-            reply_with(context, str(result))
 
 
 class Service:

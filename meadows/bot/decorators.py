@@ -8,12 +8,14 @@ from functools import partial
 from typing import Any, TypeVar, overload
 
 from meadows.bot import forms
+from meadows.bot.answers import Answers
 from meadows.bot.anybot import AnyBot
-from meadows.bot.commands import Command, Service, apologise, name_of, reply_with, tell_user_error
-from meadows.bot.errors import UserError
-from meadows.bot.events import Context, FormEvent, MentionEvent
+from meadows.bot.commands import Command, Service, name_of
+from meadows.bot.events import Context, MentionEvent
 from meadows.bot.listening import Listening
+from meadows.bot.markdown import shown_in_markdown
 from meadows.bot.memory import Store
+from meadows.bot.outcomes import apologise, reply_with, tell, tell_user_error
 from meadows.bot.predicates import predicate
 from meadows.bot.timers import Schedule, Timer, Timers
 from meadows.client import Delivery, Handler, Payload, Start
@@ -127,6 +129,19 @@ class Bot(AnyBot):
             raise TypeError("on_message takes keywords only, such as group=. For a regex, use on_pattern.")
         return register(bare) if bare else register
 
+    @overload
+    def on_edit(self, /, *, group: str | None = None) -> Callable[[F], F]: ...
+    @overload
+    def on_edit(self, function: F, /) -> F: ...
+    def on_edit(self, bare: Any = None, /, *, group: str | None = None) -> Any:
+        """Calls the function with a MessageEvent, which has the new text, for each edit by someone else."""
+
+        def register(function: F) -> F:
+            self.client.listen(EventName.MESSAGE_EDITED, partial(self._listening(function).edit, group))
+            return function
+
+        return register(bare) if bare else register
+
     def on_mention(self, function: F) -> F:
         """Calls the function with a MentionEvent for whatever is said to the bot and is none of its commands."""
         if self._mention:
@@ -188,37 +203,27 @@ class Bot(AnyBot):
 
         return register
 
-    def on_form(self, form: type | str, *, origin: str | None = None, durable: bool = False) -> Callable[[F], F]:
+    def on_form(self, form: type | str, *, origin: str | None = None, durable: bool = True) -> Callable[[F], F]:
         """Calls the function with a FormEvent for each valid answer. `origin` is for another bot's form."""
         if not isinstance(form, (type, str)):
             _needs_brackets(form, "on_form(MyModel)")
         if isinstance(form, type):
-            forms.fields_of(form)  # a model that cannot be a form is refused now
+            forms.fields_of(form)  # A model that cannot be a form is refused now.
 
         def register(function: F) -> F:
-            listening = self._listening(function)
-            name, handler = listening.name, listening.handler
+            _check_takes_event(function)
+            label = forms.answer_name(form)
+            # Its position goes by the form, so that no answer is lost to a new version or a renamed function.
+            name = self._unique(f"answers to {label}" + (f" of {origin}" if origin else ""))
+            judges = origin in (None, self.id) and label not in self.judged_forms
+            if judges:
+                self.judged_forms.add(label)
 
-            def run(envelope: Payload, found: list[Payload], delivery: Delivery) -> None:
-                event: FormEvent[Any] = FormEvent(self, envelope, found[0] if found else None)
-                try:
-                    event.read(form)
-                except UserError as mistake:
-                    tell_user_error(event, mistake)
-                else:
-                    delivery.run(handler, (event,), event)
-
-            def take(envelope: Payload, delivery: Delivery) -> None:
-                if envelope["type"] == "form_submission" and not envelope["removed"]:
-                    # Only the form says how far `private=False` may reach.
-                    posted = self.fetch_messages([envelope.get("reply_to", "")], envelope["group_id"])
-                    delivery.after(posted, lambda found: run(envelope, found, delivery))
-
-            def follow() -> None:  # once the token has said who this bot is
-                wanted = predicate(label=forms.answer_name(form), origin=origin or self.id)
+            def follow() -> None:  # Only the token says who this bot is.
+                wanted = predicate(label=label, origin=origin or self.id)
                 self._follow(name, wanted, "message_only", None, "now", durable, rewinds=False)
 
-            self.client.listen(EventName.MESSAGE, take, name)
+            self.client.listen(EventName.MESSAGE, Answers(self, form, function, judges=judges).take, name)
             if self._unregistered is None:
                 follow()
             else:
@@ -246,13 +251,14 @@ class Bot(AnyBot):
             event = MentionEvent(self, data)
             delivery.run(self._mention, (event,), event)
         elif asked in ("", "help"):
-            context.reply(self.format_help_response())
+            tell(context, self.format_help_response(), delivery)
         else:
-            context.reply(f"There is no command {shown(asked)}.\n\n{self.format_help_response()}")
+            tell(context, f"There is no command {shown_in_markdown(asked)}.\n\n{self.format_help_response()}", delivery)
 
     def _listening(self, function: Callable[..., Any]) -> Listening:
         """A durable position is kept under the name, so a new version of the bot has a position of its own."""
-        handler = _event_handler(function)
+        _check_takes_event(function)
+        handler = Handler(function, reply_with, tell_user_error)
         return Listening(self, f"{self._unique(handler.name)}@{self.version}", handler)
 
     def _unique(self, name: str) -> str:
@@ -279,13 +285,12 @@ class Bot(AnyBot):
         )
 
 
-def _event_handler(function: Callable[..., Any]) -> Handler:
-    handler = Handler(function, reply_with, tell_user_error)
+def _check_takes_event(function: Callable[..., Any]) -> None:
     try:
         inspect.signature(function).bind(None)
     except TypeError:
-        raise TypeError(f"{handler.name} must take one argument, the event: def {handler.name}(event).") from None
-    return handler
+        name = getattr(function, "__name__", "handler")
+        raise TypeError(f"{name} must take one argument, the event: def {name}(event).") from None
 
 
 def _needs_brackets(argument: object, example: str) -> None:

@@ -15,7 +15,7 @@ class Discretion:
         """The message that the calling handler was started for."""
         if not (frame := self._client.occasion) or "group_id" not in frame:
             return None
-        return self._audiences.narrowed.get(frame.get("target_msg_id", ""), frame)
+        return self._audiences.narrowed.get(frame.get("target_msg_id") or frame.get("message_id", ""), frame)
 
     def narrow(self, group_id: str, quoted_message_id: str | None, fields: Payload) -> None:
         """Gives a message the `to` of what it answers, unless it has its own."""

@@ -7,10 +7,11 @@ from typing import Any, Generic, TypeVar
 import msgspec
 
 from meadows.bot import forms
+from meadows.bot.errors import UserError
 from meadows.bot.indicator import Typing
 from meadows.bot.memory import Memory
 from meadows.bot.sending import Sender
-from meadows.client import Call, Payload, Receipt
+from meadows.client import Call, Payload, Pieces, Receipt
 from meadows.client.envelopes import answering, service_label
 from meadows.protocol import EventName, Message
 from meadows.protocol.claims import name_in
@@ -51,11 +52,11 @@ class Event:
         """A dict for this group that survives restarts."""
         return self.bot.memory_of(self.group_id, self.message_id)
 
-    def reply(self, content: str, *, private: bool | None = None) -> Receipt[Payload]:
+    def reply(self, content: str | Pieces, *, private: bool | None = None) -> Receipt[Payload]:
         """Posts in the message's group, quoting it."""
         return self.bot.send(content, self.group_id, self._quoted_id, to=self._to(private))
 
-    def say(self, content: str, *, private: bool | None = None) -> Receipt[Payload]:
+    def say(self, content: str | Pieces, *, private: bool | None = None) -> Receipt[Payload]:
         """Posts in the message's group."""
         return self.bot.send(content, self.group_id, to=self._to(private))
 
@@ -172,7 +173,7 @@ class Context(MessageEvent):
         """For a command, the last messages of its group, this one included."""
         return msgspec.convert(self.data.get("thread_context", []), list[Message])
 
-    def reply(self, content: str, *, private: bool | None = None) -> Receipt[Payload]:
+    def reply(self, content: str | Pieces, *, private: bool | None = None) -> Receipt[Payload]:
         command = None if private is False and "to" in self.data else self.content
         return self.bot.send(content, self.group_id, self.message_id, to=self._to(private), original_command=command)
 
@@ -215,6 +216,27 @@ class FormEvent(MessageEvent, Generic[T]):
         super().__init__(bot, envelope)
         self.form_id: str | None = envelope.get("reply_to")
         self._form = form or {}
+
+    @property
+    def form_message(self) -> Message | None:
+        """The form as it stood when this answer was taken up. The published page does not say which it answers."""
+        return msgspec.convert(self._form, Message) if self._form else None
+
+    def edit(
+        self, content: str, form: type | str | None = None, html: str | None = None, **options: Any
+    ) -> Receipt[Payload]:
+        """Changes the form's message. See `Bot.edit`. A new form is as sealed as the old, unless `shared` is given."""
+        handling = form_handling_in(self._form.get("metadata"))
+        options.setdefault("shared", bool(handling) and not handling.get("sealed"))
+        return self.bot.edit(self._standing_form_id(), content, form, html, **options)
+
+    def close(self) -> Receipt[Payload]:
+        return self.bot.close_form(self._standing_form_id())
+
+    def _standing_form_id(self) -> str:
+        if not self._form or self._form["removed"]:
+            raise UserError("The form that this answers is gone, or the answer does not say which it is.")
+        return str(self._form["id"])
 
     @property
     def _quoted_id(self) -> str | None:

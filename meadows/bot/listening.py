@@ -43,6 +43,17 @@ class Listening:
             event = PatternEvent(self._bot, match, match["message_id"], match["sender"])
             delivery.run(self.handler, (event,), event)
 
+    def edit(self, group_id: str | None, frame: Payload, delivery: Delivery) -> None:
+        """The message is fetched, since only that says who may see it."""
+
+        def run(found: list[Payload]) -> None:
+            if found and self._is_heard(found[0]):
+                event = MessageEvent(self._bot, {**found[0], "content": frame["content"]})
+                delivery.run(self.handler, (event,), event, event.data)
+
+        if frame["user_id"] != self._bot.id and group_id in (None, frame["group_id"]):
+            delivery.after(self._bot.fetch_messages([frame["message_id"]], frame["group_id"]), run)
+
     def labelled_message(self, envelope: Payload, _: Delivery) -> None:
         self._latest = envelope
 
@@ -58,7 +69,7 @@ class Listening:
     def _each_label(self, frame: Payload, envelope: Payload, delivery: Delivery) -> None:
         for label in frame["labels"] if self._is_heard(envelope) else ():
             event = LabelEvent(self._bot, envelope, label, frame["applied_by"])
-            delivery.run(self.handler, (event,), event)
+            delivery.run(self.handler, (event,), event, envelope)
 
     def _is_heard(self, envelope: Payload) -> bool:
         return envelope["user_id"] != self._bot.id and not envelope["removed"]

@@ -2,6 +2,8 @@
 
 import re
 
+from meadows.protocol.refusal import shown
+
 _MARK = re.compile(
     r"""[\\`*\[\]<>~|&]
     | (?<![^\W_])_ | _(?![^\W_])  # Inside a word it is no emphasis.
@@ -18,3 +20,7 @@ def escape_markdown(text: object) -> str:
     """Text that reads as it was written: `2*3*4` keeps its stars, and it starts no list, link or command."""
     marked = _MARK.sub(r"\\\g<0>", re.sub(r"\r\n?", "\n", str(text)))
     return _INDENT.sub(lambda space: f"&#{ord(space[0])};", _NUMBERED.sub(r"\1\\\2", marked))
+
+
+def shown_in_markdown(value: object) -> str:
+    return escape_markdown(shown(value))

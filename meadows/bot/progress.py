@@ -13,7 +13,7 @@ async def show_catching_up(client: MeadowClient) -> None:
     """Returns once every record that was there at the start has been handled, and what that sent is stored."""
     began = time.monotonic()
     if not client.progress:
-        client.log("This bot has no subscription that reads history. Commands and patterns are live only.", "WARNING")
+        client.log("This bot has no subscription that reads history. Commands and patterns do not.", "WARNING")
         return
     columns = ("History", BarColumn(), MofNCompleteColumn(), "records", TimeRemainingColumn())
     console = Console(stderr=True)

@@ -7,7 +7,7 @@ from typing import Any
 from meadows.bot import forms
 from meadows.bot.discretion import Discretion
 from meadows.bot.memory import Memory, Store
-from meadows.client import Answer, Call, MeadowClient, Payload, Receipt
+from meadows.client import Answer, Call, MeadowClient, Payload, Pieces, Receipt
 from meadows.client.envelopes import service_label
 from meadows.protocol import FORM_LABEL, EventName, MessageType
 from meadows.protocol.names import GENERAL
@@ -25,6 +25,8 @@ class Sender:
     def __init__(self, client: MeadowClient) -> None:
         self.client = client
         self.discretion = Discretion(client)
+        self.judged_forms: set[str] = set()
+        """The answer labels that it has a handler for. Only such a form can promise a result."""
 
     @property
     def id(self) -> str:
@@ -32,7 +34,7 @@ class Sender:
         return self.client.claims.sub if self.client.claims else f"bot-{self.BOT_NAME}"
 
     def send(
-        self, content: str, group_id: str = GENERAL, quoted_message_id: str | None = None, **fields: Any
+        self, content: str | Pieces, group_id: str = GENERAL, quoted_message_id: str | None = None, **fields: Any
     ) -> Receipt[Payload]:
         """Without `to`, it is as private as the message that it quotes or that the calling handler is about."""
         self.discretion.narrow(group_id, quoted_message_id, fields)
@@ -73,6 +75,28 @@ class Sender:
         `values` fills fields in, and those in `hidden` are not shown. The form is sealed unless `shared`.
         """
         return self._post_form(content, self._drawn(form, html, values, hidden, submit, shared), group_id, fields)
+
+    def edit(
+        self,
+        message_id: str,
+        content: str,
+        form: type | str | None = None,
+        html: str | None = None,
+        *,
+        values: object = None,
+        hidden: Collection[str] = (),
+        submit: str = "Submit",
+        shared: bool = False,
+    ) -> Receipt[Payload]:
+        """Changes the text of a message of its own, and with `form`, as in `ask`, the form that it has."""
+        handling = None if form is None else self._drawn(form, html, values, hidden, submit, shared)
+        return self.client.edit(message_id, content, handling and {"meadows": {"form_handling": handling}})
+
+    def close_form(self, message_id: str) -> Receipt[Payload]:
+        return self.client.post(EventName.CLOSE_FORM, {"message_id": message_id})
+
+    def remove_message(self, message_id: str) -> Receipt[Payload]:
+        return self.client.post(EventName.REMOVE_MESSAGE, {"message_id": message_id})
 
     def memory_of(self, group_id: str = GENERAL, message_id: str | None = None) -> Memory:
         """A dict for a group that survives restarts. An erasure of that message can take along what is stored."""
@@ -176,6 +200,8 @@ class Sender:
         handling = _handling(answer_label, drawn.html if drawn else html, not shared)
         if drawn:
             handling["given"] = drawn.given
+        if answer_label[1] in self.judged_forms:
+            handling["results"] = True
         return handling
 
     def _post_form(self, content: str, handling: Payload, group_id: str, fields: Payload) -> Receipt[Payload]:

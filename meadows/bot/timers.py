@@ -11,7 +11,7 @@ from typing import Any
 
 from meadows.bot.memory import Memory
 from meadows.bot.sending import Sender
-from meadows.client import Payload, Receipt
+from meadows.client import Payload, Pieces, Receipt, is_stream
 
 _LONGEST_SLEEP_SECONDS = 30.0
 """The event loop's clock stands still while the machine sleeps, so the wall clock is read again this often."""
@@ -55,7 +55,7 @@ class Tick:
     def memory(self) -> Memory:
         return self.bot.memory_of(self.group_id)
 
-    def say(self, content: str, **fields: Any) -> Receipt[Payload]:
+    def say(self, content: str | Pieces, **fields: Any) -> Receipt[Payload]:
         return self.bot.send(content, self.group_id, **fields)
 
     def ask(self, content: str, form: type | str, html: str | None = None, **options: Any) -> Receipt[Payload]:
@@ -84,8 +84,15 @@ class Timer:
         tick = Tick(self._bot, self._group_id, datetime.fromtimestamp(due).astimezone(self._schedule.zone))
         outcome = self._bot.client.run(self.function, *([tick] if self._takes_tick else []))
         await outcome.finished()  # A failure is logged, since nobody awaits the outcome itself.
-        if not outcome.error and isinstance(outcome.value, str) and outcome.value.strip():
-            self._bot.client.run(tick.say, outcome.value)
+        result = None if outcome.error else outcome.value
+        if is_stream(result) or (isinstance(result, str) and result.strip()):
+            await self._bot.client.run(_post, tick, result).finished()
+
+
+async def _post(tick: Tick, content: str | Pieces) -> None:
+    sent = tick.say(content)
+    if is_stream(content):  # It is the function's body, which the next firing must not overlap.
+        await sent
 
 
 class Timers:

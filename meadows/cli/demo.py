@@ -37,4 +37,4 @@ async def _start(bots: list[Bot], running: Running) -> None:
             logger.error("The example bot %s could not start: %s", bot.BOT_NAME, refusal.error)
 
     await asyncio.gather(*map(start, bots))
-    logger.info("The example bots are ready. Try: @echo say hello, @caller math add 2 3, @todo add, @poll ask")
+    logger.info("The example bots are ready. Try: @echo say hello, @caller math add 2 3, @todo list, @poll ask")

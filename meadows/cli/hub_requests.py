@@ -97,7 +97,16 @@ def converse(
             if message.get("quoted_message", {}).get("id") == message_id:
                 answer.succeed(message["content"])
 
+        def note(status: dict[str, Any]) -> None:
+            if status["message_id"] != message_id or status["status"] == "delivered":
+                return
+            if status["status"] in ("away", "held"):
+                print(printable(status["message"]), file=sys.stderr)
+            else:
+                answer.fail(Refusal(status["status"], printable(status["message"])))
+
         async with _visit(url, group_id) as client:
+            client.on(EventName.BOT_STATUS, note, inline=True)
             client.on(EventName.MESSAGE, hear, inline=True)
             client.on(
                 EventName.BOT_NOT_FOUND, lambda data: answer.fail(Refusal("no_bot", data["message"])), inline=True

@@ -8,6 +8,7 @@ from meadows.client.client import MeadowClient, Start
 from meadows.client.envelopes import Answer, Payload, ServiceError
 from meadows.client.receipts import Receipt
 from meadows.client.running import Delivery, Handler
+from meadows.client.streaming import Pieces, is_stream
 from meadows.protocol import Refusal
 
 __all__ = [
@@ -18,8 +19,10 @@ __all__ = [
     "MeadowClient",
     "NoService",
     "Payload",
+    "Pieces",
     "Receipt",
     "Refusal",
     "ServiceError",
     "Start",
+    "is_stream",
 ]

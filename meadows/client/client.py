@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Hashable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Hashable, Iterable, Iterator
 from typing import Any, Literal, Self, TypeVar, overload
 
 import msgspec
@@ -27,14 +27,15 @@ from meadows.client.listeners import Listener
 from meadows.client.outbox import Lane, Log, Outgoing, all_finished
 from meadows.client.receipts import Receipt
 from meadows.client.running import Delivery, Handler
-from meadows.protocol import EventName, JWTClaims, Message, Refusal, limits, new_message_id
+from meadows.client.stamping import name_cause, outgoing
+from meadows.client.streaming import Pieces, Stream, is_stream
+from meadows.protocol import EventName, JWTClaims, Message, Refusal, limits
 from meadows.protocol.names import GENERAL
 
 F = TypeVar("F", bound=Callable[..., Any])
 Start = Literal["now", "start"] | dict[str, int]
 
 _ENVELOPES = frozenset({EventName.MESSAGE, EventName.BOT_RESPONSE, EventName.FORM_SUBMISSION})
-_LANES = {"rpc_request": Lane.CALLS, "form_submission": Lane.CALLS, "rpc_response": Lane.FREE}
 _PASSING = frozenset({EventName.TYPING, EventName.FETCH_MEMORY})
 _ROOM_SECONDS = 0.1
 
@@ -209,10 +210,23 @@ class MeadowClient:
         return await self.post(event, data)
 
     def send(
-        self, content: str, group_id: str = GENERAL, quoted_message_id: str | None = None, **fields: Any
+        self, content: str | Pieces, group_id: str = GENERAL, quoted_message_id: str | None = None, **fields: Any
     ) -> Receipt[Payload]:
-        """Sends a message without waiting. `fields` are more of its envelope, such as `to`."""
-        return self.post(EventName.MESSAGE, chat_envelope(content, group_id, quoted_message_id, fields))
+        """Sends a message without waiting, or streams one from an iterator. `fields` are more of its envelope."""
+        if not is_stream(content):
+            return self.post(EventName.MESSAGE, chat_envelope(content, group_id, quoted_message_id, fields))
+        envelope = chat_envelope("", group_id, quoted_message_id, fields)
+        stream = Stream(self._core, self._message(envelope), envelope)
+        return self.run(stream.stream if isinstance(content, Iterator) else stream.stream_async, content)
+
+    def edit(self, message_id: str, content: str, metadata: Payload | None = None) -> Receipt[Payload]:
+        """Changes a message of its own. Of edits that follow each other quickly, some give way to the newest."""
+        request: Payload = {"message_id": message_id, "content": content}
+        if metadata is not None:
+            request["metadata"] = metadata
+        item = Outgoing(EventName.EDIT_MESSAGE, request)
+        self._core.submit(item, item.lane, self._core.edits.add, request)
+        return item
 
     def direct(self, user: str, content: str, **fields: Any) -> Receipt[Payload]:
         """Sends a message in the conversation with an identity, or with the person who has this handle."""
@@ -237,7 +251,7 @@ class MeadowClient:
     async def flush(self) -> None:
         """Until all that was sent so far has been stored or refused, and the frames it caused have been read."""
         await self.emit(EventName.FLUSH)
-        await all_finished(self._core.outbox.unfinished())
+        await all_finished(self._core.unconfirmed())
 
     def request(
         self,
@@ -261,6 +275,7 @@ class MeadowClient:
         envelope = request_envelope(service_label, content, origin, semver, group_id, request_id, None, to)
         if quoted_message_id:
             envelope["quoted_message"] = {"id": quoted_message_id}
+        name_cause(envelope, self._core.runner.current, self.id)
         call = Call(envelope, timeout, provider or None)
         self._core.submit(call, Lane.CALLS, self._core.calls.begin)
         return call
@@ -374,7 +389,4 @@ class MeadowClient:
         return register
 
     def _message(self, envelope: Payload, event: str = EventName.MESSAGE) -> Outgoing:
-        """It gets an id here, so that sending it again is a retry."""
-        if not envelope.get("id"):
-            envelope["id"] = new_message_id()
-        return Outgoing(event, envelope, _LANES.get(envelope.get("type", event), Lane.CHAT))
+        return outgoing(envelope, self._core.runner.current, self.id, event)

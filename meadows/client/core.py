@@ -9,7 +9,9 @@ from typing import Any
 from meadows.client.audiences import Audiences
 from meadows.client.bridge import Bridge
 from meadows.client.calls import Calls
+from meadows.client.commands import Commands
 from meadows.client.connection import Connection
+from meadows.client.editing import Edits
 from meadows.client.listeners import Listeners
 from meadows.client.outbox import BACKLOG_EVENTS, HELD_EVENTS, Lane, Log, Outbox, Outgoing, all_finished
 from meadows.client.receipts import Receipt
@@ -31,7 +33,9 @@ class Core:
         self.audiences = Audiences()
         self.calls = Calls(self.outbox.add, self.audiences, log)
         self.registry = Registry(self.outbox.add, log)
-        self.listeners = Listeners(self.runner, self.registry)
+        self.edits = Edits(self.outbox.add)
+        self.commands = Commands(self.outbox.add)
+        self.listeners = Listeners(self.runner, self.registry, self.commands)
         self.listeners.add(EventName.GROUP_LIST, lambda frame, _: self.audiences.listed(frame))
         self.listeners.add(EventName.GROUP_CREATED, lambda frame, _: self.audiences.created(frame))
         self.listeners.add(EventName.MEMBER_ADDED, self._added)
@@ -41,6 +45,8 @@ class Core:
         self.acknowledged = self.outbox.acknowledged
         self.connection: Connection | None = None
         self.connected = False
+        self.links = 0
+        """How often it has signed in."""
         self.ready: Receipt[None] = Receipt()
         self.ended: Receipt[None] = Receipt()
         self._expecting: dict[str, Outgoing] = {}
@@ -50,7 +56,11 @@ class Core:
 
     @property
     def is_busy(self) -> bool:
-        return bool(self.runner.unfinished or self.outbox.events or self.bridge.waiting or self.resumer.held)
+        is_sending = self.outbox.events or self.edits.waiting or self.bridge.waiting
+        return bool(self.runner.unfinished or is_sending or self.resumer.held)
+
+    def unconfirmed(self) -> list[Outgoing]:
+        return [*self.outbox.unfinished(), *self.edits.waiting]
 
     def open(self, server_url: str, token: str) -> None:
         if self._task:
@@ -74,8 +84,10 @@ class Core:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_PARTING_SECONDS):
                     self.bridge.drain()
-                    await all_finished([*self.outbox.unfinished(), self._announce_parting()])
+                    await all_finished([*self.unconfirmed(), self._announce_parting()])
                     await all_finished(self.outbox.unfinished())  # a direct message follows its opening
+            if run := self.runner.current:
+                run.delivery.finish()  # Or a command that stops the bot would stop it again at each start.
             for cursor in self.registry.cursors.values():
                 cursor.tell()
             with suppress(TimeoutError):
@@ -85,7 +97,7 @@ class Core:
         task.cancel()
         await self.ended.finished()
 
-    def submit(self, receipt: Receipt[Any], lane: Lane, enter: Callable[..., object], *args: Any) -> None:
+    def submit(self, receipt: Receipt[Any], lane: Lane | str, enter: Callable[..., object], *args: Any) -> None:
         """From any thread: `enter` is called on the loop with the receipt and `args`."""
         if self.ended.done:
             raise Refusal("closed", "The client has disconnected. Call connect() again first.")
@@ -109,7 +121,7 @@ class Core:
     def run(self, handler: Handler, args: Sequence[Any], about: dict[str, Any] | None) -> Receipt[Any]:
         """From any thread. It is a part of the calling handler's work, if there is one."""
         parent = self.runner.current
-        run = Run(self.runner, handler, args, None, about or (parent and parent.frame) or None)
+        run = parent.child(handler, args, about) if parent else Run(self.runner, handler, args, None, about, ())
         outcome: Receipt[Any] = Receipt()
         run.outcome = outcome
         self.bridge.soon(self.runner.start, run, parent and parent.delivery)
@@ -148,6 +160,7 @@ class Core:
 
     def signed_in(self, ack: dict[str, Any], write: Callable[[list[bytes]], None]) -> None:
         self.connected = True
+        self.links += 1
         self.outbox.attach(write, self.registry.replay())
         if self.ready.done:
             self.calls.reconnected()
@@ -167,7 +180,7 @@ class Core:
                 self.calls.notice(payload)
             elif self._expecting and (item := self._expecting.get(payload["id"])):
                 item.reply = payload
-        elif event.endswith("_result") and (item := self._expecting.get(payload["request_id"])):
+        elif event.endswith("_result") and (item := self._expecting.get(payload.get("request_id"))):
             item.reply = payload
             return
         elif event == "error":
@@ -239,11 +252,13 @@ class Core:
         self._stop_resuming()
         closed = Refusal("closed", f"The client has disconnected{f': {failure}' if failure else '.'}")
         self.runner.stop(closed)
+        self.commands.running.clear()
         self.registry.forget_positions()  # first, so that nothing abandoned below is acknowledged
         self.resumer.seen, self.resumer.resumes = {}, False
         self.bridge.drain()
         self.calls.abandon(closed)
         self.outbox.abandon(closed)
+        self.edits.abandon(closed)
         if was_connected:
             self.listeners.tell("disconnect", {})
         self.bridge.close()

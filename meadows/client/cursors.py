@@ -1,6 +1,7 @@
 """How far a subscription over history has come: what has arrived, what is done, and what the hub has been told."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -37,6 +38,7 @@ class Cursor:
         self._replayed = False
         self._send = send
         self._is_acknowledged = bool(request.get("durable") or request.get("window"))
+        self._durable_name = self.name if request.get("durable") else ""
         self._retries = bool(request.get("durable") or request.get("from"))
         self._in_two_frames = request.get("deliver") == "both"
         self._skips_old_calls = skips_old_calls
@@ -45,6 +47,7 @@ class Cursor:
         self._open: dict[str, deque[tuple[int, Delivery | None]]] = {}
         self._untold: set[str] = set()
         self._untold_records = 0
+        self._told_at = 0.0
         self._timer: asyncio.TimerHandle | None = None
 
     @property
@@ -91,6 +94,7 @@ class Cursor:
         if timestamp > self._as_of:
             self._as_of = timestamp
         delivery.retries, delivery.is_bounded = self._retries, self._is_acknowledged
+        delivery.name = self._durable_name and f"{event} {self._durable_name}"
         delivery.when_finished(partial(self._advance, group_id))
         self._note(group_id, seq - (self._in_two_frames and event == "message"), delivery)
         is_old = self._skips_old_calls and seq <= self.ends.get(group_id, 0)
@@ -107,6 +111,7 @@ class Cursor:
     def tell(self) -> None:
         if self._timer:
             self._timer.cancel()
+        self._told_at = time.monotonic()
         untold, self._untold, self._untold_records, self._timer = self._untold, set(), 0, None
         for group_id in untold if self._is_acknowledged and not self.muted else ():
             payload = {"name": self.name, "group_id": group_id, "seq": self.done.get(group_id, 0)}
@@ -131,4 +136,6 @@ class Cursor:
 
     def _tell_soon(self) -> None:
         if self._timer is None and self._is_acknowledged and not self.muted:
-            self._timer = asyncio.get_running_loop().call_later(_ACK_SECONDS, self.tell)
+            # After a quiet time it goes at once, so that a crash repeats as little as can be.
+            pause = max(0.0, self._told_at + _ACK_SECONDS - time.monotonic())
+            self._timer = asyncio.get_running_loop().call_later(pause, self.tell)

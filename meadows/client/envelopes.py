@@ -55,7 +55,7 @@ def answering(frame: Payload, own_id: str) -> list[str] | None:
     return [each for each in everyone if each and each != own_id] or [own_id]
 
 
-def chat_envelope(content: str, group_id: str, quoted_message_id: str | None, fields: Payload) -> Payload:
+def chat_envelope(content: object, group_id: str, quoted_message_id: str | None, fields: Payload) -> Payload:
     envelope = {"content": content, "group_id": group_id, **fields}
     if quoted_message_id:
         envelope["quoted_message"] = {"id": quoted_message_id}

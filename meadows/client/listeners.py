@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from meadows.client.commands import Commands
 from meadows.client.envelopes import Payload
 from meadows.client.registry import Registry
 from meadows.client.running import Delivery, Runner
@@ -14,9 +15,10 @@ Listener = Callable[[Payload, Delivery], object]
 
 
 class Listeners:
-    def __init__(self, runner: Runner, registry: Registry) -> None:
+    def __init__(self, runner: Runner, registry: Registry, commands: Commands) -> None:
         self.by_topic: dict[Topic, tuple[Listener, ...]] = {}
         self._runner = runner
+        self._commands = commands
         self._registry = registry
 
     def add(self, topic: Topic, listener: Listener) -> None:
@@ -34,6 +36,10 @@ class Listeners:
             self._deliver(event, frame, frame["subscriptions"])
         elif event == "label_assigned":
             self._deliver(event, frame, [frame["subscription_name"]])
+        elif event == "bot_command" and self._registry.acknowledges:
+            if self._commands.admit(frame["id"], delivery := Delivery(self._runner, frame)):
+                self._call(event, frame, delivery)
+            delivery.release()
         else:
             if event == EventName.SUBSCRIPTION_CAUGHT_UP and (cursor := self._registry.cursors.get(frame["name"])):
                 cursor.replayed(frame["positions"], frame["timestamp"])
@@ -59,6 +65,7 @@ class Listeners:
         shared = Delivery(self._runner, frame)
         shared.retries = any(each.retries for each in deliveries)
         shared.is_bounded = any(each.is_bounded for each in deliveries)
+        shared.name = next((f"any {each.name}" for each in deliveries if each.name), "")
         shared.when_finished(partial(_release, deliveries))
         self._call(event, frame, shared)
         shared.release()

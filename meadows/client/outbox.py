@@ -11,7 +11,7 @@ from typing import Any
 
 from meadows.client.envelopes import encoded
 from meadows.client.receipts import Receipt
-from meadows.protocol import EventName, Refusal
+from meadows.protocol import EventName, Refusal, new_message_id
 
 BACKLOG_EVENTS = 100_000
 BACKLOG_BYTES = 100_000_000
@@ -41,7 +41,10 @@ Log = Callable[[str, str], None]
 
 
 class Lane(Enum):
-    """The hub limits each separately, so one that must wait does not hold up the others."""
+    """The hub limits each separately, so one that must wait does not hold up the others.
+
+    The replies to one message have a lane too, which goes by that message's id.
+    """
 
     CHAT = auto()
     CALLS = auto()
@@ -51,9 +54,9 @@ class Lane(Enum):
 class Outgoing(Receipt[dict[str, Any]]):
     """An event on its way. Its value is the hub's ack."""
 
-    __slots__ = ("body", "event", "key", "lane", "number", "passing", "reply", "successor")
+    __slots__ = ("body", "event", "key", "lane", "number", "passing", "renamable", "reply", "successor")
 
-    def __init__(self, event: str, payload: object, lane: Lane = Lane.FREE, *, passing: bool = False) -> None:
+    def __init__(self, event: str, payload: object, lane: Lane | str = Lane.FREE, *, passing: bool = False) -> None:
         super().__init__()
         self.body = encoded((event, payload))
         self.event = event
@@ -64,6 +67,8 @@ class Outgoing(Receipt[dict[str, Any]]):
         self.key: Hashable = None
         """What it sets. Once a later event sets the same, this one is not sent again over that."""
         self.successor: Outgoing | None = None
+        self.renamable: dict[str, Any] | None = None
+        """Its envelope, if someone else could work its id out and take it first."""
         self.reply: Any = None
         """The frame that answered it, if one was expected."""
 
@@ -75,8 +80,8 @@ class Outbox:
         self._numbers = count(1)
         self._queue: deque[Outgoing] = deque()
         self._in_flight: dict[int, Outgoing] = {}
-        self._held: dict[Lane, list[Outgoing]] = {}
-        self._timers: dict[Lane, asyncio.TimerHandle] = {}
+        self._held: dict[Lane | str, list[Outgoing]] = {}
+        self._timers: dict[Lane | str, asyncio.TimerHandle] = {}
         self._latest: dict[Hashable, Outgoing] = {}
         self._flight_bytes = 0
         self._due = False
@@ -91,7 +96,7 @@ class Outbox:
     def full(self) -> bool:
         return self.events >= BACKLOG_EVENTS or self.bytes >= BACKLOG_BYTES
 
-    def is_jammed(self, lane: Lane) -> bool:
+    def is_jammed(self, lane: Lane | str) -> bool:
         return lane is not Lane.FREE and len(self._held.get(lane, ())) >= HELD_EVENTS
 
     def unfinished(self) -> list[Outgoing]:
@@ -115,7 +120,8 @@ class Outbox:
 
         def opened(opening: Outgoing) -> None:
             try:
-                item.body = encoded((item.event, {**envelope, "group_id": opening.result()["group_id"]}))
+                envelope["group_id"] = opening.result()["group_id"]
+                item.body = encoded((item.event, envelope))
             except Refusal as refusal:
                 self._count_in(item)
                 self._fail(item, refusal)
@@ -171,18 +177,24 @@ class Outbox:
             self._hold(item, ack["retry_after"], ack["error"])
         elif ack["code"] == "storage_failed":
             self._hold(item, _STORAGE_RETRY_SECONDS, ack["error"])
+        elif ack["code"] == "id_taken" and item.renamable:
+            item.renamable["id"] = new_message_id()
+            self._count_out(item)
+            item.body, item.renamable = encoded((item.event, item.renamable)), None
+            self.add(item)
         else:
             del ack["ok"]
             self._fail(item, Refusal(**ack))
 
     def _hold(self, item: Outgoing, seconds: float, reason: str) -> None:
         if item.lane not in self._held:
-            self._log(f"{reason} What is held up will be sent again in {seconds:g} s.", "WARNING")
+            if isinstance(item.lane, Lane) or not self._held:
+                self._log(f"{reason} What is held up will be sent again in {seconds:g} s.", "WARNING")
             self._held[item.lane] = []
             self._timers[item.lane] = asyncio.get_running_loop().call_later(seconds, self._release, item.lane)
         self._held[item.lane].append(item)
 
-    def _release(self, lane: Lane) -> None:
+    def _release(self, lane: Lane | str) -> None:
         del self._timers[lane]
         for item in sorted(self._held.pop(lane), key=_by_number, reverse=True):
             if item.successor:

@@ -25,6 +25,8 @@ class Registry:
         self.standing: dict[tuple[str, str], dict[str, Any]] = {}
         self.cursors: dict[str, Cursor] = {}
         self.skipping_old_calls: set[str] = set()
+        self.acknowledges = False
+        """Commands flow before the registration's ack comes, so this is set as it is sent."""
         self._send = send
         self._log = log
 
@@ -37,6 +39,8 @@ class Registry:
 
     def change(self, item: Outgoing, request: dict[str, Any]) -> None:
         name = request.get("name", "")
+        if item.event == EventName.REGISTER_BOT:
+            self.acknowledges = bool(request.get("acknowledges"))
         if _UNDOES.get(item.event, item.event) == SUBSCRIBE and name in self.cursors:
             self.cursors[name].muted = True  # its acks would move its successor
         item.when_done(partial(self._changed, request))

@@ -7,6 +7,7 @@ finished when its runs have, and all that they sent is on disk or refused. Only 
 import asyncio
 import inspect
 import traceback
+from collections import Counter
 from collections.abc import Callable, Coroutine, Sequence
 from contextvars import ContextVar
 from types import CoroutineType
@@ -26,8 +27,9 @@ current_run: ContextVar["Run | None"] = ContextVar("meadows_run", default=None)
 class Handler:
     """A user's function, and what becomes of its outcome.
 
-    `answer` gets the run's subject and the function's result, and counts as part of the function. `explain` gets the
-    subject and an exception, and returns True to keep that out of the log.
+    `answer` gets the run's subject and the function's result, and counts as part of the function. If it returns a
+    coroutine, that is run, and `answer` gets its result in turn. `explain` gets the subject and an exception, and
+    returns True to keep that out of the log.
     """
 
     __slots__ = ("answer", "explain", "function", "is_async", "name")
@@ -48,10 +50,13 @@ class Handler:
 class Delivery:
     """A frame, until the work that it caused has finished. Its methods are for the event loop."""
 
-    __slots__ = ("_finished", "_runner", "frame", "is_bounded", "pending", "retries", "session")
+    __slots__ = ("_finished", "_runner", "frame", "is_bounded", "name", "pending", "retries", "runs", "session")
 
     def __init__(self, runner: "Runner", frame: Payload | None) -> None:
         self.frame = frame
+        self.name = ""
+        """If the frame may come again after a restart: what it is delivered to."""
+        self.runs = 0
         self.retries = False
         """A handler that fails is called again, since its record would otherwise be lost to it."""
         self.is_bounded = False
@@ -62,9 +67,10 @@ class Delivery:
         self._runner = runner
         self._finished: Callable[[], object] | None = None
 
-    def run(self, handler: Handler, args: Sequence[Any], subject: Any = None) -> None:
-        """Starts a handler. The frame is not acknowledged before it has finished."""
-        self._runner.start(Run(self._runner, handler, args, subject, self.frame), self)
+    def run(self, handler: Handler, args: Sequence[Any], subject: Any = None, about: Payload | None = None) -> None:
+        """Starts a handler. `about` is the message that it is for, if the frame only names that."""
+        self.runs += 1
+        self._runner.start(Run(self._runner, handler, args, subject, about or self.frame, (self.runs,)), self)
 
     def after(self, receipt: Receipt[Any], proceed: Callable[[Any], object]) -> None:
         """Keeps the delivery open, and goes on with the receipt's value. A refusal ends the matter."""
@@ -88,27 +94,63 @@ class Delivery:
         self._finished = callback
 
     def release(self, _: object = None) -> None:
-        self.pending -= 1
-        if not self.pending and self._finished and self.session is self._runner.workers:
-            self._finished()
+        if self.pending == 1:
+            self.finish()
+        elif self.pending:
+            self.pending -= 1
+
+    def finish(self) -> None:
+        self.pending = 0
+        finished, self._finished = self._finished, None
+        if finished and self.session is self._runner.workers:
+            finished()
 
 
 class Run:
-    __slots__ = ("args", "delivery", "failures", "frame", "handler", "outcome", "runner", "subject")
+    __slots__ = (
+        "args",
+        "children",
+        "delivery",
+        "failures",
+        "frame",
+        "handler",
+        "is_answering",
+        "outcome",
+        "path",
+        "runner",
+        "said",
+        "subject",
+    )
 
     delivery: Delivery
+    children: int
+    is_answering: bool
+    """Its function has ended, and what it sends now is the result or the explanation."""
+    said: Counter[str] | None
 
     def __init__(
-        self, runner: "Runner", handler: Handler, args: Sequence[Any], subject: Any, frame: Payload | None
+        self,
+        runner: "Runner",
+        handler: Handler,
+        args: Sequence[Any],
+        subject: Any,
+        frame: Payload | None,
+        path: tuple[int, ...],
     ) -> None:
         self.runner = runner
         self.handler = handler
         self.args = args
         self.subject = subject
         self.frame = frame
+        self.path = path
+        """Its place among the runs of its delivery, which is the same when the frame comes again."""
         self.failures = 0
         self.outcome: Receipt[Any] | None = None
         """For whoever started it and wants its result."""
+
+    def child(self, handler: Handler, args: Sequence[Any], about: Payload | None) -> "Run":
+        self.children += 1
+        return Run(self.runner, handler, args, None, about or self.frame, (*self.path, self.children))
 
     def in_thread(self) -> None:
         current_run.set(self)
@@ -134,11 +176,15 @@ class Run:
             self.runner.release_this_task()  # This is cheaper than a callback on the task.
 
     def _returned(self, result: object) -> None:
-        if self.handler.answer:
-            self.handler.answer(self.subject, result)
-        self.runner.bridge.soon(self.runner.finish, self, result, None)
+        self.is_answering = True
+        rest = self.handler.answer and self.handler.answer(self.subject, result)
+        if type(rest) is CoroutineType:
+            self.runner.bridge.soon(self.runner.spawn, self.in_task(rest))
+        else:
+            self.runner.bridge.soon(self.runner.finish, self, result, None)
 
     def _raised(self, error: Exception) -> None:
+        self.is_answering = True
         try:
             explained = bool(self.handler.explain and self.handler.explain(self.subject, error))
         except Exception:
@@ -213,6 +259,7 @@ class Runner:
     def _begin(self, run: Run) -> None:
         if run.delivery.session is not self.workers:
             return
+        run.children, run.is_answering, run.said = 0, False, None
         if run.handler.is_async:
             self.spawn(run.in_task())
         else:
@@ -228,7 +275,7 @@ class Runner:
 
 
 def _failure_of(run: Run) -> str:
-    if not (run.failures and run.frame):
+    if not (run.failures and (frame := run.delivery.frame)):
         return f"{run.handler.name} failed."
-    record = f"record {run.frame.get('cause_seq', run.frame['seq'])} of {run.frame['group_id']}"
+    record = f"record {frame.get('cause_seq', frame['seq'])} of {frame['group_id']}"
     return f"{run.handler.name} failed {run.failures + 1} times on {record}, which is passed over."

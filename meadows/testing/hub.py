@@ -15,6 +15,7 @@ from meadows.client import Answer, ServiceError
 from meadows.client.envelopes import service_label
 from meadows.events.layout import GROUP_ID
 from meadows.protocol import EventName, JWTRole, Label, Message
+from meadows.protocol.claims import name_in
 from meadows.protocol.names import CHAT_TYPES, GENERAL
 from meadows.testing.stage import Stage
 
@@ -26,6 +27,17 @@ Who = str | AnyBot
 To = Who | Iterable[Who] | None
 
 _USER = "tester"
+
+
+class Submitted(list[Message]):
+    """The messages that followed a form's answer."""
+
+    errors: dict[str, str] | None = None
+    """By field, why the answer was refused. It is empty if the answer was accepted, and None if there is no result."""
+
+    @property
+    def accepted(self) -> bool:
+        return self.errors == {}
 
 
 class Hub:
@@ -125,10 +137,27 @@ class Hub:
             raise AssertionError(f"No bot answered {content!r}. The bots here: {here}.")
         return answers[0].content
 
-    def submit(self, form: Message, answers: dict[str, Any], *, user: str = _USER) -> list[Message]:
-        """Answers a form, and returns all that was said in its group after that."""
+    def submit(self, form: Message, answers: dict[str, Any], *, user: str = _USER) -> Submitted:
+        """Answers a form. Returns all that was said in its group after that, with the answer's result."""
         ack = self.emit(EventName.FORM_SUBMISSION, {"reply_to": form.id, "form_data": answers}, user=user)
-        return self.messages(form.group_id, after=ack["seq"], user=user)
+        submitted = Submitted(self.messages(form.group_id, after=ack["seq"], user=user))
+        if (result := self._fetch(form, user).get("answer", {}).get("result")) is not None:
+            submitted.errors = result.get("errors") or {}
+        return submitted
+
+    def edit(self, message: Message, content: str) -> Message:
+        """Edits a person's message as its author, and returns it as it is then."""
+        author = name_in(message.user_id)
+        self.emit(EventName.EDIT_MESSAGE, {"message_id": message.id, "content": content}, user=author)
+        return self.current(message, user=author)
+
+    def current(self, message: Message, *, user: str = _USER) -> Message:
+        """The message as it is now: edited, closed or removed."""
+        return msgspec.convert(self._fetch(message, user), Message)
+
+    def streamed(self, message: Message, *, user: str = _USER) -> list[str]:
+        """The pieces that this person was shown before the message came. Quick ones are joined, or left to the end."""
+        return list(self._stage.pieces.get((user, message.id), ()))
 
     def tick(self, function: Callable[..., Any], *, at: datetime | None = None) -> None:
         """Fires a function's `every` timer. Timers do not fire by themselves here."""
@@ -189,6 +218,14 @@ class Hub:
             if each.get("target_msg_id") == message.id
         ]
         return [Label(**label) for record in about for label in record["labels"]]
+
+    def _fetch(self, message: Message, user: str) -> dict[str, Any]:
+        async def read() -> list[dict[str, Any]]:
+            return await (await self._stage.person(user)).fetch_messages([message.id], message.group_id)
+
+        if not (found := self._run(read())):
+            raise AssertionError(f"{user} cannot see the message {message.id}.")
+        return found[0]
 
     def _settled(self, action: Awaitable[T]) -> T:
         __tracebackhide__ = True

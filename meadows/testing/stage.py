@@ -3,10 +3,11 @@
 import asyncio
 import secrets
 from contextlib import AsyncExitStack
+from functools import partial
 from pathlib import Path
 
 from meadows.bot import AnyBot, Bot
-from meadows.client import MeadowClient
+from meadows.client import MeadowClient, Payload
 from meadows.client.envelopes import identity_of
 from meadows.protocol import EventName, JWTRole, build_claims
 from meadows.protocol.claims import PERMISSIONS, name_in
@@ -21,6 +22,10 @@ class Stage:
         self.running: Running | None = None
         self.bots: list[AnyBot] = []
         self.faults: list[str] = []
+        self.pieces: dict[tuple[str, str], list[str]] = {}
+        """By person and message id, what was streamed."""
+        self._waiting: dict[str, str] = {}
+        """By message id, the bot that the hub is keeping a command for."""
         self._people: dict[str, MeadowClient] = {}
         self._key = secrets.token_hex(32)
         self._stack = AsyncExitStack()
@@ -47,6 +52,8 @@ class Stage:
     async def person(self, name: str) -> MeadowClient:
         if name not in self._people:
             client = self._people[name] = MeadowClient(await self.url(), self.token(name, JWTRole.USER))
+            client.on(EventName.BOT_STATUS, self._note_status, inline=True)
+            client.on(EventName.MESSAGE_STREAMING, partial(self._note_piece, name), inline=True)
             await client.connect()
         return self._people[name]
 
@@ -92,4 +99,16 @@ class Stage:
     def _activity(self, clients: list[MeadowClient]) -> int | None:
         subscriptions = self.running.hub.router.subscribers if self.running else ()
         counts = [client.activity for client in clients]
-        return None if None in counts or any(each.catch_up for each in subscriptions) else sum(filter(None, counts))
+        is_owed = any(each.catch_up for each in subscriptions) or any(
+            client.id in self._waiting.values() for client in clients
+        )
+        return None if is_owed or None in counts else sum(filter(None, counts))
+
+    def _note_status(self, status: Payload) -> None:
+        if status["status"] in ("away", "held"):
+            self._waiting[status["message_id"]] = f"bot-{status['bot_name']}"
+        else:
+            self._waiting.pop(status["message_id"], None)
+
+    def _note_piece(self, person: str, piece: Payload) -> None:
+        self.pieces.setdefault((person, piece["id"]), []).append(piece["text"])

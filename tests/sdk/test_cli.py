@@ -76,12 +76,23 @@ async def test_a_new_bot_passes_its_test_answers_and_reloads(shell, tmp_path):
     assert (await shell("send", "-w", "@hello greet"))[1] == "Hi, world!"
     runner.terminate()
     assert await runner.wait() == 0
-    status, _, error = await shell("send", "-w", "@hello greet")
-    assert (status, "No bot named hello" in error) == (1, True)
+    status, _, error = await shell("send", "-w", "@absent greet")
+    assert (status, "no bot named absent" in error) == (1, True)
 
 
 async def test_the_version(shell):
     assert await shell("--version") == (0, f"meadows {importlib.metadata.version('meadows-hub')}", "")
+
+
+async def test_waiting_for_a_reply_says_why_none_comes(shell, start):
+    bot = Bot("big")
+    bot.command("go")(lambda: "x" * 100_001)
+    await start(bot)
+    code, _, told = await shell("send", "--wait", "@big go")
+    assert (code, "refused the reply of big" in told) == (1, True)
+    await bot.stop()
+    code, _, told = await shell("send", "--wait", "--timeout", "1", "@big go")
+    assert (code, told.startswith("big is not connected.")) == (1, True)
 
 
 async def test_a_bad_token_ends_a_bot_with_one_plain_line(shell, tmp_path):

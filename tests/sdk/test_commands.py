@@ -146,6 +146,7 @@ def test_commands_reply_help_and_apologise(hub):
     assert (answer.content, answer.quoted_message.content) == ("0", "@calc /Divide 0 2")
     assert hub.ask("@calc") == "Does sums.\n\n- `@calc divide <a> <b>` Divide a by b."
     assert hub.ask("@calc divide 1") == "`b` is missing. Write `@calc divide <a> <b>`."
+    assert hub.ask("@calc divide 2*3*4 1").startswith(r"`a` must be a whole number, not '2\*3\*4'.")
     assert hub.ask("@calc add").startswith("There is no command 'add'.")
     with pytest.raises(AssertionError, match=r"(?s)divide failed.*return a // b.*ZeroDivisionError"):
         hub.say("@calc divide 1 0")
@@ -174,6 +175,19 @@ def test_services_answer_with_values_and_errors(hub):
     for request, words in (("-1", "IndexError"), ("100001", "longer than"), ("a", "whole number")):
         with pytest.raises(ServiceError, match=words):
             hub.call("repeat", request)
+
+
+async def test_commands_and_services_are_listed_with_their_schemas(start, join):
+    bot, listed = Bot("games"), []
+    bot.command(dice)
+    bot.service(structured)
+    await start(bot)
+    ada = await join("user-ada")
+    ada.on("bot_list", lambda data: listed.extend(data["bots"]), inline=True)
+    await ada.emit("bot_list_bots")
+    (command,), (service,) = listed[0]["commands"], listed[0]["services"]
+    assert (command["schema"]["required"], command["schema"]["properties"]["sides"]["maximum"]) == (["sides"], 6)
+    assert (service["name"], service["schema"]["$defs"]["Order"]["required"]) == ("structured", ["item", "count"])
 
 
 async def test_blocking_calls_run_side_by_side(start, join):

@@ -104,10 +104,12 @@ def test_a_test_fires_timers_itself(hub):
     bot = Bot("clock")
     often = bot.every(0.001)(lambda: "tick")
     daily = bot.every("0 9 * * *", timezone="Asia/Tokyo")(lambda tick: tick.say(f"It is {tick.time:%H:%M}."))
+    streamed = bot.every(60)(lambda: iter("ab"))
     hub.add(bot)
+    hub.tick(streamed)
     hub.tick(often)
     hub.tick(daily, at=datetime.datetime(2027, 1, 4, tzinfo=datetime.UTC))
-    assert [each.content for each in hub.messages()] == ["tick", "It is 09:00."]
+    assert [each.content for each in hub.messages()] == ["ab", "tick", "It is 09:00."]
 
 
 def test_cron_times_are_local_ones_across_a_change_of_the_clocks():

@@ -1,12 +1,16 @@
 import asyncio
 import json
 import re
+import runpy
+import time
 import urllib.request
+from pathlib import Path
 
 import pytest
 
 from meadows.bot import NoService, ServiceError
 from meadows.bot.examples import (
+    alert_bot,
     echo_bot,
     echo_service_bot,
     label_listener_bot,
@@ -19,11 +23,13 @@ from meadows.bot.examples import (
 )
 from meadows.client import MeadowClient
 from meadows.testing import Hub
+from tests.support.wire import token_for, until
 
 
 def test_echo(hub):
     hub.add(echo_bot.bot)
     assert hub.ask("@echo say it's  two\nlines") == "it's  two\nlines"
+    assert hub.ask("@echo slowly a b") == "a b "
     assert hub.ask("@echo whoami", user="ada") == "You are user-ada, in general."
 
 
@@ -35,6 +41,8 @@ def test_the_sentiment_walk_through(hub, capsys):
         f"[INFO] [listener] RECEIVED LABEL_ASSIGNED: 1 labels for msg {angry.id}",
         f"[INFO] [listener] ANGER ALERT on msg {angry.id}: score=-1.0, tone=angry",
     ]
+    alert = hub.messages()[-1]
+    assert (alert.bot_name, alert.quoted_message.id, hub.labels(alert)) == ("listener", angry.id, [])
     assert hub.labels(hub.say("Thanks, great"))[0].metadata == {"score": 1.0, "tone": "positive"}
     assert "ALERT" not in capsys.readouterr().out
 
@@ -87,56 +95,127 @@ async def test_a_thousand_concurrent_calls_each_get_their_own_answer(hub):
     assert answers == [str(n * 3) for n in range(1_000)]
 
 
-def test_the_todo_list_is_edited_by_forms_and_survives_a_restart(tmp_path):
+def test_the_todo_list_is_one_message_that_changes_in_place_and_survives_a_restart(tmp_path):
     with Hub(tmp_path) as hub:
         hub.add(todo_bot.bot)
         (form,) = hub.replies("@todo add")
         assert form.form_handling["answer_label"] == ["bot-todo", "todo-add-response", "1.0.0"]
-        assert hub.submit(form, {"title": '<b>"milk"</b>', "priority": "high"})[0].content.startswith("Added todo 1")
-        assert hub.messages(user="eve")[-1].content.startswith("Added todo 1")
-        assert "Title: Field required" in hub.submit(form, {"title": ""})[0].content
-        hub.say("@todo add bread")
-        hub.say("@todo add eggs")
-        (editing,) = hub.replies("@todo edit 1")
-        assert "&lt;b&gt;&quot;milk&quot;&lt;/b&gt;" in editing.form_handling["form"]
-        assert "<b>" not in hub.replies("@todo list")[0].form_handling["form"]
-        hub.submit(editing, {"id": "1", "title": "oat milk", "priority": "low"})
-        hub.say("@todo toggle 2")
-        hub.say("@todo delete 3")
-        assert "no todo 3" in hub.ask("@todo toggle 3")
-    with Hub(tmp_path / "elsewhere") as hub:
-        hub.add(todo_bot.bot)
-        assert hub.ask("@todo list").startswith("Nothing to do")
+        assert hub.submit(form, {"title": "<b>2*3*4", "priority": "high"})[0].content == r"Added todo 1: \<b\>2\*3\*4"
+        assert hub.submit(form, {"title": ""}).errors == {"title": "Field required."}
+        (listing,) = hub.replies("@todo list")
+        for press in ({"title": "bread"}, {"title": "eggs"}, {"done": "2"}, {"delete": "3"}, {"delete": "3"}):
+            pressed = hub.submit(listing, {"title": "", **press})
+            assert (pressed, pressed.accepted) == ([], True)
+        assert hub.submit(listing, {"done": "3"}).errors == {"": "There is no todo 3."}
+        listing = hub.current(listing)
+        assert listing.content == "**To do:** 1 open, 1 done"
+        assert "☐ 1. &lt;b&gt;2*3*4 (high)" in listing.form_handling["form"]
+        (editing,) = hub.submit(listing, {"edit": "1"})
+        assert hub.submit(editing, {"title": "oat milk"}).accepted
     with Hub(tmp_path) as hub:
         hub.add(todo_bot.bot)
         assert hub.ask("@todo add tea") == "Added todo 4: tea"
-        assert hub.ask("@todo list") == "- ☐ 1. oat milk (low)\n- ☑ 2. bread (normal)\n- ☐ 4. tea (normal)"
+        assert hub.current(listing).content == "**To do:** 2 open, 1 done"
+        assert hub.ask("@todo text") == "☐ 1. oat milk (high)\n☑ 2. bread\n☐ 4. tea"
+        (newer,) = hub.replies("@todo list")
+        assert hub.current(listing).removed
+        hub.emit("remove_message", {"message_id": newer.id})
+        assert hub.ask("@todo done 4") == "☑ 4. tea"
 
 
-def test_polls(hub):
+def tally(*votes):
+    return "📊 Lunch?\n- soup: **{}**\n- fish \\& chips: **{}**".format(*votes)
+
+
+def test_a_poll_is_one_message_that_hides_who_voted_and_can_be_closed(hub):
     hub.add(poll_bot.bot)
     (form,) = hub.replies("@poll ask")
     assert hub.submit(form, {"mood": "happy", "notes": "sun"})[0].content == "Poll result: happy (sun)"
-    (form,) = hub.replies('@poll new "Lunch today?" soup "fish & chips"')
-    hub.submit(form, {"choice": "soup"}, user="ada")
-    hub.submit(form, {"choice": "soup"}, user="bob")
-    assert (
-        hub.submit(form, {"choice": "fish & chips"}, user="ada")[0].content == "Lunch today? soup: 1, fish & chips: 1"
-    )
-    assert "not one of" in hub.submit(form, {"choice": "cake"})[0].content
-    seen = hub.records(user="eve")
-    assert [each["content"] for each in seen if each["seq"] > form.seq] == [
-        f"Lunch today? soup: {soup}, fish & chips: {fish}" for soup, fish in ((1, 0), (2, 0), (1, 1))
-    ]
-    assert not re.search("user-ada|user-bob|sun", json.dumps(seen))
+    (form,) = hub.replies('@poll new Lunch? soup "fish & chips"')
+    for user, choice in (("ada", "soup"), ("bob", "soup"), ("ada", "fish & chips")):
+        assert hub.submit(form, {"choice": choice}, user=user).accepted
+    assert hub.submit(form, {"choice": "cake"}).errors.keys() == {"choice"}
+    assert [each.content for each in hub.messages(after=form.seq - 1, user="eve")] == [tally(1, 1)]
+    assert not re.search("user-ada|user-bob|sun", json.dumps(hub.records(user="eve")))
+    assert hub.ask("@poll close", user="eve") == "You have no poll here."
+    hub.say("@poll close")
+    assert hub.current(form).closed
 
 
 def test_a_private_poll_shows_its_totals_to_those_who_were_asked(hub):
     hub.add(poll_bot.bot)
-    (form,) = hub.replies("@poll new Surprise? yes no", to=["poll", "ada", "bob"])
-    hub.submit(form, {"choice": "yes"}, user="ada")
-    assert hub.messages(user="bob")[-1].content == "Surprise? yes: 1, no: 0"
+    (form,) = hub.replies('@poll new Lunch? soup "fish & chips"', to=["poll", "ada", "bob"])
+    hub.submit(form, {"choice": "soup"}, user="ada")
+    assert hub.current(form, user="bob").content == tally(1, 0)
     assert hub.records(user="eve") == []
+
+
+@pytest.fixture
+async def poll():
+    """A copy of the example, since the module's own goes on to other tests."""
+    yield (bot := runpy.run_path(poll_bot.__file__)["bot"])
+    await bot.stop()
+
+
+async def test_200_people_see_the_right_tally_within_a_second_and_after_a_restart(process, clients, poll):
+    await process.start("--bot-rate-limit", "30", "--rpc-rate-limit", "6000")
+    await poll.start(process.url, token_for("bot-poll"))
+    shown = {}
+    voters = [clients(process, f"user-v{number}") for number in range(200)]
+    for voter in voters:
+        for event in ("message", "message_edited"):
+            voter.on(event, lambda data, voter=voter: shown.update({voter: data}), inline=True)
+    await asyncio.gather(*(voter.connect() for voter in voters))
+    await voters[0].send('@poll new Lunch? soup "fish & chips"')
+    await until(lambda: shown.get(voters[0], {}).get("content") == tally(0, 0))
+    form_id = shown[voters[0]]["id"]
+    key = re.search(r'name="poll" value="(.*?)"', shown[voters[0]]["metadata"]["meadows"]["form_handling"]["form"])[1]
+
+    async def vote(voter, choice):
+        await voter.emit(
+            "form_submission",
+            {"reply_to": form_id, "form_data": {"poll": key, "choice": ["soup", "fish & chips"][choice]}},
+        )
+
+    for at in range(0, 200, 20):
+        await asyncio.gather(*(vote(voter, number % 4 // 3) for number, voter in enumerate(voters[at : at + 20])))
+    last_vote = time.monotonic()
+    await until(lambda: [each["content"] for each in shown.values()] == [tally(150, 50)] * 200)
+    delay = time.monotonic() - last_vote
+    edits = sum(record.get("event") == "message_edited" for record in process.records())
+    print(f"Everyone had the tally {delay * 1_000:.0f} ms after the last vote, by {edits} edits.")
+    assert delay < 1
+
+    await poll.stop()
+    await process.stop()
+    await process.start()
+    await vote(voters[0], 1)
+    await poll.start()
+    await until(lambda: [each["content"] for each in shown.values()] == [tally(149, 51)] * 200)
+    assert [record["id"] for record in process.records() if record.get("type") == "bot"] == [form_id]
+
+
+def test_an_alert_is_acknowledged_and_resolved_in_place(hub):
+    assert len(Path(alert_bot.__file__).read_text(encoding="utf-8").splitlines()) <= 30
+    hub.add(alert_bot.bot)
+    (page,) = hub.replies("ALERT disk full", user="monitor")
+    assert (page.content, page.quoted_message.content) == ("🔴 Firing", "ALERT disk full")
+    hub.submit(page, {"step": "acknowledge"}, user="ada")
+    assert hub.current(page).content == "🟡 Acknowledged by ada"
+    assert "Acknowledge<" not in hub.current(page).form_handling["form"]
+    hub.submit(page, {"step": "resolve"}, user="bob")
+    assert (hub.current(page).content, hub.current(page).closed) == ("🟢 Resolved by bob", True)
+    assert len(hub.messages()) == 2
+
+
+def test_a_late_acknowledgement_does_not_reopen_an_alert(hub):
+    hub.add(alert_bot.bot)
+    (page,) = hub.replies("ALERT disk full")
+    hub.remove(alert_bot.bot)
+    for step in ("resolve", "acknowledge"):
+        hub.submit(page, {"step": step})
+    hub.add(alert_bot.bot)
+    assert hub.current(page).content == "🟢 Resolved by tester"
 
 
 def test_the_caller_works_in_a_direct_conversation(hub):

@@ -54,9 +54,9 @@ def test_answers_come_back_validated_and_stay_out_of_the_room(hub):
     (thanks,) = hub.submit(form, {"name": "Ada", "age": "36", "stars": "2", "days": "mon", "born": "", "story": ""})
     assert taken == [Everything(name="Ada", age=36, stars=2, agreed=False, days=["mon"])]
     assert thanks.quoted_message.id == form.id
-    (refusal,) = hub.submit(form, {"name": "secret", "age": "3", "stars": "2"})
-    assert "Age: Input should be greater than or equal to 5" in refusal.content
-    assert "secret" not in refusal.content + refusal.quoted_message.content
+    refused = hub.submit(form, {"name": "secret", "age": "3", "stars": "9"})
+    assert (refused, refused.errors.keys()) == ([], {"age", "stars"})
+    assert refused.errors["age"] == "Input should be greater than or equal to 5."
     assert len(taken) == 1
 
 
@@ -109,3 +109,43 @@ def test_a_form_quotes_its_cause(hub):
     (first,) = hub.replies("@survey go")
     (second,) = hub.submit(first, {})
     assert (first.quoted_message.content, second.quoted_message.id) == ("@survey go", first.id)
+
+
+def test_a_handler_refuses_beside_a_field_and_its_failure_is_told_once(hub):
+    bot, calls = Bot("shop"), []
+    bot.command("go")(lambda context: context.ask("Well?", Order))
+
+    @bot.on_form(Order)
+    def ordered(form):
+        calls.append(form.answers.count)
+        if 6 // form.answers.count < 1:
+            raise UserError("Six at most. " * 500, field="count")
+
+    hub.add(bot)
+    (form,) = hub.replies("@shop go")
+    assert hub.submit(form, {"howMany": "7"}).errors["howMany"].startswith("Six at most.")
+    with pytest.raises(AssertionError, match="ZeroDivisionError"):
+        hub.submit(form, {"howMany": "0"})
+    assert hub.records()[-1]["errors"][""].startswith("Sorry, the bot failed")
+    assert hub.submit(form, {"howMany": "2"}).accepted
+    assert calls == [7, 0, 2]
+
+
+def test_only_a_form_with_a_handler_promises_a_result_and_others_get_a_private_reply(hub):
+    bot = hub.add(Bot("shop"))
+    bot.ask("Well?", Order).result()
+    bot.on_form(Order)(lambda form: None)
+    (form,) = hub.messages()
+    hub.emit("flush")
+    refused = hub.submit(form, {"howMany": "x"})
+    assert (refused.errors, refused[0].to) == (None, ("user-tester",))
+    assert refused[0].content.startswith("That answer was not taken. Count: Input should be")
+
+
+def test_the_answerer_cannot_change_a_hidden_field(hub):
+    bot, taken = Bot("shop"), []
+    bot.command("go")(lambda context: context.ask("Well?", Order, values={"howMany": 4}, hidden=["count", "phone"]))
+    bot.on_form(Order)(lambda form: taken.append((form.answers.count, form.answers.phone)))
+    hub.add(bot)
+    hub.submit(hub.replies("@shop go")[0], {"howMany": "99", "count": "99", "phone": ""})
+    assert taken == [(4, "none given")]

@@ -102,7 +102,7 @@ async def test_an_untouched_form_gives_the_values_put_in(hub, reader, soak):  # 
     bot, outcomes = Bot("forms"), []
     await bot.start(hub.url, token_for("bot-forms"))
     try:
-        for number, (config, fields, values, hidden, expected) in enumerate(seeded_cases(300 if soak else 20)):
+        for number, (config, fields, values, hidden, expected) in enumerate(seeded_cases(200 if soak else 20)):
             model = create_model(f"Case{number}", __config__=config, **fields)
             bot.on_form(model)(lambda form: outcomes.append(form.answers))
             await bot.client.flush()

@@ -139,10 +139,10 @@ def test_who_gets_a_forms_answer_and_the_reply(hub, shared):
     hub.add(bot)
     hub.add(spy)
     (form,) = hub.replies("@quiz go")
-    answers = [each.content for number in ("x", -1, 7) for each in hub.submit(form, {"number": number}, user="ada")]
-    assert answers[0].startswith("That answer was not taken")
-    assert answers[1:] == ["Too low", "Someone guessed", "Right"]
-    public = [each["content"] for each in hub.records(after=form.seq, user="eve")]
+    invalid, refused, taken = (hub.submit(form, {"number": number}, user="ada") for number in ("x", -1, 7))
+    assert (invalid, invalid.errors.keys(), refused, refused.errors) == ([], {"number"}, [], {"": "Too low"})
+    assert (taken.accepted, [each.content for each in taken]) == (True, ["Someone guessed", "Right"])
+    public = [each.get("content") for each in hub.records(after=form.seq, user="eve")]
     assert (public, len(overheard)) == ((["Someone guessed", "Right"], 3) if shared else (["Someone guessed"], 0))
 
 

@@ -105,10 +105,10 @@ async def test_the_position_waits_for_what_the_handler_sent(site, clients):
     await site.start(bot_rate_limit=1)
     client = clients(site, "bot-talker")
     client.register_label_subscription("all", deliver="message_only", durable=True)
-    client.on("message", lambda data: data["type"] == "user" and client.send("seen"))
+    client.on("message", lambda data: data["user_id"] != client.id and client.send("seen"))
     await client.connect()
-    ada = await site.connect("user-ada")
-    first, second = [await ada.do("message", {"content": text}) for text in "ab"]
+    first = await (await site.connect("bot-ada")).do("message", {"content": "a"})
+    second = await (await site.connect("bot-bob")).do("message", {"content": "b"})
     await until(lambda: client.lines and position(site, "all") >= first["seq"])
     assert position(site, "all") < second["seq"]
     client._core.connected = False  # or disconnecting would wait for the held message

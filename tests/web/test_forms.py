@@ -23,27 +23,32 @@ async def test_the_example_todo_and_poll_bots(killable, visit):
     await expect(form.locator(".answer-state")).to_contain_text("order toner")
 
     await person.say("@todo list")
-    await person.button("Toggle").hover()
-    await expect(person.page.locator(".form-note")).to_have_text("Posts as you: @todo toggle 1")
-    await person.button("Toggle").click()
-    await expect(person.row("Todo 1 is done")).to_be_visible()
+    listing = person.row("To do:")
+    await listing.get_by_label("New todo").fill("2*3*4")
+    await listing.get_by_label("New todo").press("Enter")
+    await expect(listing).to_contain_text("☐ 2. 2*3*4")
+    await expect(listing.get_by_label("New todo")).to_have_value("")
+    await person.button("Done", listing).first.click()
+    await expect(listing).to_contain_text("☑ 1. order toner (high)")
 
     await person.say('@poll new "Lunch?" soup salad')
+    poll = person.rows.filter(has_text="📊")
     await person.page.get_by_label("salad").check()
     await person.button("Vote").click()
-    await expect(person.row("soup: 0, salad: 1")).to_be_visible()
+    await expect(poll.get_by_role("listitem")).to_have_text(["soup: 0", "salad: 1"])
 
     await person.page.reload()
-    await expect(person.page.locator(".answer-state")).to_contain_text(["order toner", "salad"])
-    await person.button("Answer again").last.click()
+    await expect(person.page.locator(".answer-state")).to_contain_text(["order toner", "Accepted", "salad"])
     await person.page.get_by_label("soup").check()
     await person.button("Vote").click()
-    await expect(person.row("soup: 1, salad: 0")).to_be_visible()
+    await expect(poll.get_by_role("listitem")).to_have_text(["soup: 1", "salad: 0"])
 
     other = await (await visit()).sign_in(killable, "student")
     await other.page.get_by_label("soup").check()
     await other.button("Vote").click()
-    await expect(other.row("soup: 2, salad: 0")).to_be_visible()
+    await expect(poll.get_by_role("listitem")).to_have_text(["soup: 2", "salad: 0"])
+    await person.say("@poll close")
+    await expect(other.button("Vote")).to_be_disabled()
 
 
 async def test_answers_keep_their_names_and_check_boxes_give_a_list(hub, reader):

@@ -9,5 +9,6 @@ NAMES = (
     "rpc_caller_bot",
     "todo_bot",
     "poll_bot",
+    "alert_bot",
     "temporal_bot",
 )

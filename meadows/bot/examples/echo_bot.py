@@ -1,4 +1,7 @@
-"""Commands. Try `@echo say hello` or `@echo help`."""
+"""Commands. Try `@echo say hello`, `@echo slowly one word at a time` or `@echo help`."""
+
+import asyncio
+from collections.abc import AsyncIterator
 
 from meadows.bot import Bot, Context
 
@@ -10,6 +13,14 @@ bot = Bot("echo", "Says things back.")
 def say(text: str) -> str:
     """Repeat the text."""
     return text
+
+
+@bot.command
+async def slowly(text: str) -> AsyncIterator[str]:
+    """Repeat the text a word at a time, as a language model would."""
+    for word in text.split()[:100]:
+        yield f"{word} "
+        await asyncio.sleep(0.15)
 
 
 @bot.command

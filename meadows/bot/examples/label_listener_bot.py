@@ -1,4 +1,4 @@
-"""Consuming labels: logs an alert when sentiment_bot finds a message angry."""
+"""Consuming labels: raises an alert when sentiment_bot finds a message angry."""
 
 from meadows.bot import Bot, LabelEvent
 
@@ -10,6 +10,7 @@ def watch(label: LabelEvent) -> None:
     bot.log(f"RECEIVED LABEL_ASSIGNED: 1 labels for msg {label.message_id}")
     if label.metadata.get("tone") == "angry":
         bot.log(f"ANGER ALERT on msg {label.message_id}: score={label.metadata.get('score')}, tone=angry")
+        label.reply("⚠️ Anger alert: someone may need a hand here.")  # It quotes the message, so the trace shows it.
 
 
 if __name__ == "__main__":

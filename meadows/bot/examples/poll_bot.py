@@ -1,12 +1,13 @@
-"""Forms from a model and from your own HTML. Try `@poll ask`, or `@poll new "Lunch?" soup salad`."""
+"""One message whose tally updates. Try `@poll new "Lunch?" soup salad` and `@poll close`, or `@poll ask`."""
 
 from collections import Counter
+from collections.abc import MutableMapping
 from html import escape
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from meadows.bot import Bot, Context, FormEvent, UserError
+from meadows.bot import Bot, Context, FormEvent, UserError, escape_markdown
 
 bot = Bot("poll", "Asks the group a question.", memory=True)
 
@@ -25,33 +26,51 @@ def ask(context: Context) -> None:
 @bot.on_form(Poll)
 def answered(form: FormEvent[Poll]) -> str:
     # An answer is sealed, so only whoever gave it sees this reply.
-    notes = f" ({form.answers.notes})" if form.answers.notes else ""
+    notes = f" ({escape_markdown(form.answers.notes)})" if form.answers.notes else ""
     return f"Poll result: {form.answers.mood}{notes}"
+
+
+def tally(memory: MutableMapping[str, Any], key: str) -> str:
+    poll = memory[key]
+    votes = Counter(memory[each] for each in memory if each.startswith(f"{key} "))
+    lines = (f"- {escape_markdown(option)}: **{votes[option]}**" for option in poll["options"])
+    return "\n".join([f"📊 {escape_markdown(poll['question'])}", *lines])
 
 
 @bot.command
 async def new(context: Context, question: str, *options: str) -> None:
     """Put a question to the vote. Quote whatever has spaces."""
-    if len(set(options)) < 2:
+    if len(options := tuple(dict.fromkeys(options))) < 2:
         raise UserError(f'Give two options or more: `@{bot.name} new "Lunch?" soup salad`.')
+    key = f"poll {context.message_id}"
+    context.memory[key] = {"question": question, "options": options}
     choices = (
         f'<label><input type="radio" name="choice" value="{escape(option)}" required> {escape(option)}</label>'
         for option in options
     )
-    posted = await context.ask(question, "poll-vote", f'{"".join(choices)}<button type="submit">Vote</button>')
-    context.memory[posted["id"]] = {"question": question, "options": options}
+    html = f'<input type="hidden" name="poll" value="{key}">{"".join(choices)}<button type="submit">Vote</button>'
+    posted = await context.ask(tally(context.memory, key), "poll-vote", html)
+    context.memory[f"latest of {context.sender}"] = posted["id"]
 
 
 @bot.on_form("poll-vote")
 async def voted(form: FormEvent[dict[str, Any]]) -> None:
-    memory, choice = form.memory, form.answers.get("choice")
-    poll = memory.get(form.form_id or "")
-    if poll is None or choice not in poll["options"]:
-        raise UserError("That is not one of this poll's options.")
-    memory[f"{form.form_id} {form.sender}"] = choice  # one key for each voter, so a second vote replaces the first
-    votes = Counter(memory[key] for key in memory if key.startswith(f"{form.form_id} "))
-    totals = ", ".join(f"{option}: {votes[option]}" for option in poll["options"])
-    form.reply(f"{poll['question']} {totals}", private=False)
+    key, choice = str(form.answers.get("poll")), form.answers.get("choice")
+    if key not in form.memory:
+        raise UserError("This poll is gone.")
+    if choice not in form.memory[key]["options"]:
+        raise UserError("Choose one of the options.", field="choice")
+    form.memory[f"{key} {form.sender}"] = choice  # Each voter has one key, so a second vote replaces the first.
+    form.edit(tally(form.memory, key))
+
+
+@bot.command
+def close(context: Context) -> str:
+    """End the voting in your latest poll."""
+    if not (form_id := context.memory.get(f"latest of {context.sender}")):
+        raise UserError("You have no poll here.")
+    bot.close_form(form_id)
+    return "Your poll is closed."
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
-"""Producing labels: each message gets a score from -1 to 1 and a tone. Try `I am furious about this!`"""
+"""Producing labels: each person's message gets a score from -1 to 1 and a tone. Try `I am furious about this!`"""
 
 import re
 
 from meadows.bot import Bot, MessageEvent
+from meadows.protocol import MessageType
 
-bot = Bot("sentiment", "Labels each message with its tone.")
+bot = Bot("sentiment", "Labels people's messages with their tone.")
 
 PLEASED = {"good", "great", "happy", "love", "thanks", "wonderful", "excellent", "glad", "nice", "brilliant"}
 DISPLEASED = {"bad", "sad", "awful", "terrible", "broken", "disappointed", "unhappy", "worst"}
@@ -23,8 +24,9 @@ def analyze_sentiment(text: str) -> tuple[float, str]:
 
 @bot.on_message
 def judge(message: MessageEvent) -> None:
-    score, tone = analyze_sentiment(message.content)
-    message.label("sentiment", score=score, tone=tone)
+    if message.message.type != MessageType.BOT:  # A bot has no feelings to report.
+        score, tone = analyze_sentiment(message.content)
+        message.label("sentiment", score=score, tone=tone)
 
 
 if __name__ == "__main__":
