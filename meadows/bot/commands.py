@@ -17,6 +17,9 @@ from meadows.client.envelopes import as_text, rpc_metadata
 from meadows.protocol import limits
 from meadows.protocol.claims import name_in
 
+_SUMMARY_CHARS = 1_000
+"""The hub refuses a whole registration for one description that is too long."""
+
 
 def name_of(function: Callable[..., Any]) -> str:
     """`list_` is `list`, and `roll_dice` is `roll-dice`."""
@@ -24,7 +27,7 @@ def name_of(function: Callable[..., Any]) -> str:
 
 
 def summary_of(function: Callable[..., Any]) -> str:
-    return re.sub(r"\s+", " ", (inspect.getdoc(function) or "").partition("\n\n")[0])
+    return re.sub(r"\s+", " ", (inspect.getdoc(function) or "").partition("\n\n")[0])[:_SUMMARY_CHARS]
 
 
 class Command:

@@ -26,6 +26,8 @@ from meadows.protocol.refusal import shown
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_LISTED_SERVICES = 100
+"""The hub lists no more. The others are served all the same."""
 _ROOM_LABELS = predicate(label="room:*", origin="meadows")
 
 
@@ -241,7 +243,7 @@ class Bot(AnyBot):
             self._on_start.pop(0)()
 
     def _about(self) -> Payload:
-        return {**super()._about(), "services": self._services}
+        return {**super()._about(), "services": self._services[:_LISTED_SERVICES]}
 
     def _take_command(self, data: Payload, delivery: Delivery) -> None:
         context, asked = Context(self, data), data["command"].lower()

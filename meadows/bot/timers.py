@@ -76,6 +76,8 @@ class Timer:
         while True:
             while (left := due - time.time()) > 0:
                 await asyncio.sleep(min(left, _LONGEST_SLEEP_SECONDS))
+            if self._bot.client.closed:
+                return
             await self.fire(due)
             if (due := self._schedule.after(due)) < time.time():
                 due = self._schedule.after(time.time())

@@ -100,7 +100,7 @@ class Core:
     def submit(self, receipt: Receipt[Any], lane: Lane | str, enter: Callable[..., object], *args: Any) -> None:
         """From any thread: `enter` is called on the loop with the receipt and `args`."""
         if self.ended.done:
-            raise Refusal("closed", "The client has disconnected. Call connect() again first.")
+            raise _closed()
         run = self.runner.current
         if not (run and run.delivery.pending and run.delivery.is_bounded):
             while self.outbox.full or len(self.bridge.waiting) >= BACKLOG_EVENTS:
@@ -120,6 +120,8 @@ class Core:
 
     def run(self, handler: Handler, args: Sequence[Any], about: dict[str, Any] | None) -> Receipt[Any]:
         """From any thread. It is a part of the calling handler's work, if there is one."""
+        if self.ended.done:
+            raise _closed()
         parent = self.runner.current
         run = parent.child(handler, args, about) if parent else Run(self.runner, handler, args, None, about, ())
         outcome: Receipt[Any] = Receipt()
@@ -266,3 +268,7 @@ class Core:
         if failure:
             self.ended.fail(failure)
         self.ended.succeed(None)
+
+
+def _closed() -> Refusal:
+    return Refusal("closed", "The client has disconnected. Call connect() again first.")

@@ -38,7 +38,8 @@ class Cursor:
         self._replayed = False
         self._send = send
         self._is_acknowledged = bool(request.get("durable") or request.get("window"))
-        self._durable_name = self.name if request.get("durable") else ""
+        events = ("message", "label_assigned")
+        self._delivery_names = {event: f"{event} {self.name}" if request.get("durable") else "" for event in events}
         self._retries = bool(request.get("durable") or request.get("from"))
         self._in_two_frames = request.get("deliver") == "both"
         self._skips_old_calls = skips_old_calls
@@ -94,7 +95,7 @@ class Cursor:
         if timestamp > self._as_of:
             self._as_of = timestamp
         delivery.retries, delivery.is_bounded = self._retries, self._is_acknowledged
-        delivery.name = self._durable_name and f"{event} {self._durable_name}"
+        delivery.name = self._delivery_names[event]
         delivery.when_finished(partial(self._advance, group_id))
         self._note(group_id, seq - (self._in_two_frames and event == "message"), delivery)
         is_old = self._skips_old_calls and seq <= self.ends.get(group_id, 0)

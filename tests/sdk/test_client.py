@@ -82,6 +82,8 @@ async def test_revocation_ends_the_wait(join):
         await bot.wait()
     with pytest.raises(Refusal, match="disconnected"):
         bot.send("more")
+    with pytest.raises(Refusal, match="disconnected"):
+        bot.send(iter(["streamed"]))
 
 
 async def test_after_a_restart_it_registers_again_and_hears_what_it_missed(local, join):

@@ -285,3 +285,15 @@ def test_a_service_may_serve_a_range_of_versions(hub):
     bot.service("which", version="^2")(lambda: "new")
     hub.add(bot)
     assert [hub.call("which", version=version) for version in ("1.4.0", "2.0.0")] == ["old", "new"]
+
+
+def test_more_services_and_longer_docstrings_than_the_hub_lists_still_work(hub):
+    def wordy():
+        return "fine"
+
+    wordy.__doc__, bot = "word " * 1_000, Bot("many")
+    bot.command(wordy)
+    for number in range(101):
+        bot.service(f"s{number}")(wordy)
+    hub.add(bot)
+    assert hub.ask("@many wordy") == hub.call("s100") == "fine"
