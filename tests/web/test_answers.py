@@ -135,6 +135,17 @@ async def test_a_click_that_an_edit_falls_within_counts_and_the_next_step_shows(
     assert (await next_answer(bot))[1] == {"do": "resolve"}
 
 
+async def test_a_form_with_several_buttons_stays_open_for_the_next_use(reader, bot):
+    await post_form(
+        bot, "List", '<input name="new" aria-label="Item"><button>Add</button><button name="x">Clear</button>'
+    )
+    await reader.page.get_by_label("Item").fill("milk")
+    await reader.page.keyboard.press("Enter")
+    await expect(state_of(reader).get_by_role("definition")).to_have_text("milk")
+    await reader.page.keyboard.type("eggs")
+    await expect(reader.page.get_by_label("Item")).to_have_value("eggs")
+
+
 async def test_a_moderator_closes_a_form(hub, visit, reader, bot):
     await post_form(bot, "Lunch", ORDER)
     await reader.act_on("Lunch", "More")

@@ -172,8 +172,11 @@ async def test_a_forms_own_colours_can_be_read_in_each_theme(hub, visit, theme):
         ("", "color:#fff"),
     ]
     html = "".join(f'<div style="{outer}"><p style="{inner}">Sample</p></div>' for outer, inner in nestings)
+    nestings.append(("a button", "background:none"))
+    html += '<button style="background:none">Sample</button>'
     await post_form(await hub.connect("bot-forms"), "Colours", html)
     samples = (await (await visit(color_scheme=theme)).sign_in(hub, "reader")).page.get_by_text("Sample")
     await expect(samples).to_have_count(len(nestings))
     for nesting, sample in zip(nestings, await samples.all(), strict=True):
         assert await sample.evaluate(CONTRAST) > 3, nesting
+    await expect(samples.last).to_have_css("background-color", "rgba(0, 0, 0, 0)")

@@ -21,14 +21,16 @@ export function restyle(element: HTMLElement): void {
   };
   for (const property of wanted) if (LAYOUT.test(property)) element.style.setProperty(property, valueOf(property));
 
-  const [ink, paper] = [valueOf("color"), valueOf("background-color")];
+  const ink = valueOf("color");
+  // That is how `background: none` reads, which takes the fill off a button.
+  const paper = wanted.backgroundColor === "initial" ? "transparent" : valueOf("background-color");
   const scheme = paper && schemeOn(paper);
   element.style.backgroundColor = paper;
   if (scheme) {
     // Text, links and controls on it then take the colours of the theme that suits it.
     painted.add(element);
     Object.assign(element.style, { colorScheme: scheme, color: "var(--ink)" });
-  }
+  } else if (paper && element.matches("button, input")) element.style.color = "var(--ink)";
   // A colour on the page's own background was chosen for one theme, so it is blended with the theme's.
   if (ink) element.style.color = isOnPaint(element) ? ink : `color-mix(in srgb, ${ink} 45%, var(--ink))`;
 }

@@ -41,7 +41,9 @@ export function AnswerState({ form, stage, problems, hidden, reopen }: Props) {
   const [icon, heading] = headings[stage];
   const { answer } = form;
   const isSettled = stage === "sent" || stage === "accepted";
-  const given = Object.entries(answer?.response ?? {}).filter(([name]) => !hidden.includes(name));
+  const given = Object.entries(answer?.response ?? {}).filter(
+    ([name, value]) => value !== "" && !hidden.includes(name),
+  );
   return (
     <div class="answer-state" data-stage={stage}>
       <p>

@@ -19,20 +19,32 @@ import { asMember, isMember } from "../../state/conversation";
 import { AnswerState, errorsIn, stageOf } from "./AnswerState";
 import { useFormActions } from "./FormActions";
 
+/** What is learnt of a form by drawing it. */
+interface Drawn {
+  hasActions: boolean;
+  buttons: number;
+  canBeAnswered: boolean;
+  hidden: string[];
+  /** The errors that have no field to stand beside. */
+  loose: string[];
+}
+
+const SUBMITTING = "input[type=submit], button:not([type=button], [type=reset])";
+
 export function InlineForm({ message, html }: { message: Message; html: string }) {
   const box = useRef<HTMLDivElement>(null);
-  const drawn = useSignal({ hasActions: false, canBeAnswered: false, hidden: [] as string[], loose: [] as string[] });
+  const drawn = useSignal<Drawn>({ hasActions: false, buttons: 0, canBeAnswered: false, hidden: [], loose: [] });
   const reopenedAt = useSignal("");
   const actions = useFormActions(message);
   const outgoing = useComputed(() => unsent.value.get(message.id)).value;
   const { answer, closed } = message;
-  const { hasActions, canBeAnswered, hidden, loose } = drawn.value;
+  const { hasActions, buttons, canBeAnswered, hidden, loose } = drawn.value;
 
   const stage = stageOf(message, outgoing);
   const isSettled = stage === "sent" || stage === "accepted";
   const isReopened = isSettled && reopenedAt.value === answer!.id;
-  // A form with buttons, or one that its sender keeps changing, is used again and again.
-  const staysOpen = hasActions || !!message.edited_at;
+  // A form with several buttons, or one that its sender keeps changing, is used again and again.
+  const staysOpen = hasActions || buttons > 1 || !!message.edited_at;
   const isFolded = isSettled && !staysOpen && (closed || (!isReopened && !typedInto(message).size));
   const kept = outgoing?.fields ?? (isSettled && staysOpen ? undefined : answer?.response);
   const errors = stage === "refused" ? errorsIn(answer) : {};
@@ -45,11 +57,12 @@ export function InlineForm({ message, html }: { message: Message; html: string }
     if (closed) disable(content);
     drawn.value = {
       hasActions: !!content.querySelector("[data-action]"),
-      canBeAnswered: !!content.querySelector("input:not([type=button]), select, textarea, button:not([type=button])"),
+      buttons: content.querySelectorAll(SUBMITTING).length,
+      canBeAnswered: !!content.querySelector(`input:not([type=button]), select, textarea, ${SUBMITTING}`),
       hidden: hiddenNames(content),
       loose: markErrors(content, errors, message.id),
     };
-  }, [html, kept, stage, closed]);
+  }, [html, kept, stage, closed, answer?.result]);
 
   useLayoutEffect(() => {
     if (isFolded && box.current!.contains(document.activeElement))
