@@ -38,6 +38,24 @@ def load_key(setting: str | None, *, create: bool = False) -> bytes:
     return key
 
 
+def hub_key(setting: str | None, *, is_new_hub: bool) -> bytes:
+    """A named file is made only for a hub with no logs. Later it is a slip, and a new key would end every token."""
+    if setting is not None and _looks_like_path(setting) and not os.path.isfile(path := os.path.expanduser(setting)):
+        if not is_new_hub:
+            raise Refusal(
+                "no_key",
+                f"There is no key file at {setting}, but this hub has logs. Correct MEADOWS_JWT_SECRET, or put the key "
+                "back. To end every token instead, write 32 or more random bytes to that file.",
+            )
+        if not os.path.isdir(os.path.dirname(path) or ".") or os.path.lexists(path):
+            raise Refusal(
+                "no_key",
+                f"No key can be made at {setting}. In MEADOWS_JWT_SECRET, name a file in a folder that exists.",
+            )
+        _generate(Path(path))
+    return load_key(setting, create=True)
+
+
 def _looks_like_path(value: str) -> bool:
     base64_key = re.fullmatch(r"(?=.*[A-Z])(?=.*[0-9])[A-Za-z0-9+][A-Za-z0-9+/]*=*", value)
     return not base64_key and bool(re.search(r"[/\\]|\.(key|pem|txt|secret)$", value))

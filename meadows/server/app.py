@@ -15,7 +15,7 @@ from meadows.events.locking import exclusive
 from meadows.events.migrating import migrate
 from meadows.index import Index
 from meadows.projections.state import State
-from meadows.protocol.keys import load_key
+from meadows.protocol.keys import hub_key
 from meadows.server.cluster import require_driver
 from meadows.server.engine import LARGEST_INPUT_BYTES, Engine
 from meadows.server.health import add_health_routes
@@ -58,8 +58,8 @@ class Running:
 @asynccontextmanager
 async def serving(settings: Settings, disk: Disk | None = None) -> AsyncIterator[Running]:
     """The port opens only once the logs are folded. Leaving the block finishes pending commits."""
-    key = load_key(settings.jwt_secret, create=True)
     layout, disk = Layout(settings.messages_dir.absolute()), disk or Disk()
+    key = hub_key(settings.jwt_secret, is_new_hub=not layout.group_logs())
     disk.make_directory(layout.root)
     async with AsyncExitStack() as stack:
         stack.enter_context(exclusive(layout))

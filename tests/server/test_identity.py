@@ -104,5 +104,19 @@ def test_a_short_key_or_a_missing_file_is_refused(setting, code):
     assert refused.value.code == code
 
 
+async def test_a_named_key_file_is_made_for_a_new_hub_only(site, tmp_path):
+    key_file = tmp_path / "jwt.key"
+    with pytest.raises(Refusal, match="a folder that exists"):
+        await site.start(jwt_secret=str(tmp_path / "unmounted" / "jwt.key"))
+    await site.start(jwt_secret=str(key_file))
+    token = site.token("user-a", key=key_file.read_text())
+    await site.restart(jwt_secret=str(key_file))
+    await (await site.stranger()).do("authenticate", {"token": token})
+    key_file.unlink()
+    with pytest.raises(Refusal, match="this hub has logs"):
+        await site.restart(jwt_secret=str(key_file))
+    assert not key_file.exists()
+
+
 def test_a_base64_key_may_hold_slashes():
     assert load_key("q8/Zk1Lr+0aa9/3fPq8xZk1Lr+0aa9x3fPq8xZk1Lr0=").startswith(b"q8/")
