@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: run test lint
 
 run: .venv/.run
-	$(BIN)/meadows serve --demo
+	MEADOWS_STARTED_BY=make $(BIN)/meadows serve --demo
 
 test: .venv/.dev
 	$(BIN)/pytest

@@ -7,6 +7,7 @@ from meadows.events.layout import ARCHIVE_NAME, Layout
 from meadows.events.loading import UTF_16_MARKS
 from meadows.events.migrating import format_of
 from meadows.events.records import FORMAT
+from meadows.protocol.program import PROGRAM
 from meadows.protocol.refusal import Refusal, shown
 
 _OLD_ARCHIVES = "*.jsonl.deleted"
@@ -50,7 +51,7 @@ def chosen_logs(layout: Layout, group_id: str | None) -> list[LogFile]:
     logs = group_logs(layout, group_id)
     if group_id is not None and not logs:
         raise Refusal(
-            "unknown_group", f"{layout.root} has no log of a group {shown(group_id)}. `meadows log stats` lists them."
+            "unknown_group", f"{layout.root} has no log of a group {shown(group_id)}. `{PROGRAM} log stats` lists them."
         )
     return logs
 
@@ -70,6 +71,6 @@ def format_problem(log: LogFile) -> str | None:
     if version == 0 and not (log.is_private or log.archived_at):  # those began with format 1, so this is damage
         return (
             "has log format 0 (from MEADOWS 0.1.0, or written by hand). "
-            "Start `meadows serve` on the directory once: it converts the log and keeps the original."
+            f"Start `{PROGRAM} serve` on the directory once: it converts the log and keeps the original."
         )
     return None

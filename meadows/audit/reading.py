@@ -13,6 +13,7 @@ from meadows.audit.salvage import split_records
 from meadows.events.layout import Layout
 from meadows.events.loading import is_json
 from meadows.events.records import Record, decode
+from meadows.protocol.program import PROGRAM
 from meadows.protocol.times import as_timestamp, moment
 
 BLOCK_BYTES = 1 << 18
@@ -84,7 +85,7 @@ class Scanner:
                             line.record.timestamp = as_timestamp(moment(time))
                     yield line
                 else:
-                    warn(f"{path}:{line.number}: left out, since {line.reason}. Run `meadows log verify`.")
+                    warn(f"{path}:{line.number}: left out, since {line.reason}. Run `{PROGRAM} log verify`.")
         except OSError as failure:
             warn(f"{path} was not read to its end: {failure.strerror or failure}.")
 

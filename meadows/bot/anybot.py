@@ -13,6 +13,7 @@ from meadows.client import Delivery, Handler, MeadowClient, Payload, Receipt, St
 from meadows.client.envelopes import request_envelope
 from meadows.protocol import EventName, JWTRole, Refusal
 from meadows.protocol.claims import DEFAULT_EXPIRY, expiry_seconds
+from meadows.protocol.program import PROGRAM
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -190,7 +191,7 @@ class AnyBot(Sender):
         lifetime = expiry_seconds(DEFAULT_EXPIRY[JWTRole.BOT])
         if not passed and (minted := credentials.mint(server_url, self.BOT_NAME, JWTRole.BOT, lifetime)):
             return minted
-        remedy = f"meadows token {self.BOT_NAME} --bot"
+        remedy = f"{PROGRAM} token {self.BOT_NAME} --bot"
         if token:
             raise Refusal("not_a_bot", f"This token is a person's. A bot needs its own: `{remedy}`.")
         raise credentials.no_token(remedy)

@@ -7,6 +7,7 @@ import typer
 
 from meadows.cli import backup, bot, cluster, hook, log, serve, shell, token, tui
 from meadows.protocol import Refusal
+from meadows.protocol.program import PROGRAM
 
 app = typer.Typer(
     help="MEADOWS: a chat hub where people and bots are peers.",
@@ -41,6 +42,6 @@ for commands in (bot, shell, hook, log, tui, cluster):
 
 def main() -> None:
     try:
-        app(prog_name="meadows")
+        app(prog_name=PROGRAM)
     except Refusal as refusal:
         sys.exit(f"meadows: {refusal.error}")

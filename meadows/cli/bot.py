@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from meadows.protocol import Refusal
+from meadows.protocol.program import PROGRAM
 from meadows.protocol.refusal import shown
 
 commands = typer.Typer(help="Write and run bots.", no_args_is_help=True, rich_markup_mode=None)
@@ -26,7 +27,7 @@ def new(name: Annotated[str, typer.Argument(help="What people will write after t
 
     name = name.removesuffix(".py")
     bot_file, test_file = write_bot(name, Path())
-    print(f"Wrote {bot_file} and {test_file}. Run the bot:\n\n    meadows bot run {bot_file}\n")
+    print(f"Wrote {bot_file} and {test_file}. Run the bot:\n\n    {PROGRAM} bot run {bot_file}\n")
     print(f"Then write this in the chat:\n\n    @{name} greet Ada")
 
 
@@ -47,7 +48,7 @@ def run(
     if start not in ("now", "start"):
         raise Refusal("invalid_option", f"--from takes now or start, not {shown(start)}.")
     if not file.is_file():
-        raise Refusal("no_file", f"There is no file {shown(str(file))}. `meadows bot new NAME` writes one.")
+        raise Refusal("no_file", f"There is no file {shown(str(file))}. `{PROGRAM} bot new NAME` writes one.")
     if url:
         os.environ["MEADOWS_SERVER_URL"] = url
     if reload and not once:

@@ -27,6 +27,7 @@ from meadows.client.envelopes import (
 from meadows.protocol import EventName, JWTRole, Refusal, limits, new_message_id
 from meadows.protocol.claims import PERMISSIONS, expiry_seconds, name_in
 from meadows.protocol.names import GENERAL
+from meadows.protocol.program import PROGRAM
 from meadows.protocol.refusal import shown
 from meadows.protocol.text import counted, printable
 
@@ -41,7 +42,7 @@ def text_of(words: list[str] | None) -> str:
     if words and words != ["-"]:
         return " ".join(words)
     if not words and sys.stdin.isatty():
-        raise Refusal("content_required", 'There is nothing to send. Write: meadows send "hello"')
+        raise Refusal("content_required", f'There is nothing to send. Write: {PROGRAM} send "hello"')
     try:
         with open(sys.stdin.fileno(), encoding="utf-8-sig", closefd=False) as piped:
             return piped.read(limits.EVENT_BYTES).removesuffix("\n")
@@ -52,7 +53,7 @@ def text_of(words: list[str] | None) -> str:
 def names_of(words: list[str] | None) -> list[str]:
     lines = words or ([] if sys.stdin.isatty() else text_of(None).splitlines())
     if not (names := [line.strip() for line in lines if line.strip()]):
-        raise Refusal("name_required", 'There is nobody to invite. Write: meadows invite "Mary Jane"')
+        raise Refusal("name_required", f'There is nobody to invite. Write: {PROGRAM} invite "Mary Jane"')
     return names
 
 
@@ -205,7 +206,7 @@ def _token(url: str, *permissions: str) -> tuple[str, bool]:
         return minted, True
     if given:
         return given, False  # the hub will say what it lacks
-    raise credentials.no_token(" ".join(["meadows token NAME", *(f"-p {each}" for each in permissions)]))
+    raise credentials.no_token(" ".join([f"{PROGRAM} token NAME", *(f"-p {each}" for each in permissions)]))
 
 
 @asynccontextmanager
@@ -239,7 +240,7 @@ def _webhook(given_url: str | None, group_id: str, body: object, timeout: float,
         response = connection.getresponse()
         answer = msgspec.json.decode(response.read(), type=dict[str, Any])
     except ConnectionRefusedError:
-        raise Refusal("unreachable", f"There is no hub at {url}. Start `meadows serve`, or give --url.") from None
+        raise Refusal("unreachable", f"There is no hub at {url}. Start `{PROGRAM} serve`, or give --url.") from None
     except (OSError, http.client.HTTPException) as problem:
         raise Refusal("unreachable", f"The hub at {url} did not answer ({problem}). Check the address.") from None
     except msgspec.DecodeError:

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from meadows.protocol.program import PROGRAM
 from meadows.protocol.refusal import Refusal, shown
 
 _FOLLOW_SECONDS = 0.2
@@ -79,7 +80,7 @@ def trace(
     if not roots:
         raise Refusal(
             "unknown_message",
-            f"No message or RPC request in {messages_dir} has the id {shown(some_id)}. `meadows log show` prints ids.",
+            f"No message or RPC request in {messages_dir} has the id {shown(some_id)}. `{PROGRAM} log show` lists ids.",
         )
     output.write(tracing.json_lines(roots) if as_json else tracing.text_lines(roots))
     raise typer.Exit(output.exit_code)
@@ -131,7 +132,7 @@ def verify(as_json: AsJson = False, messages_dir: Directory = DEFAULT_DIRECTORY)
         verifier = Verifier(layout, log, first_ids)
         output.write(map(describe, verifier.findings()))
         records += verifier.records
-    remedy = " Stop the server and run `meadows log repair`." if any(faults[kind] for kind in REPAIRABLE) else ""
+    remedy = f" Stop the server and run `{PROGRAM} log repair`." if any(faults[kind] for kind in REPAIRABLE) else ""
     found = counted(faults.total(), "fault") if faults.total() else "no faults"
     output.say(f"{counted(records, 'record')} in {counted(len(every_log), 'log')}: {found}.{remedy}")
     raise typer.Exit(1 if faults.total() else 0)

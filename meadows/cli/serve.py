@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from meadows.protocol import Refusal
+from meadows.protocol.program import how_to_set
 from meadows.server.settings import Settings
 
 
@@ -20,7 +21,7 @@ def serve(
     port: Annotated[int, _setting("port", "0 takes any free one.", min=0, max=65_535)] = Settings.port,
     messages_dir: Annotated[Path, _setting("messages-dir", "Folder of the logs.")] = Settings.messages_dir,
     jwt_secret: Annotated[
-        str | None, _setting("jwt-secret", "Key file, or the key itself. Unset, shared_keys/jwt.key is made.")
+        str | None, _setting("jwt-secret", "Key file, or the key itself.  [default: shared_keys/jwt.key]")
     ] = None,
     database_url: Annotated[
         str | None, _setting("database-url", "A PostgreSQL address, which makes this hub one of several.")
@@ -75,5 +76,6 @@ def serve(
         raise Refusal("unreadable_log", str(problem)) from None
     except OSError as problem:
         if problem.errno == errno.EADDRINUSE:
-            raise Refusal("port_in_use", f"Port {settings.port} is in use. Choose another with --port.") from None
-        raise Refusal("cannot_start", f"{problem}. Check --host, and that --messages-dir is writable.") from None
+            remedy = how_to_set("port", settings.port % 65_535 + 1)
+            raise Refusal("port_in_use", f"Port {settings.port} is in use. For another, {remedy}") from None
+        raise Refusal("cannot_start", f"{problem}. Check the host, and that the messages folder is writable.") from None

@@ -9,6 +9,7 @@ import typer
 from meadows.protocol import JWTRole, Refusal
 from meadows.protocol.claims import DEFAULT_EXPIRY, expiry_seconds
 from meadows.protocol.names import GENERAL
+from meadows.protocol.program import PROGRAM
 
 
 def register(app: typer.Typer) -> None:
@@ -29,7 +30,7 @@ def tui(
 
     url = credentials.hub_url(url)
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise Refusal("no_terminal", "`meadows tui` needs a terminal. In a script, use `meadows send`.")
+        raise Refusal("no_terminal", f"`{PROGRAM} tui` needs a terminal. In a script, use `{PROGRAM} send`.")
     token = _token(url, name)
 
     from meadows.tui.app import ChatApp

@@ -11,6 +11,7 @@ from ipaddress import ip_address
 
 from meadows.protocol import JWTRole, build_claims
 from meadows.protocol.claims import DEFAULT_EXPIRY, PERMISSIONS, expiry_seconds
+from meadows.protocol.program import PROGRAM, how_to_set
 from meadows.server.app import Running
 
 _LOOKUP_SECONDS = 1.0
@@ -26,7 +27,7 @@ def _how_to_sign_in(running: Running) -> str:
     if not running.first_start:
         return (
             f"The page is at {running.page_url}/\n"
-            "To sign in, paste a token there. `meadows token NAME -p all`, run in this folder, prints a moderator's."
+            f"To sign in, paste a token there. `{PROGRAM} token NAME -p all`, run in this folder, prints a moderator's."
         )
     lifetime = expiry_seconds(DEFAULT_EXPIRY[JWTRole.USER])
     claims = build_claims(name="moderator", role=JWTRole.USER, permissions=PERMISSIONS, expires_in_seconds=lifetime)
@@ -41,7 +42,9 @@ async def _how_others_reach(running: Running) -> str:
     if settings.public_url:
         return f"Others reach the hub at {running.page_url}/"
     if _is_loopback(settings.host):
-        return "Only this machine can reach the hub. To let in others on your network, add --host 0.0.0.0"
+        return (
+            f"Only this machine can reach the hub. To let in your network, stop it and {how_to_set('host', '0.0.0.0')}"
+        )
     urls = [running.url]
     if settings.host in ("0.0.0.0", "::"):
         urls = [f"http://{host}:{running.port}" for host in await _own_names()]

@@ -9,6 +9,7 @@ import msgspec
 
 from meadows.protocol import JWTClaims, JWTRole, Refusal, build_claims
 from meadows.protocol.keys import DEFAULT_KEY_FILE, load_key
+from meadows.protocol.program import PROGRAM
 from meadows.protocol.refusal import shown
 
 DEFAULT_URL = "http://localhost:8080"
@@ -54,6 +55,6 @@ def mint(server_url: str, name: str, role: JWTRole, seconds: float, permissions:
 def no_token(command: str) -> Refusal:
     return Refusal(
         "no_token",
-        "There is no token. Work in the folder where `meadows serve` runs, or set MEADOWS_JWT_TOKEN to one from "
+        f"There is no token. Work in the folder where `{PROGRAM} serve` runs, or set MEADOWS_JWT_TOKEN to one from "
         f"the hub's page or from `{command}`.",
     )

@@ -13,6 +13,7 @@ from pathlib import Path
 from meadows.events.layout import free_path
 from meadows.events.records import GroupCreated, Record, StreamOpened, decode, decode_as_written
 from meadows.events.stream import Stream
+from meadows.protocol.program import PROGRAM
 
 logger = logging.getLogger("meadows")
 
@@ -31,7 +32,7 @@ class Damaged(Exception):
 
 
 def damaged_at(
-    path: Path, offset: int, reason: str, remedy: str = "Stop the server and run `meadows log repair`."
+    path: Path, offset: int, reason: str, remedy: str = f"Stop the server and run `{PROGRAM} log repair`."
 ) -> Damaged:
     line_number = 1 + sum(chunk.count(b"\n") for chunk in chunks_of(path, 0, offset))
     return Damaged(f"{path.name} is damaged at line {line_number}: {reason}. {remedy}")

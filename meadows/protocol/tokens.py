@@ -7,12 +7,13 @@ import jwt
 import msgspec
 
 from meadows.protocol.claims import JWTClaims
+from meadows.protocol.program import PROGRAM
 from meadows.protocol.refusal import Refusal
 
 CLOCK_SKEW_SECONDS = 60
 _EARLY_SECONDS = 2
 """Many issuers set `nbf` to their own present."""
-_ASK_AGAIN = "Ask for a new one, or run `meadows token NAME` beside the server."
+_ASK_AGAIN = f"Ask for a new one, or run `{PROGRAM} token NAME` beside the server."
 
 
 def sign(claims: JWTClaims, key: bytes) -> str:

@@ -11,6 +11,7 @@ from meadows.events.records import TokensRevoked
 from meadows.projections.invites import Invites
 from meadows.projections.revocations import Revocations
 from meadows.protocol import JWTClaims, JWTRole, Refusal, build_claims, tokens
+from meadows.protocol.program import PROGRAM
 from meadows.protocol.refusal import shown
 from meadows.server.session import Session
 
@@ -53,7 +54,7 @@ class Gate:
             raise Refusal(
                 "name_taken",
                 f"{shown(claims.sub)} is the identity that {shown(invite.invited_by)} invited as {shown(invite.name)}. "
-                "Make the token under another name, or with `meadows token --invited` if it is meant for that one.",
+                f"Make the token under another name, or with `{PROGRAM} token --invited` if it is meant for that one.",
             )
         if claims.iat > (now := time.time()):
             self._dated_ahead = {each for each in self._dated_ahead if each[1] > now} | {(claims.sub, claims.iat)}

@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
+from html import escape
 
 from aiohttp import web
 
+from meadows.protocol.program import PROGRAM
 from meadows.web.bundling import BUNDLE, BundlingFailed, ensure_bundle
 
 logger = logging.getLogger("meadows")
@@ -47,7 +49,8 @@ async def _page(request: web.Request) -> web.Response:
 
 def _current_page() -> bytes:
     ensure_bundle()
-    return (BUNDLE / "index.html").read_bytes()
+    page = (BUNDLE / "index.html").read_bytes()
+    return page.replace(b'name="program" content="meadows"', f'name="program" content="{escape(PROGRAM)}"'.encode())
 
 
 async def _asset(request: web.Request) -> web.FileResponse:

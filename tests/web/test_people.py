@@ -80,7 +80,7 @@ async def test_a_bot_is_invited_once_and_then_gets_a_new_token(hub, host):
 
     async def identity():
         command = await host.dialog.get_by_label("Command that runs helper").input_value()
-        url, token = re.match(r"MEADOWS_SERVER_URL=(\S+) MEADOWS_JWT_TOKEN=(\S+) ", command).groups()
+        url, token = re.search(r"MEADOWS_SERVER_URL=(\S+) MEADOWS_JWT_TOKEN=(\S+) ", command).groups()
         assert url == hub.url
         return (await arrive(hub, token)).user_id
 

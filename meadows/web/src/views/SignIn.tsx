@@ -2,6 +2,7 @@ import { useSignal } from "@preact/signals";
 import { fullName } from "../content/names";
 import { interrupted } from "../hub";
 import type { Person } from "../protocol";
+import { program } from "../state/address";
 import { answerOffer, me, offer, signIn, signInProblem, signingIn } from "../state/session";
 import { Field, Problem, onSubmit } from "./parts/forms";
 import { Logo } from "./parts/Icon";
@@ -45,8 +46,8 @@ function TokenForm() {
         <button class="button primary">Sign in</button>
       </form>
       <p class="muted small">
-        No token? Ask a moderator for an invite. If this is your hub, run <code>meadows token NAME -p all</code> in its
-        folder.
+        No token? Ask a moderator for an invite. If this is your hub, run <code>{program} token NAME -p all</code> in
+        its folder.
       </p>
     </>
   );

@@ -1,13 +1,12 @@
 // New links and tokens, ready to hand out.
-import { useSignal } from "@preact/signals";
 import { Download } from "lucide";
 import { fullName } from "../../content/names";
 import { csv, tabbed } from "../../content/sheets";
 import { fullTime } from "../../content/time";
-import { pageUrl } from "../../hub";
 import { type Invitation, handleOf, isBot } from "../../protocol";
-import { recall, remember } from "../../state/storage";
-import { Copyable, Field, Problem } from "../parts/forms";
+import { baseUrl, botCommand } from "../../state/address";
+import { AddressField } from "../parts/AddressField";
+import { Copyable, Problem } from "../parts/forms";
 import { Icon } from "../parts/Icon";
 import { dismiss } from "../parts/Overlay";
 
@@ -16,49 +15,31 @@ export interface Issued {
   refused: { name: string; reason: string }[];
 }
 
-const onLoopback = /^(localhost|127\.[\d.]+|\[::1\])$/.test(location.hostname);
-
-const quotedForShell = (text: string) => (/^[\w:/.-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
-
 const nameIn = (invitation: Invitation) => invitation.username ?? handleOf(invitation.user_id);
 
 export function Invitations({ made, refused, again }: Issued & { again?: () => void }) {
-  const address = useSignal((onLoopback && recall<string>("address")) || pageUrl);
-  const base = address.value.trim().replace(/\/+$/, "");
+  const base = baseUrl();
   const first = made[0]!;
   const name = fullName({ user_id: first.user_id, username: nameIn(first) });
   const rows = made.map((each) => [nameIn(each), handleOf(each.user_id), each.link ?? `${base}/#token=${each.token}`]);
   return (
     <div class="stack">
       {isBot(first.user_id) ? (
-        <Copyable
-          label={`Command that runs ${name}`}
-          text={`MEADOWS_SERVER_URL=${quotedForShell(base)} MEADOWS_JWT_TOKEN=${first.token} meadows bot run hello_bot.py`}
-        />
+        <Copyable label={`Command that runs ${name}`} text={botCommand(handleOf(first.user_id), first.token)} />
       ) : made.length === 1 ? (
         <Copyable label={`Sign-in link for ${name}`} text={rows[0]![2]!} />
       ) : (
         <Copyable label={`Sign-in links for ${made.length} people`} text={tabbed(rows)} table />
       )}
       <p class="muted small">
-        {isBot(first.user_id) && "Name your own file, or have “meadows bot new hello” write that one. "}
+        {isBot(first.user_id) && "It writes a first bot, unless that file is there already, and runs it. "}
         {made.length > 1 ? "Give each person their own line only: whoever has a link" : "Whoever has this"} can act as
         them until {fullTime(new Date(first.expires_at * 1_000).toISOString())}. It is shown only once.
       </p>
       {refused.map((each) => (
         <Problem text={`“${each.name}” was not invited. ${each.reason}`} />
       ))}
-      {onLoopback && !first.link && (
-        <Field
-          label="The hub's address"
-          hint="localhost and 127.0.0.1 work only on this machine. For others, start the hub with --host 0.0.0.0 and put the address that it prints here."
-        >
-          <input
-            value={address.value}
-            onInput={(event) => remember("address", (address.value = event.currentTarget.value))}
-          />
-        </Field>
-      )}
+      {!first.link && <AddressField />}
       <div class="buttons">
         {made.length > 1 && (
           <button class="button" onClick={() => save("invites.csv", csv([["Name", "Handle", "Link"], ...rows]))}>
