@@ -11,6 +11,7 @@ import {
   Tag,
   UserPlus,
   Users,
+  Webhook,
 } from "lucide";
 import { useEffect, useRef } from "preact/hooks";
 import { online } from "../hub";
@@ -22,6 +23,7 @@ import { may, me, signOut } from "../state/session";
 import { countText, unread } from "../state/unread";
 import { NewDirect } from "./dialogs/choosing";
 import { BrowseGroups, CreateGroup } from "./dialogs/groups";
+import { Hooks } from "./dialogs/Hooks";
 import { Invite } from "./dialogs/Invite";
 import { Notifications, PushesStopped } from "./dialogs/Notifications";
 import { GroupIcon } from "./parts/audience";
@@ -61,6 +63,11 @@ export function Sidebar() {
         {(may("user-invite") || may("bot-invite")) && (
           <button class="nav-item" onClick={() => show(<Invite />)}>
             <Icon of={UserPlus} /> Invite
+          </button>
+        )}
+        {may("bot-invite") && (
+          <button class="nav-item" onClick={() => show(<Hooks />)}>
+            <Icon of={Webhook} /> Hooks
           </button>
         )}
         <PushesStopped />
