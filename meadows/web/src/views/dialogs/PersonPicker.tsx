@@ -30,7 +30,7 @@ export function PersonPicker({ title, about, among, pick, anyHandle }: Props) {
   const typed = search.value.trim().replace(/^@/, "");
   const found = among
     .filter((person) => !isMe(person.user_id) && matches(person, search.value))
-    .sort((a, b) => a.username.localeCompare(b.username));
+    .sort((a, b) => Number(isBot(a.user_id)) - Number(isBot(b.user_id)) || a.username.localeCompare(b.username));
   const exact = found.find((person) => sameHandle(handleOf(person.user_id), typed));
   const offersHandle = anyHandle && /^\S+$/.test(typed) && !exact;
   const choose = (work: () => Promise<unknown>) => attempt.run(() => work().then(() => (search.value = "")));
