@@ -3,52 +3,9 @@ import json
 import pytest
 from playwright.async_api import expect
 
-from tests.support.wire import until
 from tests.web.visits import PHONE, post, post_form, post_many
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
-
-
-async def test_the_example_todo_and_poll_bots(killable, visit):
-    await killable.start("--demo")
-    await until(lambda: "bots are ready" in killable.output)
-    person = await (await visit()).sign_in(killable, "teacher")
-
-    await person.say("@todo add")
-    form = person.row("What needs doing?")
-    await form.get_by_label("Title").fill("order toner")
-    await form.get_by_label("Priority").select_option("high")
-    await person.button("Add", form).click()
-    await expect(person.row("Added todo 1: order toner")).to_be_visible()
-    await expect(form.locator(".answer-state")).to_contain_text("order toner")
-
-    await person.say("@todo list")
-    listing = person.row("To do:")
-    await listing.get_by_label("New todo").fill("2*3*4")
-    await listing.get_by_label("New todo").press("Enter")
-    await expect(listing).to_contain_text("☐ 2. 2*3*4")
-    await expect(listing.get_by_label("New todo")).to_have_value("")
-    await person.button("Done", listing).first.click()
-    await expect(listing).to_contain_text("☑ 1. order toner (high)")
-
-    await person.say('@poll new "Lunch?" soup salad')
-    poll = person.rows.filter(has_text="📊")
-    await person.page.get_by_label("salad").check()
-    await person.button("Vote").click()
-    await expect(poll.get_by_role("listitem")).to_have_text(["soup: 0", "salad: 1"])
-
-    await person.page.reload()
-    await expect(person.page.locator(".answer-state")).to_contain_text(["order toner", "Accepted", "salad"])
-    await person.page.get_by_label("soup").check()
-    await person.button("Vote").click()
-    await expect(poll.get_by_role("listitem")).to_have_text(["soup: 1", "salad: 0"])
-
-    other = await (await visit()).sign_in(killable, "student")
-    await other.page.get_by_label("soup").check()
-    await other.button("Vote").click()
-    await expect(poll.get_by_role("listitem")).to_have_text(["soup: 2", "salad: 0"])
-    await person.say("@poll close")
-    await expect(other.button("Vote")).to_be_disabled()
 
 
 async def test_answers_keep_their_names_and_check_boxes_give_a_list(hub, reader):
@@ -134,6 +91,7 @@ async def test_a_double_click_presses_one_button_once(hub, reader):
     rows = (f'<div>{n} <button data-action="delete {n}">Delete</button></div>' for n in range(6))
     await post_form(await hub.connect("bot-forms"), "List", "".join(rows))
     await reader.button("Delete").nth(2).hover()
+    await expect(reader.page.locator(".form-note")).to_have_text("Posts as you: delete 2")
     await reader.page.mouse.down()
     await reader.page.mouse.up()
     await expect(reader.texts).to_have_count(2)

@@ -101,7 +101,7 @@ async def test_a_form_runs_nothing_posts_nowhere_and_covers_nothing(hub, visit, 
     for control in (person.composer, person.button("Browse groups"), person.button("Inspector")):
         await control.click(trial=True)  # fails if anything lies over it
     await person.button("Post it").click()
-    await expect(person.row("last")).to_contain_text("Answer again")
+    await expect(person.row("last").get_by_role("status")).to_have_text("Sent")
     await assert_unharmed(person)
     assert not [url for url in requests if "/assets/" not in url]
 
