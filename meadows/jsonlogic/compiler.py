@@ -1,20 +1,22 @@
 """Compiles a rule into closures.
 
-What an operator means comes from json-logic-qubit. Control flow is here because the library cannot
-be interrupted, and a few lines of `reduce` can double a string until memory ends. Every value stems
-from a literal or a `var`, and both are paid for by size, so the meter bounds memory as well as time.
+Control flow is here because json-logic-qubit's cannot be interrupted, and a few lines of `reduce` can double a string
+until memory ends. Every value stems from a literal or a `var`, and both are paid for by size, so the meter bounds
+memory as well as time.
 """
 
-import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
-from json_logic import is_logic, operations
+from json_logic import is_logic
 
 from meadows.jsonlogic import versions
+from meadows.jsonlogic.fields import READERS, field_reader
 from meadows.jsonlogic.meter import Meter
+from meadows.jsonlogic.operators import OPERATORS
 from meadows.jsonlogic.regexes import compile_computed_regex, compile_regex
+from meadows.jsonlogic.values import is_truthy
 from meadows.protocol.refusal import Refusal, shown
 
 Node = Callable[[Any, Meter], Any]
@@ -23,17 +25,6 @@ _BYTES_PER_STEP = 32
 _TEXT_CHARS_PER_STEP = 256
 _CONTAINER_BYTES_PER_STEP = 8
 
-# By list: the library's `method` would call Python attributes, and its `log` would print.
-_COMPARISONS = ("==", "===", "!=", "!==", ">", ">=", "<", "<=", "!", "!!", "in")
-_CALCULATIONS = ("+", "-", "/", "%", "min", "max", "count", "cat", "substr", "merge")
-_ON_VALUES: dict[str, Callable[..., Any]] = {
-    **{name: operations[name] for name in _COMPARISONS + _CALCULATIONS},
-    "*": lambda *factors: operations["+"](math.prod(map(float, factors))),  # floats: no huge integers
-    "log": lambda value: value,
-    "semver_eq": versions.same_version,
-}
-_VAR = operations["var"]
-READS_DATA = ("var", "missing", "missing_some")
 LOOPS = ("map", "filter", "reduce", "all", "some", "none")
 
 
@@ -67,7 +58,7 @@ def compile_rule(rule: Any) -> Node:
     if operator in ("regex_match", "semver_match", "semver_eq"):
         _need(2, operator, arguments)
     nodes = [compile_rule(argument) for argument in arguments]
-    if operator in READS_DATA:
+    if operator in READERS:
         return _read(operator, arguments, nodes)
     if operator in ("and", "or"):
         return _short_circuit(nodes, stop_on=operator == "or")
@@ -77,13 +68,14 @@ def compile_rule(rule: Any) -> Node:
         return _regex_match(nodes[0], nodes[1], arguments[1])
     if operator == "semver_match":
         return _semver_match(nodes[0], nodes[1], arguments[0])
-    if operator not in _ON_VALUES:
+    if operator not in OPERATORS:
         raise Refusal(
             "invalid_predicate",
             f"{shown(operator)} is not an operator. Use JSON Logic's, or regex_match, semver_match or "
             'semver_eq; a field is compared like this: {"==": [{"var": "label"}, "sentiment"]}.',
         )
-    apply = _ON_VALUES[operator]
+    apply, least, most = OPERATORS[operator]
+    nodes = nodes[:most] + [compile_rule(None)] * (least - len(nodes))
     if len(nodes) == 2:
         left, right = nodes
         return lambda data, meter: apply(left(data, meter), right(data, meter))
@@ -96,7 +88,7 @@ def _need(count: int, operator: str, arguments: list[Any]) -> None:
 
 
 def _read(operator: str, arguments: list[Any], nodes: list[Node]) -> Node:
-    read = operations[operator]
+    read = READERS[operator]
     is_plain = operator == "var" and len(arguments) == 1 and isinstance(arguments[0], str) and arguments[0]
     read_plain = field_reader(arguments[0]) if is_plain else None
 
@@ -115,9 +107,9 @@ def _read(operator: str, arguments: list[Any], nodes: list[Node]) -> Node:
 
 def _short_circuit(nodes: list[Node], *, stop_on: bool) -> Node:
     def run(data: Any, meter: Meter) -> Any:
-        value = False
+        value = None
         for node in nodes:
-            if bool(value := node(data, meter)) is stop_on:
+            if is_truthy(value := node(data, meter)) is stop_on:
                 break
         return value
 
@@ -129,7 +121,7 @@ def _choose(nodes: list[Node]) -> Node:
 
     def run(data: Any, meter: Meter) -> Any:
         for condition, outcome in branches:
-            if condition(data, meter):
+            if is_truthy(condition(data, meter)):
                 return outcome(data, meter)
         return nodes[-1](data, meter) if len(nodes) % 2 else None
 
@@ -153,10 +145,10 @@ def _loop(operator: str, arguments: list[Any]) -> Node:
             for item in items:
                 total = body({"accumulator": total, "current": item}, meter)
             return total
-        results = (body(item, meter) for item in items)
+        if operator == "map":
+            return [body(item, meter) for item in items]
+        results = (is_truthy(body(item, meter)) for item in items)
         match operator:
-            case "map":
-                return list(results)
             case "filter":
                 return [item for item, keep in zip(items, results, strict=True) if keep]
             case "all":
@@ -170,14 +162,17 @@ def _regex_match(subject: Node, pattern: Node, written: Any) -> Node:
     fixed = None if is_logic(written) else compile_regex(_text("regex_match", "second", written))
 
     def run(data: Any, meter: Meter) -> bool:
-        text = subject(data, meter)
-        if not isinstance(text, str):
+        if (value := subject(data, meter)) is None:
             return False
+        text = searched_text(value)
         if fixed:
             return fixed.search(text, meter) is not None
         source = pattern(data, meter)
         with meter.timing():
-            computed = compile_computed_regex(source)
+            try:
+                computed = compile_computed_regex(_text("regex_match", "second", source))
+            except Refusal:
+                return False
         return computed.search(text, meter) is not None
 
     return run
@@ -193,7 +188,10 @@ def _semver_match(wanted: Node, version: Node, written: Any) -> Node:
         range_text, version_text = wanted(data, meter), version(data, meter)
         if computed:
             with meter.timing():
-                return versions.in_range(range_text, version_text)
+                try:
+                    return versions.in_range(range_text, version_text)
+                except Refusal:
+                    return False
         meter.spend(len(written))
         return versions.in_range(range_text, version_text)
 
@@ -206,19 +204,6 @@ def _text(operator: str, position: str, written: Any) -> str:
     return written
 
 
-def field_reader(path: str) -> Callable[[Any], Any]:
-    """Reads what `var` gives for a path, or None for an index out of range."""
-    keys = path.split(".")
-
-    def read(data: Any) -> Any:
-        value = data
-        for key in keys:
-            if type(value) is not dict:
-                try:
-                    return _VAR(data, path)
-                except IndexError:
-                    return None
-            value = value.get(key)
-        return value
-
-    return read
+def searched_text(value: Any) -> str:
+    """What `regex_match` looks in."""
+    return value if type(value) is str else msgspec.json.encode(value).decode()

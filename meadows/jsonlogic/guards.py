@@ -10,24 +10,25 @@ from json_logic import is_logic
 
 from meadows.jsonlogic.compiler import split
 from meadows.jsonlogic.regexes import compile_regex, fold_case
+from meadows.jsonlogic.values import to_number, to_text
 
 
 class Equals(NamedTuple):
-    """The field, written as text, is this."""
+    """The `key_text` of the field is this."""
 
     path: str
     text: str
 
 
 class Contains(NamedTuple):
-    """The `fold_case` of the field, or of one of its items, holds this."""
+    """The `fold_case` of the field's `searched_text`, or of one of its items, holds this."""
 
     path: str
     needle: str
 
 
 class Between(NamedTuple):
-    """The field is a string or a boolean, or a number that lies within these bounds."""
+    """The field is a string, a boolean or a list, or a number that lies within these bounds."""
 
     path: str
     low: float
@@ -38,6 +39,11 @@ Guard = Equals | Contains | Between
 
 EXACT_INTEGERS = 2**53
 """Beyond this, float arithmetic on bounds would round."""
+
+
+def key_text(value: Any) -> str:
+    """The text that a value loosely equals. Of a number's many spellings, it is the shortest."""
+    return to_text(to_number(value) if isinstance(value, int) else value)
 
 
 def guard_choices(rule: Any) -> list[list[Guard]]:
@@ -79,8 +85,9 @@ def _comparison(operator: str, left: Any, right: Any) -> list[Guard] | None:
             below = operator.startswith("<") == field_first
             return [Between(path, -math.inf, constant) if below else Between(path, constant, math.inf)]
     elif isinstance(constant, str):
-        if operator in ("==", "===") and constant != "None":  # loosely, null equals that
-            return [Equals(path, constant)]
+        if operator in ("==", "==="):
+            number = to_number(constant)  # Loosely, "1.0" equals 1.
+            return [Equals(path, text) for text in {constant, constant if math.isnan(number) else key_text(number)}]
         if operator == "regex_match" and field_first:
             return [Contains(path, needle) for needle in compile_regex(constant).needles or ()]
         if operator == "in" and not field_first and constant and constant.isascii():

@@ -6,9 +6,11 @@ from typing import Any
 import msgspec
 from json_logic import is_logic
 
-from meadows.jsonlogic.compiler import READS_DATA, compile_rule, split, steps_for, walk
-from meadows.jsonlogic.meter import Meter, TooCostly
+from meadows.jsonlogic.compiler import compile_rule, split, steps_for, walk
+from meadows.jsonlogic.fields import READERS
+from meadows.jsonlogic.meter import Meter
 from meadows.jsonlogic.regexes import UserRegex, compile_regex
+from meadows.jsonlogic.values import is_truthy
 from meadows.protocol import limits
 from meadows.protocol.refusal import Refusal
 
@@ -22,7 +24,7 @@ class Predicate:
 
     def __init__(self, rule: Any, *, checked: bool = False) -> None:
         """`checked` is for part of a rule that has passed the limits whole."""
-        self.rule = True if rule is None or rule == {} else rule
+        self.rule = _or_true(rule)
         self.held_bytes = 0
         """For a whole rule, a generous estimate of the memory that it takes as a subscription."""
         if not checked:
@@ -34,20 +36,18 @@ class Predicate:
         self.steps = steps_for(self.rule)
 
     def matches(self, data: dict[str, Any], meter: Meter | None = None) -> bool:
-        """A rule that fails on this data is false for it. One that outruns the meter raises TooCostly."""
+        """A rule that outruns the meter raises TooCostly."""
         meter = meter or Meter()
         meter.spend(self.steps)
         try:
-            return bool(self._run(data, meter))
-        except TooCostly:
-            raise
-        except Exception:
+            return is_truthy(self._run(data, meter))
+        except RecursionError:  # `reduce` can nest a list without end.
             return False
 
 
 def evaluate(rule: Any, data: Any = None) -> Any:
-    """The value of any JSON Logic rule."""
-    return compile_rule(rule)(data, Meter())
+    """The value of any JSON Logic rule. As for a predicate, `{}` and None are true."""
+    return compile_rule(_or_true(rule))(data, Meter())
 
 
 def separate(rule: Any) -> tuple[list[Any], list[Any]]:
@@ -56,6 +56,10 @@ def separate(rule: Any) -> tuple[list[Any], list[Any]]:
         parts = [separate(argument) for argument in split(rule)[1]]
         return [each for part in parts for each in part[0]], [each for part in parts for each in part[1]]
     return ([], [rule]) if any(map(_may_read_metadata, walk(rule))) else ([rule], [])
+
+
+def _or_true(rule: Any) -> Any:
+    return True if rule is None or rule == {} else rule
 
 
 def _checked_nodes(rule: Any) -> list[Any]:
@@ -92,4 +96,4 @@ def _may_read_metadata(rule: Any) -> bool:
     if not is_logic(rule):
         return False
     operator, arguments = split(rule)
-    return operator in READS_DATA and not (operator == "var" and arguments and arguments[0] in _IDENTITY)
+    return operator in READERS and not (operator == "var" and arguments and arguments[0] in _IDENTITY)

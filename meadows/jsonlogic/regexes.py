@@ -38,7 +38,7 @@ class UserRegex:
             syntax = Syntax(source)
             if syntax.unrolled_size() > _MAX_UNROLLED:
                 raise _bad(source, f"its repeats multiply to more than {_MAX_UNROLLED:,}")
-            self._search = regex.compile(source, regex.IGNORECASE | regex.V0, cache_pattern=False).search
+            self._search = regex.compile(syntax.for_engine, regex.IGNORECASE | regex.V0, cache_pattern=False).search
         except (re.error, regex.error, ValueError, OverflowError, RecursionError) as problem:
             raise _bad(source, str(problem)) from None
         finally:

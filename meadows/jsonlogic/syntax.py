@@ -9,11 +9,12 @@ from typing import Any
 REPEATS = (_parser.MAX_REPEAT, _parser.MIN_REPEAT, _parser.POSSESSIVE_REPEAT)
 
 _FIRST_STAND_IN = 0xD800  # Surrogates are in no text.
-_NAMED_CLASS = re.compile(r"(\\[pP]\{[\w=&: ^-]+\}|\[:[\w=&.^ /-]+:\])|\\.", re.DOTALL)
-# The engine and the standard parser read these differently: POSIX classes, fuzzy matching and spacing.
-_ENGINES_OWN = re.compile(r"\[:[^\]]*:\]|(?<!\\[pP])\{[^}]*[deis]|\\(u|U0000)[dD][89a-fA-F]")
-_VERBOSE = re.compile(r"\(\?[a-zA-Z]*x")
-_SPACED_COUNT = re.compile(r"(?<!\\)\{[\d,]*[\s#]")
+_NAMED_CLASS = re.compile(r"(\\[pP]\{[\w=&: ^-]+\})|\\.", re.DOTALL)
+# To Python, a brace that opens no count and a colon after a bracket are text. The engine would read fuzzy matching or
+# a POSIX class there.
+_PLAIN_TEXT = re.compile(r"\\[pPN]\{[\w=&: ^-]+\}|\\.|\{(?:[0-9]+|[0-9]*,[0-9]*)\}|(\{|(?<=\[):)", re.DOTALL)
+# The engine skips white space in more places than the parser, and a written surrogate would pass for a stand-in.
+_INEXACT = re.compile(r"\(\?[a-zA-Z]*x|\\(u|U0000)[dD][89a-fA-F]")
 
 
 class Syntax:
@@ -22,12 +23,11 @@ class Syntax:
     def __init__(self, source: str) -> None:
         self.named_classes: dict[int, str] = {}
         """The parser knows no `\\p{...}`, so in the tree each is a literal with one of these codes."""
-        is_verbose = _VERBOSE.search(source)
-        if is_verbose and _SPACED_COUNT.search(source):
-            raise re.error("a count in braces has a space in it")
+        self.for_engine = _PLAIN_TEXT.sub(lambda found: f"\\{found[1]}" if found[1] else found[0], source)
+        """The source, so written that the `regex` engine reads it as Python does."""
         with warnings.catch_warnings(action="ignore"):
             self.tree = _parser.parse(_NAMED_CLASS.sub(self._stand_in, source))
-        self.is_exact = not (is_verbose or _ENGINES_OWN.search(source))
+        self.is_exact = not _INEXACT.search(source)
         """Whether the tree means what the engine takes the source to mean."""
 
     def nodes(self) -> Iterator[tuple[Any, Any]]:

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Hashable
 from typing import Any, Generic, TypeVar
 
-from meadows.jsonlogic.compiler import field_reader
-from meadows.jsonlogic.guards import EXACT_INTEGERS, Contains, Equals, Guard, guard_choices
+from meadows.jsonlogic.compiler import searched_text
+from meadows.jsonlogic.fields import field_reader
+from meadows.jsonlogic.guards import EXACT_INTEGERS, Contains, Equals, Guard, guard_choices, key_text
 from meadows.routing.intervals import Intervals
 from meadows.routing.needles import Needles
 
@@ -115,18 +116,15 @@ class _Field(Generic[T]):
                 del self.points[guard.low]
 
     def collect(self, value: Any, found: set[T]) -> None:
+        if value is None:
+            return
         kind = type(value)
-        if self.texts and (equal := self.texts.get(value if kind is str else str(value))):
+        if self.texts and (equal := self.texts.get(value if kind is str else key_text(value))):
             found |= equal
-        if kind is str:
-            if self.needles.items:
-                self.needles.collect(value, found)
-            if self._numeric:
-                found |= self._numeric
-        elif kind is list or kind is dict:
-            if self.needles.items:
-                self.needles.collect("\n".join([item for item in value if type(item) is str]), found)
-        elif (kind is int or kind is float) and abs(value) < EXACT_INTEGERS:
+        if self.needles.items:
+            items = [item for item in value if type(item) is str] if kind is list else ()
+            self.needles.collect("\n".join([searched_text(value), *items]), found)
+        if (kind is int or kind is float) and abs(value) < EXACT_INTEGERS:
             self._intervals.collect(value, found)
-        elif value is not None:
+        elif self._numeric:
             found |= self._numeric

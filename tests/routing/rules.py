@@ -4,6 +4,14 @@ from hypothesis import strategies as st
 
 from meadows.protocol import Label
 
+ODD_VALUES = [
+    *(None, True, False, 0, 1, 5, -1, 503, 1.0, 0.5, -2.5, 1e21, 1e-7, 0.000001, 2**53),
+    *("", " ", "0", "1", "1.0", " 5\n", "5 apples", "0x1F", "1e21", "1_0", "٣", "-Infinity", "nan", "true", "null"),
+    *("mood", "Mood", "1,2", "[object Object]"),
+    *([], [5], ["mood"], [1, 2], [None], [[0.5]], ['a"b'], {}, {"a": 1, "mood": None}),
+]
+"""Those on which Python and JavaScript are likeliest to disagree."""
+
 words = st.sampled_from(["mood", "Mood-2", "room", "ſK", "sk", "None", "1", "İx", "ix", "a"])
 values = words | st.sampled_from([None, True, False, 0, 1, 1.0, -0.5, 2, "", ["mood"], {"mood": 1}])
 versions = st.sampled_from(["1.0.0", "1.2.0", "2.0.0", "0.2.1"])

@@ -13,7 +13,12 @@ def test_the_shared_compatibility_cases(samples):
         case for case in json.loads((samples / "json-logic" / "compatible.json").read_bytes()) if isinstance(case, dict)
     ]
     assert len(cases) == 278
-    assert [case for case in cases if evaluate(case["rule"], case.get("data")) != case["result"]] == []
+    assert [case["rule"] for case in cases if evaluate(case["rule"], case.get("data")) != case["result"]] == [None]
+
+
+@pytest.mark.parametrize("rule", [{}, None])
+def test_no_rule_at_all_is_true(rule):
+    assert evaluate(rule, {"label": "x"}) is True
 
 
 @pytest.mark.parametrize(
@@ -40,7 +45,8 @@ def test_semver_eq_and_regex_match():
     assert not evaluate({"semver_eq": ["1.0.0", "1.0.1"]})
     assert evaluate({"regex_match": ["un CAFÉ noir", r"\bcaf\w\b"]})
     assert evaluate({"regex_match": ["é", r"^\p{L}$"]})
-    assert not evaluate({"regex_match": [None, "None"]})
+    assert evaluate({"regex_match": [503, r"^5\d\d$"]})
+    assert not evaluate({"regex_match": [None, "None|null"]})
 
 
 @pytest.mark.parametrize(
@@ -59,9 +65,24 @@ def test_a_bad_predicate_is_refused_by_name(rule, named):
     assert named in refused.value.error
 
 
-def test_a_rule_that_fails_is_false_and_log_is_silent(capsys, caplog):
+@pytest.mark.parametrize(
+    "branch",
+    [
+        {"<": [{"/": [1, 0]}, 5]},
+        {">": [{"var": "text"}, 5]},
+        {"in": [1]},
+        {"regex_match": ["x", {"var": "text"}]},
+        {"regex_match": ["x", {"var": "absent"}]},
+        {"semver_match": [{"var": "text"}, "1.0.0"]},
+    ],
+)
+def test_a_branch_that_makes_no_sense_is_false_and_hides_no_other(branch):
+    verdicts = [Predicate(rule).matches({"text": "(one"}) for rule in (branch, {"or": [branch, True]})]
+    assert verdicts == [False, True]
+
+
+def test_log_is_silent(capsys, caplog):
     caplog.set_level(0)
-    assert not Predicate({"<": [{"/": [1, {"var": "metadata.x"}]}, 5]}).matches({"metadata": {"x": 0}})
     assert Predicate({"log": "secret"}).matches({})
     assert (capsys.readouterr().out, caplog.text) == ("", "")
 

@@ -1,6 +1,7 @@
 """Users' regexes: the two engines agree, and neither can be made to hold the hub."""
 
 import random
+import re
 import threading
 import time
 from contextlib import suppress
@@ -43,12 +44,27 @@ def test_the_linear_engine_agrees_with_the_backtracking_one(soak):
     assert compared > 6_000
 
 
-@pytest.mark.parametrize(
-    "source", [r"(a)\1", "a(?=b)", "(?<!a)b", "a++", "(a*)*", "(?x)a b", "[[:alpha:]]", "(?m:^)a$"]
-)
+@pytest.mark.parametrize("source", [r"(a)\1", "a(?=b)", "(?<!a)b", "a++", "(a*)*", "(?x)a b", "(?m:^)a$"])
 def test_what_the_linear_engine_would_get_wrong_is_left_to_the_other(source):
     with pytest.raises(Unsupported):
         LinearRegex(Syntax(source))
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_braces_and_brackets_mean_what_they_do_in_python():
+    chance, pieces = random.Random(1), [*"x{}[]:,1 e^\\", "{e}", "{e<=1}", "{1}", "{ 2 }", "{,2}", "[:alpha:]", "{id}"]
+    sources = ["/users/{id}", "x{e}", "[[:alpha:]]", r"\N{DIGIT ONE}{e}", "(?x)(x{ 999 }){ 999 }"]
+    sources += [chance.choice(["", "(?x)"]) + "".join(chance.choices(pieces, k=4)) for _ in range(2_000)]
+    for source in sources:
+        try:
+            expected = re.compile(source, re.IGNORECASE)
+        except re.error:
+            with pytest.raises(Refusal):
+                UserRegex(source)
+            continue
+        ours = UserRegex(source)
+        for text in (source, source.replace("\\", ""), "zzz", "xx1", "a]"):
+            assert ours.search(text, Meter(PLENTY)) == ((found := expected.search(text)) and found[0]), (source, text)
 
 
 def test_a_regex_that_tells_too_many_characters_apart_still_matches():
@@ -58,7 +74,7 @@ def test_a_regex_that_tells_too_many_characters_apart_still_matches():
 
 
 @pytest.mark.parametrize(
-    "source", ["(?:" * 16 + "a" + ")+" * 16, "(?:" * 11 + "a" + "){2}" * 11, "(?x)(a{ 999 }){ 999 }", "a{5001}"]
+    "source", ["(?:" * 16 + "a" + ")+" * 16, "(?:" * 11 + "a" + "){2}" * 11, "(?x)(a {999}) {999}", "a{5001}"]
 )
 def test_repeats_that_would_multiply_in_memory_are_refused(source):
     with pytest.raises(Refusal) as refused:

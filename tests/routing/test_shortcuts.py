@@ -1,16 +1,18 @@
 """Every shortcut in routing against plain evaluation."""
 
 import math
+from itertools import product
 
-import json_logic
 import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from meadows.jsonlogic import Predicate, evaluate
+from meadows.jsonlogic import Predicate
 from meadows.jsonlogic.regexes import UserRegex, fold_case
+from meadows.jsonlogic.syntax import Syntax
 from meadows.protocol.commands import Subscribe
 from meadows.routing.allowance import Allowance
+from meadows.routing.guard_index import GuardIndex
 from meadows.routing.intervals import Intervals
 from meadows.routing.needles import Needles
 from meadows.routing.subscriptions import Matcher, Subscription
@@ -40,19 +42,6 @@ def test_the_matcher_agrees_with_trying_every_predicate(written, labels):
     assert not (matcher.families or matcher.out_of_time)
 
 
-@settings(max_examples=300)
-@given(rules.predicates.filter(lambda rule: rule and "_match" not in str(rule)), rules.labels)
-def test_compiled_rules_agree_with_the_library(rule, label):
-    def outcome(run):
-        try:
-            return run(rule, label._asdict())
-        except (TypeError, ValueError, IndexError) as failure:
-            return type(failure)
-
-    # Where the library fails on an index out of range, we read null, as JavaScript does.
-    assert outcome(json_logic.jsonLogic) in (outcome(evaluate), IndexError)
-
-
 pieces = st.recursive(
     st.sampled_from(
         ["s", "k", "i", "SK", "ß", ".", r"\b", "[sk]", "[^sk]", "[:s]", "[[:alpha:]]", "^", "$", r"\p{L}", r"\."]
@@ -67,12 +56,26 @@ pieces = st.recursive(
 )
 
 
+def test_no_guard_turns_away_a_value_that_converts_to_a_match():
+    field, texts = {"var": "metadata.x"}, [each for each in rules.ODD_VALUES if isinstance(each, str)]
+    written = [{"regex_match": [field, source]} for source in ("503", "true", "mood", "1e")]
+    written += [{"in": [field, texts]}, {"in": ['a"b', field]}]
+    for operator, constant in product(["==", "===", "<", ">=", "in"], rules.ODD_VALUES):
+        written += [{operator: [field, constant]}, {operator: [constant, field]}] if type(constant) is not dict else []
+    index, predicates = GuardIndex(), list(map(Predicate, written))
+    for predicate in predicates:
+        index.add(predicate, predicate.rule)
+    for value in rules.ODD_VALUES:
+        label = {"metadata": {"x": value}}
+        assert [each.rule for each in set(predicates) - index.candidates(label) if each.matches(label)] == [], value
+
+
 @settings(max_examples=400)
 @given(pieces, st.lists(st.text("sSſkK\u212aiIİıß. ", max_size=6), min_size=10, max_size=10))
 def test_a_text_that_matches_holds_one_of_the_needles(source, texts):
     needles = UserRegex(source).needles
     for text in texts:
-        if needles and regex.search(source, text, regex.IGNORECASE | regex.V0):
+        if needles and regex.search(Syntax(source).for_engine, text, regex.IGNORECASE | regex.V0):
             assert any(needle in fold_case(text) for needle in needles)
 
 
