@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from meadows.protocol import limits
+from meadows.protocol.numbers import LONGEST_INTEGER_CHARS, quote_long_integers
 from meadows.protocol.refusal import Refusal
 
 T = TypeVar("T")
@@ -13,9 +14,14 @@ _SHORT_BYTES = 2_000
 
 
 def check_bounds(data: bytes, wrapping: int = 0) -> None:
-    """Refuse JSON that is too large or too deep. The outer `wrapping` levels are not the sender's."""
+    """Refuse JSON that is too large or too deep, or has too long a number. `wrapping` levels are not the sender's."""
     if len(data) > limits.EVENT_BYTES:
         raise event_too_large()
+    if len(quote_long_integers(data)) > len(data):
+        raise Refusal(
+            "invalid_payload",
+            f"A whole number may have at most {LONGEST_INTEGER_CHARS} characters. Send it as a string.",
+        )
     allowed = limits.NESTING_DEPTH + wrapping
     if len(data) < _SHORT_BYTES:
         openings = data.count(b"[") + data.count(b"{")

@@ -1,9 +1,14 @@
-"""A frame is one Socket.IO packet, built once however many receive it. Each transport wraps it in its own way."""
+"""A frame is one Socket.IO packet, built once however many receive it. Each transport wraps it in its own way.
+
+An older log may hold a number that would make a client drop the whole frame, so that goes out as a string.
+"""
 
 from collections.abc import Iterable
 from typing import Any
 
 import msgspec
+
+from meadows.protocol.numbers import quote_long_integers
 
 to_json = msgspec.json.Encoder().encode
 
@@ -11,19 +16,19 @@ MESSAGE_PREFIX = b'42/chat,["message",'
 
 
 def event(name: str, payload: Any) -> bytes:
-    return b"42/chat," + to_json((name, payload))
+    return b"42/chat," + quote_long_integers(to_json((name, payload)))
 
 
 def message(line: bytes) -> bytes:
-    return b"".join((MESSAGE_PREFIX, line, b"]"))
+    return b"".join((MESSAGE_PREFIX, quote_long_integers(line), b"]"))
 
 
 def message_with(line: bytes, fields: dict[str, Any]) -> bytes:
-    return b"".join((MESSAGE_PREFIX, line[:-1], b",", to_json(fields)[1:], b"]"))
+    return message(b"".join((line[:-1], b",", to_json(fields)[1:])))
 
 
 def ack(ack_id: bytes, payload: dict[str, Any]) -> bytes:
-    return b"43/chat,%b[%b]" % (ack_id, to_json(payload))
+    return b"43/chat,%b[%b]" % (ack_id, quote_long_integers(to_json(payload)))
 
 
 def array(lines: Iterable[bytes]) -> msgspec.Raw:

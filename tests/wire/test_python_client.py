@@ -53,6 +53,46 @@ async def test_the_client_signs_in_on_connecting_and_comes_back_after_a_restart(
     await client.disconnect()
 
 
+@pytest.mark.parametrize(
+    ("written", "is_taken"),
+    [
+        (str(2**400), False),
+        ("-" + "9" * 100, False),
+        ("9" * 100, True),
+        ("0." + "9" * 200, True),
+        ("9" * 200 + "e-190", True),
+        (f'"\\" {2**400}"', True),
+    ],
+    ids=range(6),
+)
+async def test_a_number_that_the_client_could_not_read_is_refused(local, written, is_taken):
+    wire = await local.connect("user-a")
+    for padding in range(12):
+        ack = await (await wire.send_raw(f'["message",{{"content":"{"x" * padding}.","metadata":{{"n":{written}}}}}]'))
+        assert ack.get("code") == (None if is_taken else "invalid_payload")
+
+
+async def test_one_that_is_stored_already_goes_out_as_a_string(local):
+    await local.post("general", {"content": "old", "metadata": {"n": "HUGE"}})
+    await local.stop()
+    log = local.directory / "general.jsonl"
+    log.write_bytes(log.read_bytes().replace(b'"HUGE"', b"%d" % 2**400))
+    await local.start()
+    client, heard = socketio.AsyncClient(reconnection=False, handle_sigint=False), {}
+    client.on("*", heard.__setitem__, namespace="/chat")
+    await client.connect(local.url, namespaces=["/chat"], auth={"token": token_for("bot-b")})
+    await client.call("register_bot", {"context_limit": 5}, namespace="/chat")
+    replay = {"name": "s", "from": "start", "deliver": "message_only"}
+    await client.call("register_label_subscription", replay, namespace="/chat")
+    await until(lambda: "subscription_caught_up" in heard)
+    replayed = heard["message"]
+    await (await local.connect("user-a")).do("message", {"content": "@b ping"})
+    await until(lambda: "bot_command" in heard)
+    served = [replayed, heard["joined_group"]["thread"][0], heard["bot_command"]["thread_context"][0]]
+    assert [each["metadata"] for each in served] == [{"n": str(2**400)}] * 3
+    await client.disconnect()
+
+
 async def test_heartbeats_keep_the_living_and_end_the_silent(site):
     await site.start(ping_interval=0.05, ping_timeout=1)
     living, silent = await site.connect("user-living"), await site.connect("user-silent")
