@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from email import message_from_bytes, policy
+from email.message import Message
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -11,6 +12,7 @@ import msgspec
 
 from meadows.protocol import Refusal
 from meadows.protocol.decoding import decode
+from meadows.protocol.text import text_in
 
 _JSON: "msgspec.json.Decoder[Any]" = msgspec.json.Decoder()
 _FORM = re.compile(r"[^\s=&]+=")
@@ -19,11 +21,13 @@ _FORM_FIELDS = 1_000
 
 def parse_body(data: bytes, content_type: str) -> object:
     """JSON as it is, a form as an object, and other text as a string. Raises Refusal."""
-    kind = content_type.partition(";")[0].strip().lower()
+    declared = Message()
     try:
+        declared["Content-Type"] = content_type
+        kind, charset = content_type.partition(";")[0].strip().lower(), declared.get_content_charset()
         if kind == "multipart/form-data":
             return _form(_parts(data, content_type))
-        text = data.decode("utf-8-sig").strip()
+        text = text_in(data, charset).strip()
         if not text:
             raise Refusal("content_required", 'The body is empty. Send JSON, such as {"text": "hello"}, or a form.')
         if text.startswith("{") or (kind.endswith("json") and not _FORM.match(text)):
@@ -31,9 +35,19 @@ def parse_body(data: bytes, content_type: str) -> object:
         with suppress(Refusal):
             return decode(_JSON, text.encode())
         if _FORM.match(text) and (kind != "text/plain" or text.startswith("payload=")):
-            return _form(parse_qsl(text, keep_blank_values=True, errors="strict", max_num_fields=_FORM_FIELDS))
+            return _form(
+                parse_qsl(
+                    text,
+                    keep_blank_values=True,
+                    encoding=charset or "utf-8",
+                    errors="strict",
+                    max_num_fields=_FORM_FIELDS,
+                )
+            )
     except (ValueError, RecursionError):
-        raise Refusal("invalid_body", f"Send UTF-8, and in a form at most {_FORM_FIELDS:,} fields.") from None
+        raise Refusal(
+            "invalid_body", f"Send UTF-8 or name the charset, and in a form at most {_FORM_FIELDS:,} fields."
+        ) from None
     return text
 
 
@@ -54,4 +68,4 @@ def _parts(data: bytes, content_type: str) -> Iterable[tuple[str, str]]:
     for part in message_from_bytes(head + data, policy=policy.HTTP).iter_parts():
         name, content = part.get_param("name", header="Content-Disposition"), part.get_payload(decode=True)
         if isinstance(name, str) and isinstance(content, bytes):
-            yield name, part.get_filename() or content.decode()
+            yield name, part.get_filename() or text_in(content, part.get_content_charset())

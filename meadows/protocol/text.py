@@ -1,9 +1,20 @@
-"""Users' text as a terminal may be given it."""
+"""Users' text, as it comes in bytes and as a terminal may be given it."""
 
+import codecs
 import re
 
 # Control characters, Unicode's own line breaks, the marks that reorder the text after them, and lone surrogates.
 _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def text_in(body: bytes, charset: str | None) -> str:
+    """A body in the charset that its sender declared, or else in UTF-8. Raises ValueError."""
+    try:
+        if charset and codecs.lookup(charset).name in ("idna", "punycode"):  # These take quadratic time.
+            raise LookupError
+        return body.decode(charset or "utf-8").removeprefix("\ufeff")
+    except LookupError:
+        raise ValueError("unknown charset") from None
 
 
 def printable(text: str) -> str:

@@ -97,8 +97,8 @@ async def serving(settings: Settings, disk: Disk | None = None) -> AsyncIterator
 def _application(hub: Hub, engine: Engine) -> web.Application:
     app = web.Application(client_max_size=LARGEST_INPUT_BYTES)
     engine.attach(app, "socket.io")
-    app.router.add_post("/r/{group_id}", Webhook(hub).handle)
-    app.router.add_post("/hooks/{secret}", HookRoute(hub).handle)
+    app.router.add_post("/r/{group_id}{slash:/?}", Webhook(hub).handle)
+    app.router.add_post("/hooks/{secret}{slash:/?}", HookRoute(hub).handle)
     add_health_routes(app, hub)
     add_page_routes(app)
     return app

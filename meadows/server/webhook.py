@@ -11,6 +11,7 @@ from meadows.protocol import MessageType, Refusal, limits
 from meadows.protocol.commands import Post
 from meadows.protocol.decoding import check_bounds, decode, event_too_large
 from meadows.protocol.labels import request_id_of
+from meadows.protocol.text import text_in
 from meadows.routing import frames
 from meadows.server.hub import Hub
 from meadows.server.session import NoWire, Session
@@ -111,17 +112,19 @@ class Webhook:
         if scheme.lower() != "bearer" or not token.strip():
             raise Refusal("missing_token", "Send the header `Authorization: Bearer TOKEN`.")
         self._hub.identify(caller, token)
-        group_id = caller.reader.group(request.match_info["group_id"]).id
+        group_id = caller.reader.group(request.match_info["group_id"].lower()).id
         while pause := self._hub.pause_owed(caller):
             await asyncio.sleep(pause)
         try:
             if (request.content_length or 0) > limits.EVENT_BYTES:
                 raise _body_too_large()
-            body = (await request.read()).removeprefix(b"\xef\xbb\xbf")
+            body = text_in(await request.read(), request.charset).encode()
         except web.HTTPRequestEntityTooLarge:
             raise _body_too_large() from None
         except (web.RequestPayloadError, ConnectionError):
             raise Refusal("invalid_json", "The body could not be read. Check its Content-Encoding.") from None
+        except ValueError:
+            raise Refusal("invalid_json", "Send UTF-8, or name the body's charset in Content-Type.") from None
         check_bounds(body)
         if not body.lstrip().startswith(b"{"):
             raise Refusal("invalid_json", 'Send a JSON object like {"content": "hello"}.')

@@ -78,6 +78,8 @@ def test_a_huge_text_fits_a_message(piece):
         (b"a=1&a=2&b=caf%C3%A9&c=", FORM, {"a": ["1", "2"], "b": "café", "c": ""}),
         (b"[ci] done, x=1", FORM, "[ci] done, x=1"),
         (b"x=1", "text/plain", "x=1"),
+        (b"caf\xe9", "text/plain; charset=ISO-8859-1", "café"),
+        (b"b=caf%E9", f"{FORM}; charset=windows-1252", {"b": "café"}),
         (MULTIPART, "multipart/form-data; boundary=b", {"text": "café", "log": "a.bin"}),
     ],
 )

@@ -29,13 +29,14 @@ async def test_a_post_is_stored_once_and_broadcast(local):
         ("Bearer x", "general", '{"content":"x"}', 401, "invalid token"),
         (BEARER, "nowhere", '{"content":"x"}', 404, "group not found"),
         (BEARER, "general", "{", 400, "invalid JSON body"),
+        (BEARER, "general", b'{"content":"caf\xe9"}', 400, "invalid JSON body"),
         (BEARER, "general", "[]", 400, "invalid JSON body"),
         (BEARER, "general", "{}", 400, "content is required"),
         (BEARER, "general", '{"content":"%s"}' % ("x" * 100_001), 400, "content too large"),
         (BEARER, "general?wait=1", '{"content":"x"}', 400, "invalid wait"),
         (BEARER, "general?wait=nan", '{"content":"x"}', 400, "invalid wait"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 async def test_failures(local, authorization, path, body, status, error):
     async with local.http.post(
@@ -45,6 +46,32 @@ async def test_failures(local, authorization, path, body, status, error):
     assert (response.status, answer["error"]) == (status, error)
     assert answer["hint"]
     assert len(local.records()) == 1
+
+
+@pytest.mark.parametrize("path", ["general/", "General", "GENERAL/"])
+async def test_a_path_may_have_capitals_or_a_last_slash(local, path):
+    assert (await local.post(path, {"content": "hello"}))[0] == 200
+    assert local.records()[-1]["content"] == "hello"
+
+
+@pytest.mark.parametrize(
+    ("declared", "encoding", "stored"),
+    [
+        ("ISO-8859-1", "latin-1", ["café"]),
+        ('"utf-16"', "utf-16", ["café"]),
+        ("utf-8", "utf-8-sig", ["café"]),
+        ("us-ascii", "utf-8", []),
+        ("unheard-of", "utf-8", []),
+        ("hex", "utf-8", []),
+        ("punycode", "punycode", []),
+    ],
+)
+async def test_a_body_is_read_in_its_declared_charset(local, declared, encoding, stored):
+    headers = {"Authorization": BEARER, "Content-Type": f"application/json; charset={declared}"}
+    body = '{"content":"café"}'.encode(encoding)
+    async with local.http.post(f"{local.url}/r/general", data=body, headers=headers) as response:
+        assert response.status == (200 if stored else 400)
+    assert [record["content"] for record in local.records() if "content" in record] == stored
 
 
 async def test_a_burst_of_alerts_all_gets_in_and_so_does_a_page_for_each(site):
