@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Collection
+from functools import partial
+from typing import Any
 
 import jwt
 import msgspec
@@ -14,6 +16,7 @@ CLOCK_SKEW_SECONDS = 60
 _EARLY_SECONDS = 2
 """Many issuers set `nbf` to their own present."""
 _ASK_AGAIN = f"Ask for a new one, or run `{PROGRAM} token NAME` beside the server."
+_JWT = jwt.PyJWT({"require": ["exp", "sub"], "verify_iat": False, "verify_jti": False})
 
 
 def sign(claims: JWTClaims, key: bytes) -> str:
@@ -27,47 +30,52 @@ def sign(claims: JWTClaims, key: bytes) -> str:
         ) from None
 
 
-def verify(token: str, key: bytes) -> JWTClaims:
-    """The claims of a genuine token. `check_times` says whether it holds now."""
+def verify(token: str, key: bytes, audiences: Collection[str]) -> JWTClaims:
+    """The claims of a genuine token for this hub. For as long as it is in use, `check_times` says if it holds."""
     # An editor may add a newline to the key file; tokens from before that still verify.
     for candidate in dict.fromkeys((key, key.strip())):
         try:
-            return _claims_from(jwt.api_jws.decode(token.strip(), candidate, ["HS256"]))
+            return _claims_from(_decode(token.strip(), candidate, audiences))
         except jwt.InvalidSignatureError:
             continue
-        except (jwt.PyJWTError, ValueError, RecursionError):
+        except jwt.ExpiredSignatureError:
+            raise expired() from None
+        except jwt.ImmatureSignatureError:
+            raise Refusal("invalid_token", "The token is not valid yet. Wait until its `nbf`.") from None
+        except jwt.InvalidAudienceError:
+            error = f"The token's `aud` names another service than {' or '.join(audiences)}."
+            raise Refusal("invalid_token", error) from None
+        except (jwt.MissingRequiredClaimError, msgspec.ValidationError) as problem:
+            raise Refusal("invalid_token", f"The token's claims are wrong: {problem}. {_ASK_AGAIN}") from None
+        except (jwt.PyJWTError, ValueError, TypeError, OverflowError, RecursionError):
             raise Refusal("invalid_token", f"This is not a whole HS256 token. {_ASK_AGAIN}") from None
     raise Refusal("invalid_token", f"The token was signed with another key than this server's. {_ASK_AGAIN}")
 
 
 def check_times(claims: JWTClaims) -> None:
+    """These two have other margins than the single one that PyJWT takes, and an open connection is held to them."""
     now = time.time()
     if claims.exp <= now:
         raise expired()
     if claims.iat > now + CLOCK_SKEW_SECONDS:
         raise Refusal("invalid_token", "The token was issued in the future. Check the issuer's clock.")
-    if claims.nbf > now + _EARLY_SECONDS:
-        raise Refusal(
-            "invalid_token", f"The token is not valid for another {claims.nbf - now:,.0f} s. Wait until then."
-        )
-
-
-def check_audience(claims: JWTClaims, names: Collection[str]) -> None:
-    """A token that names no audience is for any hub that has its key."""
-    wanted = (claims.aud,) if isinstance(claims.aud, str) else claims.aud
-    if wanted is not None and not any(each.rstrip("/") in names for each in wanted):
-        raise Refusal("invalid_token", f"The token's `aud` names another service than {' or '.join(names)}.")
 
 
 def expired() -> Refusal:
     return Refusal("token_expired", f"The token has expired. {_ASK_AGAIN}")
 
 
-def _claims_from(payload: bytes) -> JWTClaims:
-    try:
-        claims = msgspec.json.decode(payload, type=JWTClaims)
-    except msgspec.DecodeError as problem:
-        raise Refusal("invalid_token", f"The token's claims are wrong: {problem}. {_ASK_AGAIN}") from None
+def _decode(token: str, key: bytes, audiences: Collection[str]) -> dict[str, Any]:
+    """A token that names no audience is for any hub that has its key."""
+    decode = partial(_JWT.decode, token, key, ["HS256"], leeway=_EARLY_SECONDS)
+    claims = decode(options={"verify_aud": False})
+    if claims.get("aud") is not None:
+        decode(audience=[each + ending for each in audiences for ending in ("", "/")])
+    return claims
+
+
+def _claims_from(payload: dict[str, Any]) -> JWTClaims:
+    claims = msgspec.json.decode(msgspec.json.encode(payload), type=JWTClaims)  # By way of JSON, a NaN is refused.
     role, _, name = claims.sub.partition("-")
     if role != claims.role or not name:
         raise Refusal("invalid_token", f"The token's sub must be {claims.role}-NAME. {_ASK_AGAIN}")

@@ -32,8 +32,8 @@ class Gate:
     ) -> None:
         self.sign = partial(tokens.sign, key=key)
         self.sign(build_claims(name="probe", role=JWTRole.USER))  # A key of the wrong kind stops the start.
-        self._names = ["meadows", *([public_url.rstrip("/")] if public_url else ())]
-        self._verify = lru_cache(256)(partial(tokens.verify, key=key))  # Webhooks repeat one token.
+        names = ["meadows", *([public_url.rstrip("/")] if public_url else ())]
+        self._verify = lru_cache(256)(partial(tokens.verify, key=key, audiences=names))  # Webhooks repeat tokens.
         self._invites = invites
         self._revocations = revocations
         self._sessions = sessions
@@ -48,7 +48,6 @@ class Gate:
         if not 0 < len(token) <= _TOKEN_CHARS:
             raise Refusal("invalid_token", f"Send {{token}}, of at most {_TOKEN_CHARS:,} characters.")
         claims = self._verify(token)
-        tokens.check_audience(claims, self._names)
         self.check(claims)
         if not claims.invited and (invite := self._invites.values.get(claims.sub)) and invite.name:
             raise Refusal(
