@@ -13,6 +13,8 @@ from io import FileIO
 from pathlib import Path
 from typing import Protocol
 
+import aiofiles.threadpool
+
 from meadows.events.disk import Disk
 from meadows.events.records import Record, StreamOpened, encode
 from meadows.events.stale import Stale
@@ -144,7 +146,7 @@ class Stream:
 
     def lines(self, spans: Sequence[Span]) -> list[bytes]:
         """The lines at these spans, which are in ascending order."""
-        return self._cut(spans, self._read) if spans else []
+        return self._lines_by(self._read, spans) if spans else []
 
     def line(self, span: Span) -> bytes:
         return self._read(span.start, span.end).strip()
@@ -158,21 +160,23 @@ class Stream:
             file.seek(start)
             return file.read(end - start)
 
-        def read_all() -> list[bytes]:
+        async def read_all() -> list[bytes]:
             with file:
-                return self._cut(spans, read)
+                if len(list(_runs(spans))) > 1:  # With aiofiles, each block would be a trip to a thread.
+                    return await asyncio.to_thread(self._lines_by, read, spans)
+                file.seek(spans[0].start)
+                return self._cut(spans, await aiofiles.threadpool.wrap(file).read(spans[-1].end - spans[0].start))
 
-        return asyncio.get_running_loop().run_in_executor(None, read_all)
+        return asyncio.shield(read_all())  # The file must not be closed under the thread.
 
-    def _cut(self, spans: Sequence[Span], read: Callable[[int, int], bytes]) -> list[bytes]:
-        lines: list[bytes] = []
-        for run in _runs(spans):
-            start, end = run[0].start, run[-1].end
-            data = read(start, end)
-            if data[end - start - 1 :] != b"\n":  # An edit has slipped in since the check.
-                raise LogChanged(self)
-            lines += [data[span.start - start : span.end - start - 1].strip() for span in run]
-        return lines
+    def _lines_by(self, read: Callable[[int, int], bytes], spans: Sequence[Span]) -> list[bytes]:
+        return [line for run in _runs(spans) for line in self._cut(run, read(run[0].start, run[-1].end))]
+
+    def _cut(self, run: Sequence[Span], block: bytes) -> list[bytes]:
+        start = run[0].start
+        if block[run[-1].end - start - 1 :] != b"\n":  # An edit has slipped in since the check.
+            raise LogChanged(self)
+        return [block[span.start - start : span.end - start - 1].strip() for span in run]
 
     def _read(self, start: int, end: int) -> bytes:
         try:
