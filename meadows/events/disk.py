@@ -1,9 +1,11 @@
 """Every write to a log passes through here, so a test can put a faulty disk in its place."""
 
+import errno
 import os
 import sys
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from io import FileIO
 from pathlib import Path
 
@@ -29,15 +31,17 @@ class Disk:
         if sys.platform == "darwin":  # There, fsync stops at the drive's cache.
             import fcntl
 
-            fcntl.fcntl(file, fcntl.F_FULLFSYNC)
-        else:
-            getattr(os, "fdatasync", os.fsync)(file.fileno())
+            with _if_supported():
+                fcntl.fcntl(file, fcntl.F_FULLFSYNC)
+                return
+        getattr(os, "fdatasync", os.fsync)(file.fileno())
 
     def sync_directory(self, path: Path) -> None:
         if sys.platform != "win32":  # Windows cannot open a directory, and journals its names itself.
             descriptor = os.open(path, os.O_RDONLY)
             try:
-                os.fsync(descriptor)
+                with _if_supported():
+                    os.fsync(descriptor)
             finally:
                 os.close(descriptor)
 
@@ -97,6 +101,16 @@ class Disk:
     def close(self) -> None:
         self._writers.close_all()
         self._readers.close_all()
+
+
+@contextmanager
+def _if_supported() -> Iterator[None]:
+    """Network and FUSE volumes lack some kinds of sync, and say so in these ways. Any other failure is real."""
+    try:
+        yield
+    except OSError as problem:
+        if problem.errno not in (errno.ENOTSUP, errno.EINVAL, errno.ENOTTY):
+            raise
 
 
 class _Handles:

@@ -1,6 +1,7 @@
 """Where things lie in a messages directory."""
 
 import re
+import sys
 from pathlib import Path
 
 GROUP_ID = re.compile(r"[a-z0-9_-]{1,32}")
@@ -48,6 +49,11 @@ class Layout:
 
     def free_archive_path(self, group_id: str, last_seq: int) -> Path:
         return free_path(self.archive / f"{group_id}.{last_seq}.jsonl")
+
+
+def is_device_name(group_id: str) -> bool:
+    """On Windows, a file such as `nul.jsonl` is a device, which would swallow the log."""
+    return sys.platform == "win32" and bool(re.fullmatch("con|prn|aux|nul|(com|lpt)[0-9]", group_id))
 
 
 def free_path(wanted: Path) -> Path:

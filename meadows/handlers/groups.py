@@ -2,7 +2,7 @@
 
 import secrets
 
-from meadows.events.layout import GROUP_ID
+from meadows.events.layout import GROUP_ID, is_device_name
 from meadows.events.records import FORMAT, GroupCreated, GroupDeleted, MemberJoined
 from meadows.handlers.context import Context, Decision
 from meadows.protocol import Refusal, limits
@@ -19,6 +19,8 @@ def create_group(command: CreateGroup, context: Context) -> Decision[None]:
             "invalid_group_id",
             f"{shown(command.group_id)} cannot be a group id. Use 1 to 32 of a-z, 0-9, _ and -.",
         )
+    if is_device_name(group_id):
+        raise Refusal("invalid_group_id", f"Windows keeps the name {group_id} for a device. Choose another.")
     if history.state.outage_of(group_id):
         raise history.state.missing_group(group_id)
     if history.opening_of(group_id):

@@ -4,7 +4,6 @@ import os
 import re
 import secrets
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 
 from meadows.protocol.refusal import Refusal
@@ -70,7 +69,10 @@ def _generate(path: Path) -> None:
             file.write(secrets.token_hex(32))
             file.flush()
             os.fsync(descriptor)
-        with suppress(FileExistsError):
+        try:
             os.link(draft, path)
+        except OSError:
+            if not path.exists():  # FAT and many shared folders have no hard links.
+                os.replace(draft, path)
     finally:
-        os.unlink(draft)
+        Path(draft).unlink(missing_ok=True)
