@@ -11,8 +11,8 @@ from meadows.protocol.text import printable
 class Output:
     def __init__(self, *, as_json: bool) -> None:
         self.warned: set[str] = set()
-        if isinstance(sys.stdout, io.TextIOWrapper):  # JSON is UTF-8 whatever the terminal can show
-            sys.stdout.reconfigure(encoding="utf-8" if as_json else None, errors="backslashreplace")
+        if as_json and isinstance(sys.stdout, io.TextIOWrapper):  # JSON is UTF-8 whatever the terminal can show
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 
     def write(self, lines: Iterable[str]) -> None:
         """Flushed before it returns, so that a closed pipe is met here and not at exit."""

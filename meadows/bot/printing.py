@@ -22,11 +22,9 @@ def log_line(level: str, name: str, message: object) -> str:
 def print_table(heading: Sequence[str], rows: Sequence[Sequence[str]], *, as_csv: bool) -> None:
     """Columns under a heading for a terminal, and only the rows, with tabs, for a pipe."""
     table = [[printable(cell) for cell in row] for row in (heading, *rows)]
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-        if as_csv and not sys.stdout.isatty():  # without the mark, Excel guesses another encoding
-            sys.stdout.reconfigure(encoding="utf-8", newline="")
-            sys.stdout.write("\ufeff")
+    if as_csv and isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+        sys.stdout.write("\ufeff")  # Without the mark, Excel guesses another encoding.
     if as_csv:
         # A spreadsheet takes a cell that begins with anything but a letter for a formula, a number or a date.
         as_text = ([cell if not cell or cell[0].isalpha() else f"'{cell}" for cell in row] for row in table)

@@ -1,5 +1,6 @@
 """The `meadows` command. Each subcommand imports its machinery when it runs, to keep start-up quick."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -41,6 +42,8 @@ for commands in (bot, shell, hook, log, tui, cluster):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # What its encoding lacks is spelled out.
     try:
         app(prog_name=PROGRAM)
     except Refusal as refusal:

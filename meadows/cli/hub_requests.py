@@ -6,6 +6,7 @@ A single post goes by webhook, which is quicker to start than a socket and joins
 import asyncio
 import http.client
 import sys
+import urllib.request
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -230,23 +231,25 @@ async def _visit(given_url: str | None, group_id: str, *permissions: str) -> Asy
 
 def _webhook(given_url: str | None, group_id: str, body: object, timeout: float, *, wait: bool) -> dict[str, Any]:
     url = credentials.hub_url(given_url)
-    parts, (token, _) = urlsplit(url), _token(url)
-    kind = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
-    path = f"{parts.path}/r/{quote(group_id, safe='')}" + (f"?wait={timeout}" if wait else "")
-    data = encoded(body)
-    connection = kind(parts.hostname or "", parts.port, timeout=timeout + _CONNECT_SECONDS)
+    address = f"{url}/r/{quote(group_id, safe='')}" + (f"?wait={timeout}" if wait else "")
+    headers = {"Authorization": f"Bearer {quote(_token(url)[0])}", "Content-Type": "application/json"}
+    # With these handlers alone, a refusal is read like any answer, and the token follows no redirect.
+    opener, proxy = urllib.request.OpenerDirector(), credentials.proxy_for(url)
+    opener.add_handler(urllib.request.ProxyHandler({urlsplit(url).scheme: proxy} if proxy else {}))
+    if urlsplit(url).scheme == "https":  # Making this one loads the system's certificates, which is slow.
+        opener.add_handler(urllib.request.HTTPSHandler())
+    opener.add_handler(urllib.request.HTTPHandler())
     try:
-        connection.request("POST", path, data, {"Authorization": f"Bearer {quote(token)}"})
-        response = connection.getresponse()
-        answer = msgspec.json.decode(response.read(), type=dict[str, Any])
-    except ConnectionRefusedError:
-        raise Refusal("unreachable", f"There is no hub at {url}. Start `{PROGRAM} serve`, or give --url.") from None
+        request = urllib.request.Request(address, encoded(body), headers)
+        with opener.open(request, timeout=timeout + _CONNECT_SECONDS) as response:
+            answer = msgspec.json.decode(response.read(), type=dict[str, Any])
     except (OSError, http.client.HTTPException) as problem:
-        raise Refusal("unreachable", f"The hub at {url} did not answer ({problem}). Check the address.") from None
+        reason, route = getattr(problem, "reason", problem), " through the proxy" if proxy else ""
+        if isinstance(reason, ConnectionRefusedError) and not proxy:
+            raise Refusal("unreachable", f"There is no hub at {url}. Start `{PROGRAM} serve`, or give --url.") from None
+        raise Refusal("unreachable", f"The hub at {url} did not answer{route} ({reason}). Check the address.") from None
     except msgspec.DecodeError:
         answer = {}
-    finally:
-        connection.close()
     if answer.get("status") != "ok":
         hint = answer.get("hint", f"{url} does not answer as a hub does. Check the address.")
         raise Refusal(answer.get("code", "unreachable"), printable_lines(hint))

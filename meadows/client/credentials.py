@@ -27,6 +27,22 @@ def hub_url(given: str | None) -> str:
     return url
 
 
+def proxy_for(url: str) -> str | None:
+    """By HTTPS_PROXY, HTTP_PROXY and NO_PROXY. A hub on this machine is always reached directly."""
+    if _is_local(url):
+        return None
+    from urllib.request import getproxies, proxy_bypass
+
+    parts = urlsplit(url)
+    if not (proxy := getproxies().get(parts.scheme)) or proxy_bypass(parts.netloc):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _is_local(url: str) -> bool:
+    return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
+
+
 def given_token(given: str | None) -> str | None:
     return (given or os.environ.get("MEADOWS_JWT_TOKEN") or "").strip() or None
 
@@ -43,8 +59,7 @@ def mint(server_url: str, name: str, role: JWTRole, seconds: float, permissions:
     """A token signed with the hub's key, if that is at hand."""
     secret = os.environ.get("MEADOWS_JWT_SECRET") or None
     # A key that merely lies here is this machine's hub's. Another hub must not be handed a token for it.
-    is_local = urlsplit(server_url).hostname in ("localhost", "127.0.0.1", "::1")
-    if secret is None and not (is_local and DEFAULT_KEY_FILE.exists()):
+    if secret is None and not (_is_local(server_url) and DEFAULT_KEY_FILE.exists()):
         return None
     from meadows.protocol.tokens import sign  # PyJWT is slow to import
 

@@ -6,11 +6,14 @@ python-socketio's client would run handlers out of order, drop pending acks and 
 import asyncio
 import os
 import struct
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import aiohttp
 import msgspec
+from aiohttp._websocket.helpers import websocket_mask
+
+from meadows.client.credentials import proxy_for
 
 _OPEN_SECONDS = 10.0
 _decode = msgspec.json.Decoder().decode
@@ -31,19 +34,19 @@ class Link:
         self._silence_seconds = silence_seconds
         self._heard = True
 
-    def write(self, packets: Iterable[bytes]) -> None:
+    def write(self, packets: Sequence[bytes]) -> None:
         if self._transport.is_closing():
             return
-        key = os.urandom(4)
-        parts: list[bytes] = []
-        for packet in packets:
+        keys = os.urandom(4 * len(packets))  # RFC 6455 wants a new key for each frame.
+        parts: list[bytes | bytearray] = []
+        for at, packet in enumerate(packets):
             size = len(packet)
             if size < 126:
                 head = _short(0x81, 0x80 | size)
             else:
                 head = _medium(0x81, 0xFE, size) if size < 65_536 else _long(0x81, 0xFF, size)
-            mask = int.from_bytes((key * (size // 4 + 1))[:size])
-            parts += (head, key, (int.from_bytes(packet) ^ mask).to_bytes(size))
+            websocket_mask(key := keys[4 * at : 4 * at + 4], masked := bytearray(packet))
+            parts += (head, key, masked)
         self._transport.write(b"".join(parts))
 
     async def read(self, on_event: Callable[[str, Any], None], on_ack: Callable[[int, Any], None]) -> None:
@@ -84,16 +87,21 @@ class Dialler:
 
     def __init__(self, server_url: str) -> None:
         self._url = f"{server_url}/socket.io/?EIO=4&transport=websocket"
+        self._proxy = proxy_for(server_url)
         self._http = aiohttp.ClientSession()
 
     async def open(self) -> Link:
         try:
             async with asyncio.timeout(_OPEN_SECONDS):
-                socket = await self._http.ws_connect(self._url, max_msg_size=0, decode_text=False)
+                socket = await self._http.ws_connect(self._url, proxy=self._proxy, max_msg_size=0, decode_text=False)
                 greeting = _decode((await socket.receive()).data[1:])
                 link = Link(socket, (greeting["pingInterval"] + greeting["pingTimeout"]) / 1_000)
         except aiohttp.WSServerHandshakeError as problem:
             raise LinkDown(f"it answers HTTP {problem.status}, not as a hub does") from None
+        except aiohttp.ClientHttpProxyError as problem:
+            raise LinkDown(f"the proxy answers HTTP {problem.status}") from None
+        except aiohttp.ClientProxyConnectionError:
+            raise LinkDown("the proxy does not answer") from None
         except aiohttp.ClientSSLError as problem:
             raise LinkDown(f"TLS failed: {problem.os_error}") from None
         except aiohttp.ClientConnectorDNSError:

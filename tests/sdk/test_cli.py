@@ -145,6 +145,13 @@ async def test_send_and_call(shell, local):
     assert "There is no hub at" in (await shell("send", "x"))[2]
 
 
+async def test_what_the_outputs_encoding_lacks_is_spelled_out(shell, start):
+    bot = Bot("garden")
+    bot.service("grow")(lambda: "a sprout 🌱")
+    await start(bot)
+    assert await shell("call", "grow", PYTHONIOENCODING="cp1252") == (0, r"a sprout \U0001f331", "")
+
+
 async def test_revoke_ends_connections_and_leaves_no_member_behind(shell, local, tmp_path):
     spammer = await local.connect("bot-spam")
     assert await shell("revoke", "bot-spam") == (0, "Revoked the tokens of bot-spam, and ended 1 connection.", "")
