@@ -29,6 +29,7 @@ _LOSS_MEANS = {
     "services": "Between bots that offer one service, another may now be chosen.",
     "erasures": "An erasure that was cut short may not be finished. Run it again.",
     "positions": "A durable subscription may get some records again, or may have to be registered again.",
+    "reads": "Some messages that were read may be counted as unread again.",
     "notifications": "Someone may be back at earlier notification settings, and must save them again.",
 }
 

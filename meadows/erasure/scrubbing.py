@@ -47,7 +47,7 @@ class Scrubber:
             case "label_assigned" if is_theirs or _is_among(event.get("target_msg_id"), targets.ids):
                 return {**event, "labels": list(map(_bare, event.get("labels") or ()))}
             case "message_edited" if is_theirs or _is_among(event.get("message_id"), targets.ids):
-                return {**_without(event, "metadata"), "content": ""}
+                return {**_without(event, "mentions", "metadata"), "content": ""}
             case "form_result" if is_theirs or _is_among(event.get("submission_id"), targets.ids):
                 return {**event, "errors": {"": ""}} if event.get("errors") else event
             case "link_clicked" if is_theirs or _is_among(event.get("message_id"), targets.ids):
@@ -63,7 +63,7 @@ class Scrubber:
 
 
 def _erased(message: Json) -> Json:
-    kept = _without(message, "metadata", "references", "original_command", "email")
+    kept = _without(message, "mentions", "metadata", "references", "original_command", "email")
     if isinstance(labels := message.get("labels"), list) and labels:
         kept["labels"] = list(map(_bare, labels))
     if isinstance(quoted := message.get("quoted_message"), dict) and quoted.get("content"):

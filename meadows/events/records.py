@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from meadows.protocol import Message, MessageType
 from meadows.protocol.labels import AppliedLabel, LabelObject
+from meadows.protocol.mentions import Mention
 
 FORMAT = 2
 
@@ -71,6 +72,7 @@ class MessageEdited(EventRecord, tag="message_edited", kw_only=True):
     message_id: str
     user_id: str
     content: str
+    mentions: tuple[Mention, ...] | None = None
     metadata: dict[str, Any] | None = None
 
 
@@ -177,6 +179,15 @@ class PositionsMoved(EventRecord, tag="positions_moved", kw_only=True):
 class PositionsForgotten(EventRecord, tag="positions_forgotten", kw_only=True):
     user_id: str
     name: str
+
+
+class GroupsRead(EventRecord, tag="groups_read", kw_only=True):
+    user_id: str
+    positions: dict[str, int]
+    timestamps: dict[str, str] = {}
+    """The time that goes with each position. A group that is not listed has this record's own."""
+    corrects: bool = False
+    """The position goes back, because a restored backup has undone the one before."""
 
 
 class ServiceServed(EventRecord, tag="service_served", kw_only=True):
@@ -295,4 +306,6 @@ def parent_id(record: Record) -> str | None:
 def edited(message: Message, edit: Record) -> Message:
     if not isinstance(edit, MessageEdited):
         return message
-    return msgspec.structs.replace(message, content=edit.content, metadata=edit.metadata, edited_at=edit.timestamp)
+    return msgspec.structs.replace(
+        message, content=edit.content, mentions=edit.mentions, metadata=edit.metadata, edited_at=edit.timestamp
+    )

@@ -1,5 +1,6 @@
 """Things said about a message: labels, reactions, removal, link clicks."""
 
+from meadows.events.emoji import qualified
 from meadows.events.records import LabelsAssigned, LabelsSuperseded, LinkClicked, MessageRemoved, ReactionRemoved
 from meadows.handlers.checks import check_origins, checked_labels
 from meadows.handlers.context import Context, Decision
@@ -71,7 +72,7 @@ def toggle_reaction(command: React, context: Context) -> Decision[None]:
     if (removal := _take_back(target, context.sender.sub, command, context, toggled=True)).records:
         return removal
     reaction = new_message(context, MessageType.REACTION, target.group_id, "")
-    reaction.emoji, reaction.target_message_id = command.emoji, command.target_message_id
+    reaction.emoji, reaction.target_message_id = qualified(command.emoji), command.target_message_id
     return Decision(None, target.stream, (reaction,))
 
 
@@ -83,13 +84,14 @@ def remove_reaction(command: RemoveReaction, context: Context) -> Decision[None]
 
 
 def _take_back(target: Found, owner: str, command: React, context: Context, *, toggled: bool) -> Decision[None]:
-    if not (standing := context.history.standing_reaction(target, owner, command.emoji)):
+    emoji = qualified(command.emoji)
+    if not (standing := context.history.standing_reaction(target, owner, emoji)):
         return Decision(None, target.stream)
     record = ReactionRemoved(
         timestamp=context.clock.now(),
         reaction_id=standing,
         target_message_id=command.target_message_id,
-        emoji=command.emoji,
+        emoji=emoji,
         user_id=owner,
         toggled=toggled,
         removed_by=None if owner == context.sender.sub else context.sender.sub,

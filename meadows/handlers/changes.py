@@ -1,5 +1,6 @@
 """Messages that change: edits, streams, the closing of forms, and what became of an answer."""
 
+from meadows.events.mentioning import find_mentions, has_at_sign
 from meadows.events.records import FormClosed, FormResult, MessageEdited
 from meadows.handlers.addressing import form_answered_by
 from meadows.handlers.checks import check_content, check_message_id, sanitised
@@ -25,6 +26,7 @@ def edit_message(command: EditMessage, context: Context) -> Decision[None]:
         message_id=message.id,
         user_id=message.user_id,
         content=command.content,
+        mentions=find_mentions(command.content, context.live.is_handle) if has_at_sign(command.content) else None,
         metadata=metadata,
     )
     return Decision(None, target.stream, (record,))

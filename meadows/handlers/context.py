@@ -38,6 +38,9 @@ class LiveFacts(Protocol):
 
     def streamer_of(self, message_id: str) -> str | None: ...
 
+    def is_handle(self, written: str) -> bool:
+        """Whether `@written` means a person or a bot."""
+
     def bot_to_keep_for(self, message: Message, group: GroupCreated) -> str | None:
         """The bot that the message is a command for, if the command must outlive a restart."""
 

@@ -12,10 +12,11 @@ from itertools import count
 
 from meadows.protocol import Refusal
 from meadows.protocol.claims import name_in
+from meadows.protocol.mentions import EVERYONE_HANDLES
 from meadows.protocol.refusal import shown
 
-_RESERVED = ("everyone", "all", "shell", "moderator")
-"""The first two are mentions, and the hub's own commands sign in as the others."""
+_RESERVED = (*EVERYONE_HANDLES, "shell", "moderator")
+"""The hub's own commands sign in as the last two."""
 _NAME_CHARS = 64
 _STEM_CHARS = 48
 

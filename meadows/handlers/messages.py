@@ -3,6 +3,7 @@
 import re
 
 from meadows.events.labelling import facts
+from meadows.events.mentioning import find_mentions, has_at_sign
 from meadows.events.records import CommandDone
 from meadows.handlers.addressing import address, summary_of
 from meadows.handlers.checks import check_content, check_message_id, check_origins, checked_labels, sanitised
@@ -12,7 +13,6 @@ from meadows.protocol.commands import AboutMessage, Post, SubmitForm
 from meadows.protocol.names import GENERAL
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_EVERYONE = re.compile(r"(?<![\w@])@(everyone|all)(?![\w-])", re.IGNORECASE)
 _CHOOSABLE: dict[str | None, MessageType] = {
     kind.value: kind for kind in (MessageType.RPC_REQUEST, MessageType.RPC_RESPONSE, MessageType.FORM_SUBMISSION)
 }
@@ -59,8 +59,10 @@ def post(command: Post, context: Context, chat_type: MessageType | None = None) 
             None, stream, (message,), None if message.group_id == sent_to else {"group_id": message.group_id}
         )
     stream, opening = context.opened_group(message.group_id)
-    if "@" in content or opening.direct:
-        message.is_everyone = context.may("mention-all") and bool(_EVERYONE.search(content))
+    if has_at_sign(content):
+        message.mentions = mentions = find_mentions(content, context.live.is_handle)
+        message.is_everyone = context.may("mention-all") and any(each.is_of_everyone for each in mentions)
+    if message.mentions or opening.direct:
         message.command_for = context.live.bot_to_keep_for(message, opening)
     return Decision(None, stream, (message,))
 

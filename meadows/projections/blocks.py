@@ -19,6 +19,8 @@ class Block(Struct, array_like=True, gc=False):
     ends: list[int]
     """Where the block's first line starts in the file, and then where each line ends."""
     kinds: bytearray
+    authors: list[int]
+    """The number that each message's author has in the roster, and 0 for other records."""
     marks: bytearray = field(default_factory=lambda: bytearray(BLOCK_RECORDS))
 
     # These go from the seq of a record in this block to seqs anywhere in the log.
@@ -37,6 +39,10 @@ class Block(Struct, array_like=True, gc=False):
     """The messages that quote or answer a message."""
     only: dict[int, list[str]] = {}
     """Who is named on a restricted message, for it and for each annotation on it."""
+
+    # `concerns.py` explains these two.
+    concerns: dict[int, list[int]] = {}
+    earlier_concerns: dict[int, int] = {}
 
 
 _DECODER = msgspec.msgpack.Decoder(Block)

@@ -7,7 +7,9 @@ from collections.abc import Iterable, Mapping
 import msgspec
 from msgspec import Struct
 
+from meadows.events.emoji import qualified
 from meadows.events.labelling import facts
+from meadows.events.mentioning import has_at_sign, lacks_mentions, mentions_of
 from meadows.events.records import (
     CommandDone,
     FormClosed,
@@ -30,6 +32,7 @@ from meadows.events.records import (
 from meadows.events.stream import LogChanged, Stream
 from meadows.index import Index
 from meadows.index.ids import SEQ_BITS, SEQ_MASK
+from meadows.projections import concerns
 from meadows.projections.annotations import Annotations
 from meadows.projections.blocks import Blocks
 from meadows.projections.commands import Commands
@@ -48,6 +51,7 @@ from meadows.projections.timeline import (
     MESSAGE,
     MESSAGE_KINDS,
     OTHER,
+    OUTDATED,
     QUOTING,
     REACTION,
     REMOVAL,
@@ -106,11 +110,12 @@ class Group:
         self.memory = Memory(self._saved)
         self.forms = Forms(self._saved)
         self.commands = Commands(self._saved)
+        self.concerns = concerns.Concerns(blocks, self._saved)
         self._index = index
         self._ids = index.ids
         self._own_number = (self.number,)
         self._seen = seen
-        seen.update(self._roster.seen)
+        seen.update(self._roster.seen.keys())
         index.follow(self.number, self._head)
 
     @property
@@ -123,6 +128,10 @@ class Group:
 
     def joined_at(self, user_id: str) -> int:
         return self._roster.joined_at.get(user_id, 0)
+
+    def number_of(self, user_id: str) -> int:
+        """As the timeline gives an author. 0 for someone who has never joined or written."""
+        return self._roster.seen.get(user_id, 0)
 
     def place_of(self, message_id: str | None) -> Place | None:
         """Where a message or reaction of this group is."""
@@ -164,13 +173,12 @@ class Group:
         self.last_timestamp = record.timestamp
         if type(record) is not Message:
             return self._fold_event(record, end)
-        if record.user_id not in self._roster.seen:
-            self._meet(record.user_id)
+        author = self._roster.seen.get(record.user_id) or self._meet(record.user_id)
         if record.type is _REACTION:
             marks = self._fold_event(record, end)
         else:
             marks = LABELLED if record.labels and facts(record) else 0
-            self.timeline.append(MESSAGE if record.type in CHAT_TYPES else MESSAGE | UNLISTED, marks, end)
+            self.timeline.append(MESSAGE if record.type in CHAT_TYPES else MESSAGE | UNLISTED, marks, end, 0, author)
             if (
                 record.quoted_message
                 or record.reply_to
@@ -178,6 +186,7 @@ class Group:
                 or record.to is not None
                 or record.command_for
                 or record.type is _SUBMISSION
+                or has_at_sign(record.content)
             ):
                 marks |= self._relate(record)
         self._ids.unsaved[record.id] = self._first_key | record.seq
@@ -185,7 +194,7 @@ class Group:
 
     def forget(self) -> None:
         """Take all that was folded out of the index."""
-        self._seen.subtract(self._roster.seen)
+        self._seen.subtract(self._roster.seen.keys())
         self._index.drop(self.number)
 
     def _time_of(self, seq: int) -> str:
@@ -205,10 +214,27 @@ class Group:
         if (only := recipients_of(message, form)) is not None:
             self.timeline.restrict(message.seq, only)
             marks |= RESTRICTED
+        if message.type in CHAT_TYPES:
+            marks |= self._file_concerns(message, parent)
         self.forms.fold(message)
         if message.command_for:
             self.commands.add(message)
         return marks
+
+    def _file_concerns(self, message: Message, quoted: Place | None) -> int:
+        add, seq = self.concerns.add, message.seq
+        for mention in mentions_of(message):
+            add(concerns.of_handle(mention.handle), seq)
+        for user_id in message.to or ():
+            add(concerns.of_recipient(user_id), seq)
+        if message.is_everyone:
+            add(concerns.OF_EVERYONE, seq)
+        if quoted and quoted.is_message:
+            add(concerns.of_author(self.timeline.author(quoted.seq)), seq)
+        if not lacks_mentions(message):
+            return 0
+        self.timeline.mark(seq, OUTDATED)
+        return OUTDATED
 
     def _fold_event(self, record: Record, end: int) -> int:
         if (target := self.place_of(parent_id(record))) and target.kind in MESSAGE_KINDS:
@@ -217,7 +243,7 @@ class Group:
             return self._annotate(record, target, end)
         self.timeline.append(OTHER, 0, end)
         if isinstance(record, (MemberJoined, MemberLeft)):
-            self._roster.fold(record, is_private=self.is_private)
+            self._roster.fold(record)
             self._meet(record.user_id)
         elif isinstance(record, MemorySet):
             self.memory.fold(record)
@@ -234,15 +260,17 @@ class Group:
             kind, marks = LABELS, target.marks & REMOVED
             annotations.add_labels(target.seq, seq)
         elif isinstance(record, Message):
-            kind = REACTION
-            annotations.add_reaction(target.seq, record.user_id, record.emoji or "", seq)
+            kind, emoji = REACTION, qualified(record.emoji or "")
+            marks = 0 if emoji == record.emoji else OUTDATED
+            annotations.add_reaction(target.seq, record.user_id, emoji, seq)
         elif isinstance(record, MessageRemoved):
             annotations.add_removal(target.seq, seq)
             for each in (target.seq, *annotations.labels(target.seq)):
                 timeline.mark(each, REMOVED)
         elif isinstance(record, ReactionRemoved) and (reaction := self.place_of(record.reaction_id)):
-            subject = reaction.seq
-            annotations.take_back_reaction(target.seq, record.user_id, record.emoji, reaction.seq)
+            subject, emoji = reaction.seq, qualified(record.emoji)
+            marks = 0 if emoji == record.emoji else OUTDATED
+            annotations.take_back_reaction(target.seq, record.user_id, emoji, reaction.seq)
             timeline.mark(reaction.seq, REMOVED)
         timeline.append(kind | target.kind & UNLISTED, marks, end, subject)
         return marks | self._restrict_like(target, seq)
@@ -267,11 +295,12 @@ class Group:
             self.timeline.restrict(seq, self.timeline.only(target.seq) or [])
         return target.marks & RESTRICTED
 
-    def _meet(self, user_id: str) -> None:
-        if user_id not in self._roster.seen:
-            self._roster.seen.add(user_id)
+    def _meet(self, user_id: str) -> int:
+        if user_id not in (numbers := self._roster.seen):
+            numbers[user_id] = len(numbers) + 1
             self._seen[user_id] += 1
         self._index.values.put(self._first_key, self._roster)
+        return numbers[user_id]
 
     def _head(self) -> Head:
         timeline, stream = self.timeline, self.stream

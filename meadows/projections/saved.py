@@ -13,6 +13,7 @@ T = TypeVar("T")
 MEMORY_SLOT = 1
 FORMS_SLOT = 2
 COMMANDS_SLOT = 3
+CONCERNS_SLOT = 4
 
 
 class Saved:

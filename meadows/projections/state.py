@@ -18,6 +18,7 @@ from meadows.projections.hooks import Hooks
 from meadows.projections.invites import Invites
 from meadows.projections.notifications import Notifications
 from meadows.projections.positions import Positions
+from meadows.projections.read_positions import ReadPositions
 from meadows.projections.registers import Register
 from meadows.projections.revocations import Revocations
 from meadows.projections.services import Services
@@ -57,6 +58,7 @@ class State:
         self.revocations = Revocations(self.private_stream(Revocations.name))
         self.notifications = Notifications(self.private_stream(Notifications.name))
         self.positions = Positions(self.private_stream(Positions.name))
+        self.read_positions = ReadPositions(self.private_stream(ReadPositions.name))
         self.services = Services(self.private_stream(Services.name))
         self.erasures = Erasures(self.private_stream(Erasures.name))
         self.registers: list[Register[Any, Any]] = [
@@ -65,6 +67,7 @@ class State:
             self.revocations,
             self.notifications,
             self.positions,
+            self.read_positions,
             self.services,
             self.erasures,
         ]

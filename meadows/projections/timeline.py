@@ -30,6 +30,8 @@ RESTRICTED: Final = 8
 EDITED: Final = 16
 CLOSED: Final = 32
 ANSWERED: Final = 64
+OUTDATED: Final = 128
+"""It was stored without its mentions, or with another spelling of its emoji."""
 
 
 def kinds(*wanted: int, unlisted_too: bool = False) -> int:
@@ -60,11 +62,12 @@ class Timeline:
         self._last_block: Block | None = None
         """Set only while the index knows that the block has changed."""
 
-    def append(self, kind: int, marks: int, end: int, subject: int = 0) -> None:
+    def append(self, kind: int, marks: int, end: int, subject: int = 0, author: int = 0) -> None:
         block = self._last_block or self._take_last_block()
         self.last_seq = seq = self.last_seq + 1
         block.ends.append(end)
         block.kinds.append(kind)
+        block.authors.append(author)
         if marks:
             block.marks[seq & IN_BLOCK] = marks
         if subject:
@@ -89,6 +92,9 @@ class Timeline:
 
     def subject(self, seq: int) -> int:
         return self._blocks.of(seq).subjects.get(seq, 0)
+
+    def author(self, seq: int) -> int:
+        return self._blocks.of(seq).authors[seq & IN_BLOCK]
 
     def marks(self, seq: int) -> int:
         return self._blocks.of(seq).marks[seq & IN_BLOCK]
@@ -129,8 +135,8 @@ class Timeline:
         seq = self.last_seq + 1
         if seq == self.first_seq:  # A group that was made again goes on counting, and so begins within a block.
             unused = seq & IN_BLOCK
-            self._blocks.add(seq, Block([0] * (unused + 1), bytearray(unused)))
+            self._blocks.add(seq, Block([0] * (unused + 1), bytearray(unused), [0] * unused))
         elif not seq & IN_BLOCK:
-            self._blocks.add(seq, Block([self._blocks.of(seq - 1).ends[-1]], bytearray()))
+            self._blocks.add(seq, Block([self._blocks.of(seq - 1).ends[-1]], bytearray(), []))
         self._last_block = self._blocks.to_change(seq)
         return self._last_block

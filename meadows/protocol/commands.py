@@ -148,6 +148,15 @@ class FetchAnswers(FetchTrace, kw_only=True):
     after: Seq = 0
 
 
+class MarkRead(NamedGroup, kw_only=True):
+    seq: Seq
+    as_of: ShortText = ""
+
+
+class FetchUnread(InGroup, kw_only=True):
+    after: ShortText = ""
+
+
 class Search(Command, kw_only=True):
     query: Annotated[str, Meta(max_length=limits.QUERY_CHARS)] = ""
     predicate: dict[str, Any] | bool | None = None

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from meadows.protocol.labels import Label
+from meadows.protocol.mentions import Mention
 from meadows.protocol.names import MessageType
 
 
@@ -38,6 +39,8 @@ class Message(Struct, kw_only=True, omit_defaults=True, gc=False):
     removed: bool = field(default_factory=bool)
     to: tuple[str, ...] | None = None
     """Besides its sender, only these may see it."""
+    mentions: tuple[Mention, ...] | None = None
+    """None if the content has no at sign, and in older logs."""
     labels: tuple[Label, ...] = ()
     metadata: dict[str, Any] | None = None
     references: dict[str, Any] | None = None

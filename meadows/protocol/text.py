@@ -1,7 +1,8 @@
-"""Users' text, as it comes in bytes and as a terminal may be given it."""
+"""Users' text: decoding it, comparing it, cutting it, and giving it to a terminal."""
 
 import codecs
 import re
+import unicodedata
 
 # Control characters, Unicode's own line breaks, the marks that reorder the text after them, and lone surrogates.
 _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -15,6 +16,22 @@ def text_in(body: bytes, charset: str | None) -> str:
         return body.decode(charset or "utf-8").removeprefix("\ufeff")
     except LookupError:
         raise ValueError("unknown charset") from None
+
+
+def folded(name: str) -> str:
+    """The same for names that differ only in case, in width, or in how their letters are composed."""
+    return (
+        name.lower()
+        if name.isascii()
+        else unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", name).casefold())
+    )
+
+
+def rest_of(text: str, start: int) -> str:
+    """From the next word on. Several lines that begin on a line of their own keep the first one's indentation too."""
+    rest = text[start:].lstrip()
+    before = text[: len(text) - len(rest)].rpartition("\n")[2]
+    return before + rest if before.isspace() and "\n" in rest.rstrip() else rest
 
 
 def printable(text: str) -> str:

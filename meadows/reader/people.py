@@ -1,6 +1,5 @@
 """The identities that the hub knows: by the handle that a mention uses, and as a list for moderators."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from heapq import nsmallest
@@ -9,10 +8,7 @@ from typing import Any
 
 from meadows.projections.state import State
 from meadows.protocol import limits
-
-
-def folded(handle: str) -> str:
-    return unicodedata.normalize("NFC", handle.casefold())
+from meadows.protocol.text import folded
 
 
 class People:

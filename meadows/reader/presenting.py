@@ -4,6 +4,7 @@ Nearly every line goes out as it is, which the index knows by its marks. The oth
 
 - A removed message loses its content and metadata, and so do the labels on it.
 - An edited message has its latest content and metadata, and a closed form says so.
+- An older message is given its mentions, and an older reaction the one spelling of its emoji.
 - A quote is filled in from the quoted message as that stands now, if all who see the quote may see that too. Whatever
   text an older format stored is ignored.
 """
@@ -14,17 +15,19 @@ import msgspec
 from msgspec import field
 from msgspec.structs import replace
 
+from meadows.events.emoji import qualified
 from meadows.events.labelling import own_labels
-from meadows.events.records import FormResult, LabelsAssigned, Record, decode, encode
+from meadows.events.mentioning import find_mentions, lacks_mentions
+from meadows.events.records import FormResult, LabelsAssigned, ReactionRemoved, Record, decode, encode
 from meadows.events.stale import Stale
 from meadows.events.stream import LogChanged
 from meadows.projections.group import Group
 from meadows.projections.state import State
-from meadows.projections.timeline import CLOSED, EDITED, QUOTING, REMOVED, Place
+from meadows.projections.timeline import CLOSED, EDITED, OUTDATED, QUOTING, REMOVED, Place
 from meadows.protocol import Message, MessageType, QuotedMessage, limits
 from meadows.reader.audience import Audience, audience_of
 
-REWRITTEN = REMOVED | QUOTING | EDITED | CLOSED
+REWRITTEN = REMOVED | QUOTING | EDITED | CLOSED | OUTDATED
 
 _REMEMBERED_BYTES = 2_000_000
 
@@ -68,6 +71,8 @@ class Presenter:
         return self.rewrite(group, record, place.marks) if place.marks & REWRITTEN else (record, encode(record))
 
     def rewrite(self, group: Group, record: Record, marks: int) -> tuple[Record, bytes]:
+        if marks & OUTDATED and isinstance(record, (Message, ReactionRemoved)) and record.emoji:
+            record = replace(record, emoji=qualified(record.emoji))
         if marks & REMOVED:
             record = _as_removed(record)
             return record, encode(record)
@@ -75,6 +80,8 @@ class Presenter:
             return record, encode(record)
         if marks & (EDITED | CLOSED):
             record = replace(group.as_edited(record), closed=bool(marks & CLOSED))
+        if lacks_mentions(record):
+            record = replace(record, mentions=find_mentions(record.content))
         if record.quoted_message:
             audience = audience_of(group, record.seq, marks, record)
             record = replace(record, quoted_message=self._quote(record.quoted_message.id, audience))
@@ -89,7 +96,7 @@ class Presenter:
             most, quote = limits.CONTEXT_MESSAGE_CHARS, record.quoted_message
             quote = quote and replace(quote, content=quote.content[:most])
             record = replace(record, content=record.content[:most], quoted_message=quote, labels=())
-            record = replace(record, metadata=None, references=None, original_command=None)
+            record = replace(record, mentions=None, metadata=None, references=None, original_command=None)
             line = extended(encode(record), {"truncated": True})
         return self._remember(group, -place.seq, line)
 
@@ -146,6 +153,7 @@ def _as_removed(record: Record) -> Record:
         removed=True,
         content="",
         is_everyone=False,
+        mentions=None,
         labels=tuple(label._replace(metadata=None) for label in own_labels(record)),
         metadata=None,
         references=None,

@@ -1,6 +1,7 @@
 """Every question that a client can ask of the log."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import cast
 
 from msgspec.structs import replace
@@ -27,6 +28,7 @@ from meadows.reader.audience import EVERYONE, Audience, audience_of
 from meadows.reader.page import Page
 from meadows.reader.presenting import REWRITTEN, Presenter
 from meadows.reader.served import GroupFacts, Served
+from meadows.reader.unread import Unread, unread_in
 
 _REPLAY_BYTES = 128_000
 _CONTEXT_LINE_BYTES = 10_000
@@ -66,7 +68,7 @@ class Reader:
         group = self._group(group_id)
         seq = group.resume(position)
         # To someone who came into a private group later, "from that time" means from when they came in.
-        return max(seq, group.joined_at(self.viewer)) if position.seq == LATEST_SEQ else seq
+        return max(seq, group.joined_at(self.viewer)) if position.seq == LATEST_SEQ and group.is_private else seq
 
     def last_before(self, group_id: str, timestamp: str) -> int:
         return self._group(group_id).resume(Position(LATEST_SEQ, timestamp))
@@ -207,6 +209,17 @@ class Reader:
                         entries.append((group_id, record))
                         room -= place.end - place.start
         return entries, False
+
+    def unread_in(self, group_id: str) -> Unread:
+        group, positions = self._group(group_id), self._state.read_positions.values.get(self.viewer, {})
+        return unread_in(group, self.viewer, positions.get(group_id), self._sees(group))
+
+    def unread(self, after: str) -> tuple[list[Unread], str | None]:
+        """A page of the viewer's groups and of those that mention them, and the id to go on after if there are more."""
+        known = filter(self.knows_of, sorted(each for each in self._state.groups if each > after))
+        page = [self.unread_in(each) for each in islice(known, limits.UNREAD_GROUPS)]
+        listed = [each for each in page if each.mentions or self.viewer in self._state.groups[each.group_id].members]
+        return listed, page[-1].group_id if next(known, None) else None
 
     def ntfy_prefs(self) -> NtfyPrefsSaved | None:
         return self._state.notifications.values.get(self.viewer)

@@ -1,21 +1,20 @@
 """The registry of connected bots, and which of them a message is a command for."""
 
+import unicodedata
 from bisect import bisect_right
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 import msgspec
-import regex
 
 from meadows.events.records import GroupCreated
 from meadows.protocol import Message, limits
 from meadows.protocol.claims import name_in
 from meadows.protocol.commands import RegisterBot
-from meadows.reader.people import People, folded
+from meadows.protocol.text import folded, rest_of
+from meadows.reader.people import People
 from meadows.routing import frames
 from meadows.routing.connection import Connection
-
-_MENTION = regex.compile(r"\s*@(\w(?:[\w.-]{0,254}\w)?)[:,]?(?:\s+|$)(.*)", regex.DOTALL)
 
 
 class Addressee(NamedTuple):
@@ -23,6 +22,13 @@ class Addressee(NamedTuple):
     """None if neither a bot nor a person has this name."""
     name: str
     text: str
+
+    def command(self) -> tuple[str, str]:
+        """Its name, and its arguments as they were written."""
+        text = self.text.lstrip().removeprefix("/").lstrip()
+        name = text.split(maxsplit=1)[0] if text else ""
+        # Composing takes quadratic time on a long run of marks, and no command has such a name.
+        return unicodedata.normalize("NFC", name) if len(name) <= limits.NAME_CHARS else name, rest_of(text, len(name))
 
 
 class Bots:
@@ -71,19 +77,24 @@ class Bots:
 
     def addressee(self, message: Message, group: GroupCreated) -> Addressee | None:
         """A command begins with a bot's name. Writing to a bot directly needs no name."""
-        mention, pair = _MENTION.match(message.content), group.direct
+        first, pair = message.mentions[0] if message.mentions else None, group.direct
+        text = first.said_to(message.content) if first else None
         other = pair[pair[0] == message.user_id] if pair else ""
         # A bot's reply is no command, or two bots in a conversation would answer each other for ever.
         if other.startswith("bot-") and not (message.user_id.startswith("bot-") and message.quoted_message):
-            if mention and self._named(mention[1]) == other:
-                return Addressee(other, mention[1], mention[2])
-            return Addressee(other, name_in(other), message.content.lstrip())
-        if not mention:
+            if first and text is not None and self._named(first.handle) == other:
+                return Addressee(other, first.handle, text)
+            return Addressee(other, name_in(other), message.content)
+        if not first or text is None:
             return None
-        bot = self._named(name := mention[1])
-        if bot == message.user_id or (not bot and (name.lower() in ("everyone", "all") or self._people.named(name))):
+        bot = self._named(first.handle)
+        if bot == message.user_id or (not bot and (first.is_of_everyone or self._people.named(first.handle))):
             return None
-        return Addressee(bot, name, mention[2])
+        return Addressee(bot, first.handle, text)
+
+    def is_handle(self, written: str) -> bool:
+        """Of a bot or of a person."""
+        return bool(written in self._by_name or self._people.named(written) or self._people.bot_named(written))
 
     def _named(self, written: str) -> str | None:
         if bot := self._by_name.get(written):

@@ -236,7 +236,7 @@ class Inboxes:
         handed[command.id] = (command, connection)
         if not connection.is_remote:
             about = self._bots.about(connection)
-            connection.send(_command_frame(served, to.text, connection.reader.thread(served, about.context_limit)))
+            connection.send(_command_frame(served, to, connection.reader.thread(served, about.context_limit)))
             self._causes.prompt(connection, served.record)
             queue.unanswered += 1
             if not about.acknowledges:
@@ -309,8 +309,8 @@ class Inboxes:
                 connection.emit(EventName.BOT_STATUS, _status(bot, command, sentence))
 
 
-def _command_frame(served: Served, text: str, context: list[bytes]) -> bytes:
-    name, rest = [*text.removeprefix("/").split(maxsplit=1), "", ""][:2]
+def _command_frame(served: Served, to: Addressee, context: list[bytes]) -> bytes:
+    name, rest = to.command()
     rest = rest.rstrip()
     fields = {
         "command": name,

@@ -57,6 +57,7 @@ class Router:
         self.calls = Calls()
         self.allowances = Allowances()
         self.chat_watchers: list[Callable[[Served, Message, Connection | None], None]] = []
+        self.mention_watchers: list[Callable[[Served, Message], None]] = []
         self._readers = readers
         self._providers = providers
 
@@ -158,8 +159,10 @@ class Router:
             self.outboxes.broadcast(listeners, frames.message(served.line))
         if self.streams.open:
             self.streams.end(message.id)
-        if "@" in message.content or room.group.created.direct:
+        if message.mentions or room.group.created.direct:
             self.inboxes.route(served, message, sender)
+            for watch in self.mention_watchers:
+                watch(served, message)
         if self.patterns.by_bot:
             reached = {*self.patterns.route(served, message), *(reached or ())}
         # Bots that post readings and listen to each other's are not answering each other.

@@ -23,6 +23,7 @@ from meadows.projections.pending import Pending
 from meadows.projections.state import State
 from meadows.protocol import EventName, JWTClaims, Message, Refusal, limits
 from meadows.protocol.commands import Authenticate, Command, Post
+from meadows.protocol.mentions import AT_SIGNS
 from meadows.protocol.names import GENERAL
 from meadows.reader import Readers
 from meadows.routing.connection import Slot
@@ -46,6 +47,7 @@ from meadows.server.replies.moderation import ModerationReplies
 from meadows.server.replies.notifications import NotificationReplies
 from meadows.server.replies.outcome import Later
 from meadows.server.replies.searches import SearchReplies
+from meadows.server.replies.unread import UnreadReplies
 from meadows.server.session import Session
 from meadows.server.settings import Settings
 from meadows.server.shares import Shares
@@ -100,7 +102,9 @@ class Hub:
         self.notifier = Notifier(
             self.readers, self.router.rooms, settings.ntfy_servers, own.amend_ntfy_prefs, self.metrics.registry
         )
+        unread = UnreadReplies(self.router, self.readers.people)
         self.router.chat_watchers.append(self.notifier.watch)
+        self.router.mention_watchers.append(unread.watch)
         self.operations = Operations(
             AccountReplies(self.router, self.gate, self.readers.people, settings, self.notifier.greet),
             GroupReplies(self.router),
@@ -108,6 +112,7 @@ class Hub:
             ModerationReplies(self.router.rooms, self._submit_named, self.eraser.carry_out),
             SearchReplies(self.readers.searches),
             NotificationReplies(self.notifier, settings.ntfy_servers),
+            unread,
         )
         self.live = Live(self.router, self.gate, self.notifier, settings.ntfy_servers)
         self._culprits = Culprits()
@@ -174,7 +179,7 @@ class Hub:
         self, session: Session, operation: Operation[Any, Any], command: Command, ack_id: bytes, size_bytes: int = 0
     ) -> None:
         load = operation.load + size_bytes // _BYTES_PER_LOAD
-        if type(command) is Post and command.content.startswith("@"):
+        if type(command) is Post and command.content.startswith(AT_SIGNS):
             load += _MENTION_LOAD
         session.load += load
         ticket = Ticket(session, operation, command, ack_id, load)

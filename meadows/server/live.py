@@ -33,6 +33,9 @@ class Live:
     def streamer_of(self, message_id: str) -> str | None:
         return self._router.streams.owner_of(message_id)
 
+    def is_handle(self, written: str) -> bool:
+        return self._router.bots.is_handle(written)
+
     def bot_to_keep_for(self, message: Message, group: GroupCreated) -> str | None:
         return self._router.inboxes.bot_to_keep_for(message, group)
 

@@ -1,10 +1,7 @@
 """Whom a chat message concerns, and what a push about it would say."""
 
 from collections.abc import Callable, Iterator, Set
-from itertools import islice
 from urllib.parse import urlencode
-
-import regex
 
 from meadows.protocol import Message
 from meadows.protocol.text import clipped, printable
@@ -12,17 +9,15 @@ from meadows.reader import EVERYONE, GroupFacts, Served
 from meadows.reader.people import People
 from meadows.server.pushing import Notice
 
-_MENTION = regex.compile(r"@(?<![\w@/]@)(\w[\w.-]*)")  # not in a mail address or a URL's path
 _EXCERPT_CHARS = 500  # ntfy turns a message of over 4,096 bytes into an attachment
 _AUTHOR_CHARS = 64
-_MOST_MENTIONS = 500  # this runs on the path of chat
 
 
 def notices_of(
     served: Served, message: Message, people: People, among: Set[str], wants: Callable[[str], object], page_url: str
 ) -> Iterator[tuple[str, Notice]]:
     """For each of `among` who `wants` pushes and whom it is for, mentions, replies to or reaches by @everyone."""
-    if not (message.quoted_message or "@" in message.content or served.audience is not EVERYONE):
+    if not (message.quoted_message or message.mentions or served.audience is not EVERYONE):
         return
     reasons = _reasons(served.group, message, people, among)
     if not (concerned := [each for each in reasons if each != message.user_id and wants(each)]):
@@ -43,7 +38,7 @@ def _reasons(group: GroupFacts, message: Message, people: People, among: Set[str
         reasons = dict.fromkeys(among & group.members.keys(), "wrote to everyone")
     if message.quoted_message and message.quoted_message.user_id:
         reasons[message.quoted_message.user_id] = "replied to you"
-    for written in {found[1] for found in islice(_MENTION.finditer(message.content), _MOST_MENTIONS)}:
-        for user_id in people.named(written) or people.named(written.rstrip(".-")):
+    for written in {mention.handle for mention in message.mentions or ()}:
+        for user_id in people.named(written):
             reasons[user_id] = "mentioned you"
     return reasons | dict.fromkeys(message.to or group.created.direct or (), "wrote to you")

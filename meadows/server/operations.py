@@ -20,6 +20,7 @@ from meadows.handlers import (
     messages,
     moderation,
     notifications,
+    read_positions,
     reads,
 )
 from meadows.handlers import subscriptions as positions
@@ -33,6 +34,7 @@ from meadows.server.replies.moderation import ModerationReplies
 from meadows.server.replies.notifications import NotificationReplies
 from meadows.server.replies.outcome import Outcome
 from meadows.server.replies.searches import SearchReplies
+from meadows.server.replies.unread import UnreadReplies, fetch_unread
 from meadows.server.session import FULL_LOAD, Session
 
 C = TypeVar("C", bound=commands.Command)
@@ -115,6 +117,7 @@ class Operations:
         moderating: ModerationReplies,
         searches: SearchReplies,
         pushes: NotificationReplies,
+        unread: UnreadReplies,
     ) -> None:
         on, c = Operation, commands
         self.sign_in = on(c.Authenticate, membership.enter_general, accounts.welcome, load=_READ)
@@ -144,6 +147,8 @@ class Operations:
             Name.FETCH_HISTORY: on(c.FetchHistory, reads.look_at_group, history.fetch_history, load=_READ),
             Name.FETCH_TRACE: on(c.FetchTrace, reads.look_at_message, searches.trace, load=_READ),
             Name.FETCH_ANSWERS: on(c.FetchAnswers, reads.look_at_message, history.fetch_answers, load=_READ),
+            Name.FETCH_UNREAD: on(c.FetchUnread, _no_history, fetch_unread, load=FULL_LOAD),
+            Name.MARK_READ: on(c.MarkRead, read_positions.mark_read, unread.marked, load=16),
             Name.SEARCH: on(c.Search, _no_history, searches.search, load=FULL_LOAD),
             Name.LIST_LABELS: on(c.Command, _no_history, searches.list_labels, load=FULL_LOAD),
             # Groups. After a deletion the sender's next event waits for the archiving, so it can be create_group.

@@ -56,7 +56,7 @@ class Upkeep:
         self._tasks: set[asyncio.Task[None]] = set()
         self._stop = threading.Event()
         self._confirming: asyncio.Task[None] | None = None
-        self._restated_bytes = 0
+        self._restated_bytes: dict[Register[Any, Any], int] = {state.positions: 0, state.read_positions: 0}
 
     async def start(self) -> None:
         """Raises Damaged for a private stream, since serving without it could undo a revocation."""
@@ -95,19 +95,20 @@ class Upkeep:
 
     def after_release(self) -> Register[Any, Any] | None:
         """Returns a register that has grown enough to be written anew."""
-        index, positions = self._state.index, self._state.positions
+        index = self._state.index
         if index.damage:
             self.mend(index.damage)
         if self.is_mending:
             return None
         if not index.saving and index.is_tail_full:
             index.begin_save()
-        size = positions.stream.synced_bytes
-        self._restated_bytes = min(self._restated_bytes, size)
-        if size <= max(_POSITIONS_BYTES, 2 * self._restated_bytes) or positions.stream.path in self._state.outages:
-            return None
-        self._restated_bytes = size  # It falls to the size of the new file when that has been written.
-        return positions
+        for register, restated in self._restated_bytes.items():
+            if (size := register.stream.synced_bytes) < restated:
+                self._restated_bytes[register] = size
+            elif size > _POSITIONS_BYTES and size > 2 * restated and register.stream.path not in self._state.outages:
+                self._restated_bytes[register] = size  # It falls to the size of the new file when that is written.
+                return register
+        return None
 
     def archive(self, group: Group, *, first_try: bool = True) -> None:
         if self._stop.is_set() or self._state.groups.get(group.id) is not group:

@@ -43,7 +43,7 @@ envelope = payload(
         "to": st.just(["bot-a"]),
         "metadata": st.just({"meadows": {"form_handling": {"answer_label": ["shared", "x", "1.0.0"]}}}),
     },
-    content=st.sampled_from(["hello", "@a go"]),
+    content=st.sampled_from(["hello", "@a go", "@b @c @all"]),
     group_id=groups,
 )
 in_group, named, nothing = payload(group_id=groups), payload(name=names), payload()
@@ -63,6 +63,8 @@ PAYLOADS = {
         {"after": st.integers(0, 9), "before": st.integers(0, 30), "all": st.booleans()}, group_id=groups
     ),
     "fetch_trace": payload(message_id=ids),
+    "mark_read": payload({"as_of": st.just("2001")}, group_id=groups, seq=st.integers(0, 9)),
+    "fetch_unread": payload({"group_id": groups}),
     "supersede_labels": payload(target_msg_id=ids, labels=labels),
     "search": payload(query=st.sampled_from(["hello", "label:x"])),
     "set_presence": payload(hidden=st.booleans()),
@@ -94,7 +96,15 @@ PAYLOADS = {
     "list_hooks": nothing,
     "delete_hook": named,
 }
-WRITES = ["message", "label_assigned", "add_reaction", "remove_message", "edit_message", "create_group"] * 5
+WRITES = [
+    "message",
+    "label_assigned",
+    "add_reaction",
+    "remove_message",
+    "edit_message",
+    "create_group",
+    "mark_read",
+] * 5
 commands = st.sampled_from([*WRITES, *PAYLOADS]).flatmap(
     lambda event: st.tuples(st.sampled_from(IDENTITIES), st.just(event), PAYLOADS[event])
 )

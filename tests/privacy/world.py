@@ -84,6 +84,7 @@ class World:
             await owner.do("remove_member", {"group_id": "vault", "user_id": name})
             await self.wires[name].next("left_group")
             await self.wires[name].take()
+        await owner.do("mark_read", {"group_id": "vault", "seq": 2})
         for call in calls:
             await self.respond(call)
 
@@ -145,6 +146,7 @@ class World:
         asked = {"quoted_message": {"id": await self.say("user-in", "a public start")}}
         text = f"@out {self.secret()} @away @everyone"
         target = await self.hide("user-in", "message", {**place, "content": text, **asked}, place["group_id"])
+        await self.hide("user-in", "message", {**place, "content": f"@out @former {self.secret()}"}, place["group_id"])
         if "to" not in place:
             await self.wires["user-in"].do("typing", place)
         await self.wires["user-in"].do("edit_message", {"message_id": target, "content": self.secret()})
@@ -214,6 +216,7 @@ class World:
         for group_id in self.hidden_groups:
             events = ["message", "typing", "fetch_history", "join_group", "leave_group", "delete_group", "add_member"]
             events += ["remove_member", "fetch_messages", "ack_subscription", "form_submission", "stream_message"]
+            events += ["mark_read", "fetch_unread"]
             about = {"group_id": group_id, "content": "x", "user_id": name, "message_ids": ids, "name": "s2", "seq": 1}
             about |= {"form_data": {}, "answer_label": ANSWER, "key": "k", "id": self.new_id(), "text": "x"}
             is_listed = (name, group_id) == ("user-mod", "vault")
@@ -263,6 +266,7 @@ class World:
         }.get(name, [])
         self.check(name, [("ack", await wire.do(*each)) for each in allowed])
         await wire.next("subscription_caught_up")
+        await self.check_unread(name)
         if call := self.former_calls.get(name):
             await wire.call("message", call)  # Sent again, a request gets its stored response.
             async with self.site.http.post(
@@ -272,6 +276,13 @@ class World:
             ) as response:
                 self.check(name, [("webhook", await response.text())])
         await self.check_frames()
+
+    async def check_unread(self, name):
+        """A seq is no text, but it would tell that something hidden speaks of them."""
+        self.check(name, [("ack", unread := await self.wires[name].do("fetch_unread"))])
+        hidden = {each["seq"] for each in self.site.records() if ("general", each.get("id")) in self.hidden}
+        if leaked := hidden.intersection(*(each["mentions"] for each in unread["groups"])):
+            raise Leak(f"{name} was told of the mentions {leaked}")
 
     def private_to(self, name):
         records = [each for each in self.site.records() if "to" in each]

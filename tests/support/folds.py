@@ -10,6 +10,7 @@ from meadows.index import Index
 from meadows.projections.opening import Opener
 from meadows.projections.state import State
 from meadows.protocol import Message
+from meadows.reader.unread import unread_in
 from tests.support.wire import until
 
 
@@ -53,11 +54,13 @@ def _group(state, group):
                 (notes.change(seq), notes.closing(seq), [notes.answer(seq, each) for each in group.members]),
                 timeline.subject(seq),
                 timeline.only(seq),
+                timeline.author(seq),
             )
             for seq in (place.seq for place in places)
         ],
         "members": {each: (name, group.joined_at(each)) for each, name in group.members.items()},
         "memory": {each: list(group.memory.seqs(each)) for each in +state.seen},
+        "unread": {each: unread_in(group, each, None, lambda place: True) for each in +state.seen},
         "commands": list(group.commands.seqs()),
     }
 

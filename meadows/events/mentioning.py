@@ -1,0 +1,65 @@
+"""The one grammar of mentions. Each of its parts reads a stretch of text a bounded number of times."""
+
+from collections.abc import Callable, Sequence
+from itertools import islice
+
+import regex
+
+from meadows.protocol import Message, limits
+from meadows.protocol.mentions import EVERYONE_HANDLES, Mention
+from meadows.protocol.names import CHAT_TYPES
+from meadows.protocol.text import folded
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+"""The scripts in which no space parts a name from the words around it."""
+_LETTER = r"[\p{L}\p{M}\p{N}--[\ufe00-\ufe0f\u20e3]]"  # The marks that end an emoji are no part of a word.
+_IN_ADDRESS = r"[^\s<>\u3001\u3002\uff01\uff09\uff0c\uff1b\uff1f]"  # Chinese punctuation ends one as a space does.
+
+_MENTION = regex.compile(
+    rf"""
+    (?: ^[ \t>]*+ (?P<fence> `{{3,}}+(?=[^`\n]*+$) | ~{{3,}}+ ) (?s:.*?)
+        (?: ^[ \t>]*+ (?P=fence) [`~]*+[ \t\r]*+$ | \Z )
+      | \n[ \t\r]*+ \n(?:[ ]{{4}}|\t).*+ (?: \n(?:[ ]{{4}}|\t).*+ )*+                          # indented code
+      | (?P<ticks> `{{1,8}}+ )(?!`) (?: [^`\n]++ | \n(?![ \t\r]*+\n) | (?!(?P=ticks)(?!`))`++ )*+ (?P=ticks)
+      | `++
+      | \\[\\`@\[]                                                                           # an escape
+      | \[ [^\[\]\n]*+ \]\( [^\s()\[]*+                                                      # a link
+      | (?: :// | mailto: | \bwww\. | \.[a-z]{{2,24}}+/ ) {_IN_ADDRESS}*+                     # a bare address
+    ) (*SKIP)(*FAIL)
+    | [@\uff20] (?<! [[{_LETTER}--{_UNSPACED}]@\uff20/] _{{0,3}} . ) (?P<run> [{_LETTER}_] [{_LETTER}_.\-]{{0,255}}+ )
+    """,
+    regex.VERBOSE | regex.MULTILINE | regex.VERSION1,
+)
+_PLAIN_HANDLE = regex.compile(rf"{_UNSPACED}[{_UNSPACED}\p{{M}}\d_.\-]*|[^{_UNSPACED}]+", regex.VERSION1)
+_POSSIBLE_END = regex.compile(rf"(?<={_UNSPACED})(?!\p{{M}})|(?={_UNSPACED})(?!\p{{M}})|(?=[_.\-]{{0,3}}$)")
+_ENDS_TRIED = 16
+
+
+def has_at_sign(content: str) -> bool:
+    return "@" in content or "\uff20" in content
+
+
+def find_mentions(content: str, is_handle: Callable[[str], bool] = lambda written: False) -> tuple[Mention, ...]:
+    """Where a name could end in several places, the longest that `is_handle` knows is meant."""
+    found = islice(_MENTION.finditer(content), limits.MENTIONS)
+    handles = ((each.start(), _handle_in(each["run"], is_handle)) for each in found)
+    return tuple(Mention(handle, start, start + 1 + len(handle)) for start, handle in handles)
+
+
+def lacks_mentions(message: Message) -> bool:
+    """True for one that was stored before the hub put them on messages, or that was imported."""
+    return message.mentions is None and message.type in CHAT_TYPES and has_at_sign(message.content)
+
+
+def mentions_of(message: Message) -> Sequence[Mention]:
+    return find_mentions(message.content) if lacks_mentions(message) else message.mentions or ()
+
+
+def _handle_in(run: str, is_handle: Callable[[str], bool]) -> str:
+    if run.isascii() and run[-1].isalnum():
+        return run
+    for end in reversed([each.start() for each in islice(_POSSIBLE_END.finditer(run, 1), _ENDS_TRIED)]):
+        if folded(run[:end]) in EVERYONE_HANDLES or is_handle(run[:end]):
+            return run[:end]
+    plain = _PLAIN_HANDLE.match(run)
+    return (plain and plain[0].rstrip("_.-")) or run
