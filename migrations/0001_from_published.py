@@ -20,10 +20,11 @@ from typing import Any
 import msgspec
 
 from meadows.events.disk import Disk
-from meadows.events.layout import GROUP_ID, Layout, free_path
+from meadows.events.layout import Layout, free_path
 from meadows.events.loading import Progress, first_line
 from meadows.events.migrating import format_of
 from meadows.events.records import UnknownRecord, decode
+from meadows.protocol.group_ids import GROUP_ID
 
 logger = logging.getLogger("meadows")
 

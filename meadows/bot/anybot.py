@@ -9,6 +9,7 @@ from meadows.bot import process
 from meadows.bot.printing import log_line
 from meadows.bot.responses import Responses
 from meadows.bot.sending import Sender
+from meadows.bot.words import WORD, unquoted
 from meadows.client import Delivery, Handler, MeadowClient, Payload, Receipt, Start, credentials
 from meadows.client.envelopes import request_envelope
 from meadows.protocol import EventName, JWTRole, Refusal
@@ -82,8 +83,9 @@ class AnyBot(Sender):
     def extract_quoted_string(self, args: Sequence[str]) -> str | None:
         """The arguments as one text, without the quotation marks around it if it has any."""
         text = " ".join(args)
-        quoted = re.fullmatch(r"""(["'])((?:(?!\1).)*)\1""", text)
-        return quoted[2] if quoted else text or None
+        if quoted := re.fullmatch(r"'([^']*)'", text):
+            return quoted[1]
+        return unquoted(word) if (word := WORD.fullmatch(text)) else text or None
 
     def on_connect(self, handler: F) -> F:
         return self.client.on_connect(handler)

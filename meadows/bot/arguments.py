@@ -14,10 +14,10 @@ import msgspec
 
 from meadows.bot import hints
 from meadows.bot.errors import UserError, sentence
+from meadows.bot.words import WORD, unquoted
 from meadows.protocol.refusal import shown
+from meadows.protocol.text import rest_of
 
-# Apostrophes do not quote, since chat is full of them. Phones type the curly marks.
-_WORD = re.compile(r'["“]([^"“”]*)["”](?!\S)|(\S+)')
 _CONTEXT_NAMES = ("context", "ctx")
 _WANTED = {
     str: "text",
@@ -77,17 +77,19 @@ class Signature:
 
     def parse(self, text: str) -> list[Any]:
         """A word for each parameter. Text or JSON in the last place takes all the rest."""
-        words, last = _WORD.finditer(text), next(reversed(self._parameters), None)
+        words, last = WORD.finditer(text), next(reversed(self._parameters), None)
         given: dict[str, Any] = {}
         for name, parameter in self._parameters.items():
             if parameter.many:
-                given[name] = [parameter.read(_unquoted(word), self._shown) for word in words]
+                given[name] = [parameter.read(unquoted(word), self._shown) for word in words]
             elif (word := next(words, None)) is None:
                 break
             elif name == last and (parameter.is_text or parameter.is_json) and next(words, None):
-                return self._validated({**given, name: parameter.read(text[word.start() :].rstrip(), self._shown)})
+                return self._validated(
+                    {**given, name: parameter.read(rest_of(text, word.start()).rstrip(), self._shown)}
+                )
             else:
-                given[name] = parameter.read(_unquoted(word), self._shown)
+                given[name] = parameter.read(unquoted(word), self._shown)
         if extra := next(words, None):
             raise UserError(f"{self._shown(extra[0])} is one word too many.")
         return self._validated(given)
@@ -127,10 +129,6 @@ class Signature:
         if should := re.match(r"\w+ should (.*)", fault["msg"]):
             return f"`{name}` must {should[1]}, not {shown(fault['input'])}."
         return f"`{name}`: {sentence(fault['msg'])}"
-
-
-def _unquoted(word: re.Match[str]) -> str:
-    return word[2] or word[1]
 
 
 def _object_in(text: str) -> dict[str, Any] | None:

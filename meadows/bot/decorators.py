@@ -6,6 +6,7 @@ from collections.abc import Callable
 from datetime import timedelta, tzinfo
 from functools import partial
 from typing import Any, TypeVar, overload
+from unicodedata import normalize
 
 from meadows.bot import forms
 from meadows.bot.answers import Answers
@@ -72,7 +73,9 @@ class Bot(AnyBot):
         """`@bot greet Ada` calls `greet("Ada")`, and what that returns is the reply. Its docstring is its help."""
 
         def register(function: F) -> F:
-            command = Command(named.lower() if isinstance(named, str) else name_of(function), function)
+            command = Command(
+                normalize("NFC", named).lower() if isinstance(named, str) else name_of(function), function
+            )
             if self._commands.setdefault(command.name, command) is not command:
                 raise ValueError(f"There are two commands named {command.name}. Rename one.")
             description = f"{command.signature.usage} {command.summary}".strip()

@@ -1,6 +1,5 @@
 """What a decorated handler is given: something that happened, with the ways to answer it."""
 
-import re
 from collections.abc import Collection
 from typing import Any, Generic, TypeVar
 
@@ -16,6 +15,8 @@ from meadows.client.envelopes import answering, service_label
 from meadows.protocol import EventName, Message
 from meadows.protocol.claims import name_in
 from meadows.protocol.envelope import form_handling_in
+from meadows.protocol.mentions import mentions_on
+from meadows.protocol.text import rest_of
 
 T = TypeVar("T")
 
@@ -186,8 +187,9 @@ class MentionEvent(Context):
     @property
     def text(self) -> str:
         """The content without the `@name` that it begins with."""
-        name = re.escape(name_in(self.bot.id))
-        return re.sub(rf"(?i)^\s*@{name}[:,]?(\s+|$)", "", self.content).strip()
+        own = [each for each in mentions_on(self.data)[:1] if each.is_of(self.bot.id)]
+        said = own[0].said_to(self.content) if own else None
+        return (rest_of(self.content, 0) if said is None else said).rstrip()
 
 
 class LabelEvent(MessageEvent):

@@ -1,13 +1,9 @@
 """From the frames of a subscription or pattern to the events of one handler."""
 
-import re
-
 from meadows.bot.events import LabelEvent, MentionEvent, MessageEvent, PatternEvent
 from meadows.bot.sending import Sender
 from meadows.client import Delivery, Handler, Payload
-from meadows.protocol.claims import name_in
-
-_LEADING_MENTION = re.compile(r"\s*@(\w(?:[\w.-]*\w)?)[:,]?(?:\s+|$)")
+from meadows.protocol.mentions import mentions_on
 
 
 class Listening:
@@ -30,11 +26,12 @@ class Listening:
         is_direct = envelope["group_id"] in bot.client.audiences.directs
         if is_direct or envelope["user_id"].startswith("bot-") or not self._is_heard(envelope):
             return
-        name, leading = name_in(bot.id), _LEADING_MENTION.match(content)
-        if leading and leading[1].casefold() == name.casefold():
+        mentions = mentions_on(envelope)
+        is_addressed = bool(mentions) and mentions[0].said_to(content) is not None
+        if is_addressed and mentions[0].is_of(bot.id):
             return
-        is_reply = not leading and envelope.get("quoted_message", {}).get("user_id") == bot.id
-        if is_reply or re.search(rf"(?<![\w@/\\])@{re.escape(name)}(?![.-]*\w)", content, re.IGNORECASE):
+        is_reply = not is_addressed and envelope.get("quoted_message", {}).get("user_id") == bot.id
+        if is_reply or any(each.is_of(bot.id) for each in mentions):
             event = MentionEvent(bot, envelope)
             delivery.run(self.handler, (event,), event)
 

@@ -4,7 +4,8 @@ import re
 import sys
 from pathlib import Path
 
-GROUP_ID = re.compile(r"[a-z0-9_-]{1,32}")
+from meadows.protocol.group_ids import GROUP_ID
+
 ARCHIVE_NAME = re.compile(rf"({GROUP_ID.pattern})\.([0-9]+)(?:-[0-9]+)?\.jsonl")
 
 

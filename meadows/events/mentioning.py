@@ -17,22 +17,26 @@ _IN_ADDRESS = r"[^\s<>\u3001\u3002\uff01\uff09\uff0c\uff1b\uff1f]"  # Chinese pu
 
 _MENTION = regex.compile(
     rf"""
-    (?: ^[ \t>]*+ (?P<fence> `{{3,}}+(?=[^`\n]*+$) | ~{{3,}}+ ) (?s:.*?)
+    (?=[`~\n\\\[:.@\uff20])  # This lets the search pass quickly over all other characters.
+    (?: (?: (?=[`~]{{3}}) (?<=^[ \t>]{{0,40}}) (?P<fence> `{{3,}}+(?=[^`\n]*+$) | ~{{3,}}+ ) (?s:.*?)
         (?: ^[ \t>]*+ (?P=fence) [`~]*+[ \t\r]*+$ | \Z )
       | \n[ \t\r]*+ \n(?:[ ]{{4}}|\t).*+ (?: \n(?:[ ]{{4}}|\t).*+ )*+                          # indented code
       | (?P<ticks> `{{1,8}}+ )(?!`) (?: [^`\n]++ | \n(?![ \t\r]*+\n) | (?!(?P=ticks)(?!`))`++ )*+ (?P=ticks)
       | `++
       | \\[\\`@\[]                                                                           # an escape
       | \[ [^\[\]\n]*+ \]\( [^\s()\[]*+                                                      # a link
-      | (?: :// | mailto: | \bwww\. | \.[a-z]{{2,24}}+/ ) {_IN_ADDRESS}*+                     # a bare address
+      | (?: :// | :(?<=mailto:) | \.(?<=\bwww\.) | \.[a-z]{{2,24}}+/ ) {_IN_ADDRESS}*+        # a bare address
     ) (*SKIP)(*FAIL)
-    | [@\uff20] (?<! [[{_LETTER}--{_UNSPACED}]@\uff20/] _{{0,3}} . ) (?P<run> [{_LETTER}_] [{_LETTER}_.\-]{{0,255}}+ )
+    | [@\uff20] (?<! [[{_LETTER}--{_UNSPACED}]@\uff20/] _{{0,3}} . )
+      (?P<run> (?![.\-]) (?: [\p{{L}}\p{{N}}_.\-] [{_LETTER}&&\p{{M}}]{{0,8}}+ ){{1,128}}+ )
+    )
     """,
     regex.VERBOSE | regex.MULTILINE | regex.VERSION1,
 )
 _PLAIN_HANDLE = regex.compile(rf"{_UNSPACED}[{_UNSPACED}\p{{M}}\d_.\-]*|[^{_UNSPACED}]+", regex.VERSION1)
 _POSSIBLE_END = regex.compile(rf"(?<={_UNSPACED})(?!\p{{M}})|(?={_UNSPACED})(?!\p{{M}})|(?=[_.\-]{{0,3}}$)")
 _ENDS_TRIED = 16
+_HANDLE_CHARS = 64
 
 
 def has_at_sign(content: str) -> bool:
@@ -59,7 +63,7 @@ def _handle_in(run: str, is_handle: Callable[[str], bool]) -> str:
     if run.isascii() and run[-1].isalnum():
         return run
     for end in reversed([each.start() for each in islice(_POSSIBLE_END.finditer(run, 1), _ENDS_TRIED)]):
-        if folded(run[:end]) in EVERYONE_HANDLES or is_handle(run[:end]):
+        if end <= _HANDLE_CHARS and (folded(run[:end]) in EVERYONE_HANDLES or is_handle(run[:end])):
             return run[:end]
     plain = _PLAIN_HANDLE.match(run)
     return (plain and plain[0].rstrip("_.-")) or run

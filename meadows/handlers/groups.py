@@ -2,35 +2,33 @@
 
 import secrets
 
-from meadows.events.layout import GROUP_ID, is_device_name
+from meadows.events.layout import is_device_name
 from meadows.events.records import FORMAT, GroupCreated, GroupDeleted, MemberJoined
 from meadows.handlers.context import Context, Decision
 from meadows.protocol import Refusal, limits
 from meadows.protocol.commands import CreateGroup, NamedGroup, OpenDirect
+from meadows.protocol.group_ids import GROUP_ID, group_id_for
 from meadows.protocol.names import GENERAL
 from meadows.protocol.refusal import shown
 
 
 def create_group(command: CreateGroup, context: Context) -> Decision[None]:
     history, sender = context.history, context.sender
-    group_id = command.group_id.strip().lower().replace(" ", "-")
-    if not GROUP_ID.fullmatch(group_id):
-        raise Refusal(
-            "invalid_group_id",
-            f"{shown(command.group_id)} cannot be a group id. Use 1 to 32 of a-z, 0-9, _ and -.",
-        )
+    group_id, name = _id_and_name(command)
     if is_device_name(group_id):
         raise Refusal("invalid_group_id", f"Windows keeps the name {group_id} for a device. Choose another.")
     if history.state.outage_of(group_id):
         raise history.state.missing_group(group_id)
     if history.opening_of(group_id):
-        raise Refusal("group_exists", f"The id {group_id} is taken. Choose another, or join that group if it is open.")
+        raise Refusal(
+            "group_exists", f"{shown(group_id)} is taken. Choose another name, or join that group if it is open."
+        )
     _check_room_for_one_more(context, private=command.private)
     created = GroupCreated(
         timestamp=context.clock.now(),
         format=FORMAT,
         group_id=group_id,
-        name=(command.name or "").strip() or group_id,
+        name=name,
         description=command.description or "",
         created_by=sender.sub,
         private=command.private,
@@ -71,6 +69,19 @@ def delete_group(command: NamedGroup, context: Context) -> Decision[None]:
     if opening.created_by != context.sender.sub:
         context.require("moderate", "Deleting someone else's group")
     return Decision(None, stream, (GroupDeleted(timestamp=context.clock.now(), deleted_by=context.sender.sub),))
+
+
+def _id_and_name(command: CreateGroup) -> tuple[str, str]:
+    """A `group_id` with letters that no id has is taken for a name."""
+    asked, name = command.group_id.strip(), (command.name or "").strip()
+    if not asked.isascii() or (name and not asked):
+        return group_id_for(asked or name), name or asked
+    if not GROUP_ID.fullmatch(group_id := asked.lower().replace(" ", "-")):
+        raise Refusal(
+            "invalid_group_id",
+            f"{shown(asked)} cannot be a group id. Use 1 to 32 of a-z, 0-9, _ and -, or give a name.",
+        )
+    return group_id, name or group_id
 
 
 def _opening(created: GroupCreated, members: dict[str, str], context: Context) -> Decision[None]:

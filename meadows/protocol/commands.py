@@ -103,7 +103,7 @@ class RemoveReaction(React, kw_only=True):
 
 
 class CreateGroup(Command, kw_only=True):
-    group_id: ShortText
+    group_id: ShortText = ""
     name: ShortText | None = None
     description: Text | None = None
     private: bool = False

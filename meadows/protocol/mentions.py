@@ -1,8 +1,10 @@
 """The mentions that the hub puts on a message. `events/mentioning.py` finds them."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
 from meadows.protocol.claims import name_in
 from meadows.protocol.text import folded, rest_of
@@ -33,3 +35,8 @@ class Mention(Struct, frozen=True, gc=False):
         if content[: self.start].strip() or not (gap := _AFTER_A_NAME.match(content, self.end)):
             return None
         return rest_of(content, gap.end())
+
+
+def mentions_on(frame: Mapping[str, Any]) -> tuple[Mention, ...]:
+    """Of an envelope or an edit."""
+    return convert(frame.get("mentions", ()), tuple[Mention, ...])

@@ -13,9 +13,9 @@ import msgspec
 from meadows.bot import AnyBot, Bot
 from meadows.client import Answer, ServiceError
 from meadows.client.envelopes import service_label
-from meadows.events.layout import GROUP_ID
 from meadows.protocol import EventName, JWTRole, Label, Message
 from meadows.protocol.claims import name_in
+from meadows.protocol.group_ids import GROUP_ID
 from meadows.protocol.names import CHAT_TYPES, GENERAL
 from meadows.testing.stage import Stage
 

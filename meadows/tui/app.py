@@ -84,6 +84,7 @@ class ChatApp(App[Refusal]):
         self._redraw()
 
     async def on_unmount(self) -> None:
+        self.chat.reading.mark()
         await self.chat.client.disconnect()
 
     def submit(self) -> None:

@@ -6,6 +6,8 @@ As in `rendering`, whatever came from the hub is made printable and is never rea
 from rich.text import Text
 
 from meadows.protocol import Refusal
+from meadows.protocol.group_ids import group_id_for
+from meadows.protocol.mentions import AT_SIGNS
 from meadows.protocol.text import counted
 from meadows.tui import drafts
 from meadows.tui.chat import Chat
@@ -21,8 +23,8 @@ _MEMBERS_IN_TITLE = 6
 
 def group_entry(group_id: str, chat: Chat) -> Text:
     entry, is_open = Text(no_wrap=True, overflow="ellipsis"), group_id == chat.group_id
-    if badge := chat.unread[group_id].badge:
-        entry.append(f"{badge} ", "bold bright_red" if chat.unread[group_id].mentions else "bold")
+    if badge := chat.reading.unread[group_id].badge:
+        entry.append(f"{badge} ", "bold bright_red" if chat.reading.unread[group_id].mentions else "bold")
     style = "bold" if is_open or badge else "" if group_id in chat.directory.joined else "dim"
     marks = ["▸"] * is_open + [LOCK] * chat.directory.is_private(group_id)
     entry.append(f"{' '.join(marks or '#')} ", style)
@@ -36,7 +38,7 @@ def title(chat: Chat, width: int) -> Text:
     name = _group_name(group_id, chat, "bold", width - 3)
     if directory.partner_in(group_id):
         return Text.assemble(f"{LOCK} ", name, ("  only you two", "yellow"))
-    about = " · ".join(filter(None, (group["name"] != group_id and group["name"], group["description"])))
+    about = " · ".join(filter(None, (group["name"] != name.plain and group["name"], group["description"])))
     if directory.is_private(group_id):
         members = sorted(each["user_id"] for each in directory.members.get(group_id, ()))
         listed = f": {handles(members, directory.people)}" if 0 < len(members) <= _MEMBERS_IN_TITLE else ""
@@ -77,7 +79,7 @@ def status(chat: Chat, drafting: Drafting) -> Text:
 
 def mentions_elsewhere(chat: Chat) -> Text:
     """For a window that is too narrow for the group list."""
-    count = sum(len(each.mentions) for each in chat.unread.values())
+    count = sum(each.mentions for each in chat.reading.unread.values())
     return Text(f"{count} for you elsewhere (Ctrl+N)" if count else "", "bold bright_red")
 
 
@@ -98,12 +100,14 @@ def audience(chat: Chat, text: str) -> Text:
 
 
 def _group_name(group_id: str, chat: Chat, style: str, room: int) -> Text:
-    """A direct conversation is always marked with `@`, which no group's id can have."""
+    """A direct conversation is always marked with `@`, so no group is shown by a name that has one."""
     if not (partner := chat.directory.partner_in(group_id)):
-        return Text(short(group_id), style)
+        name = chat.directory.groups.get(group_id, {}).get("name", "")
+        says_more = not name.isascii() and set(name).isdisjoint(AT_SIGNS) and group_id_for(name) == group_id
+        return Text(short(name if says_more else group_id), style)
     badge = "bot " if is_bot(partner) else ""
-    name = named(partner, chat.directory.people.names[partner], style, room - len(badge))
-    return Text.assemble((badge, "dim"), ("" if "@" in name.plain else "@", style), name)
+    person = named(partner, chat.directory.people.names[partner], style, room - len(badge))
+    return Text.assemble((badge, "dim"), ("" if "@" in person.plain else "@", style), person)
 
 
 def _member(member: dict[str, str]) -> Text:

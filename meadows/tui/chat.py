@@ -1,7 +1,6 @@
 """What the terminal client knows of the hub, kept up to date from the SDK's events. Nothing here draws."""
 
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -10,16 +9,17 @@ from typing import Any
 
 from meadows.client import MeadowClient, Payload, Receipt, Refusal
 from meadows.protocol import EventName
+from meadows.protocol.mentions import mentions_on
 from meadows.protocol.names import CHAT_TYPES, GENERAL
+from meadows.protocol.positions import Position
 from meadows.protocol.refusal import shown
 from meadows.tui.conversation import Conversation
 from meadows.tui.directory import Directory
 from meadows.tui.naming import handles
 from meadows.tui.notices import Notices
-from meadows.tui.people import mentions_of
 from meadows.tui.posts import Post
 from meadows.tui.requests import Requests
-from meadows.tui.unread import Unread
+from meadows.tui.unread import Reading
 
 TYPING_SECONDS = 3.0
 _NOT_ROOM_LABELS = {"!=": [{"var": "origin"}, "meadows"]}
@@ -43,9 +43,9 @@ class Chat:
         """Of the group on screen. It outlasts the group's entry in the directory."""
         self.shut_out = ""
         """Why the user is no longer in the private group on screen."""
-        self.unread: defaultdict[str, Unread] = defaultdict(Unread)
         self.notices = Notices()
         self.requests = Requests(changed, complain)
+        self.reading = Reading(client, self.requests, group_id)
         self.trouble = f"Connecting to {url}."
         """Why there is no connection."""
         self._typing_until: dict[str, float] = {}
@@ -76,7 +76,9 @@ class Chat:
             EventName.USER_TYPING: self._someone_types,
             EventName.MESSAGE: self._heard,
             EventName.LABEL_ASSIGNED: partial(self._fold, event="label_assigned"),
-            EventName.MESSAGE_EDITED: partial(self._fold, event="message_edited"),
+            EventName.MESSAGE_EDITED: self._edited,
+            EventName.UNREAD: self.reading.take,
+            EventName.MENTIONED: self._mentioned,
             EventName.FORM_CLOSED: partial(self._fold, event="form_closed"),
             EventName.MESSAGE_STREAMING: self._streaming,
             EventName.STREAM_BROKEN: self._stream_broken,
@@ -168,7 +170,7 @@ class Chat:
     def _begin(self, group_id: str, shut_out: str = "") -> None:
         self.conversation, self.shut_out, self._typing_until = Conversation(group_id), shut_out, {}
         self._is_paging = False
-        self.unread.pop(group_id, None)
+        self.reading.look_at(group_id)
 
     def _handles(self, *user_ids: str) -> str:
         return handles(user_ids, self.directory.people)
@@ -198,8 +200,7 @@ class Chat:
             self._lose_group(self.shut_out or f"You are no longer in {self.group_id}.")
         else:
             self._lose_group(f"There is no group {shown(self.group_id)} for you to open.")
-        for group_id in [each for each in self.unread if not directory.can_read(each)]:
-            del self.unread[group_id]
+        self.reading.count_afresh()
 
     def _disconnected(self) -> None:
         self.notices.forget_waiting()
@@ -207,7 +208,6 @@ class Chat:
             post.break_off()
 
     def _rewound(self, to: Payload) -> None:
-        self.unread[to["group_id"]].drop_after(to["seq"])
         if to["group_id"] == self.group_id:
             self._begin(self.group_id)
 
@@ -233,6 +233,7 @@ class Chat:
         # Signing in brings a page too, but `open` is about to replace the conversation that it would fill.
         if page["group_id"] == self.group_id and self.client.connected and not self.conversation.is_loaded:
             self.conversation.add_page(page)
+            self.reading.saw(Position(page["last_seq"], page["timestamp"]))
 
     def _added(self, about: Payload) -> None:
         self.directory.joined.add(group_id := about["group_id"])
@@ -255,7 +256,7 @@ class Chat:
     def _drop(self, group_id: str, why: str) -> None:
         was_member = group_id in self.directory.joined
         self.directory.left(group_id)
-        self.unread.pop(group_id, None)
+        self.reading.unread.pop(group_id, None)
         if group_id == self.group_id:
             self._lose_group(why)
         elif was_member:
@@ -275,8 +276,9 @@ class Chat:
         if group_id == self.group_id:
             self._typing_until.pop(message["user_id"], None)
             self.conversation.fold(message)
+            self.reading.saw(Position(message["seq"], message["timestamp"]))
         elif message["user_id"] != self.user_id and not message["removed"]:
-            self.unread[group_id].add(message["seq"], is_mention=self._is_for_user(message))
+            self.reading.unread[group_id].add(message["seq"], is_mention=self._is_for_user(message))
 
     def _is_for_user(self, message: Payload) -> bool:
         return bool(
@@ -284,10 +286,19 @@ class Chat:
             or self.directory.partner_in(message["group_id"])
             or message.get("quoted_message", {}).get("user_id") == self.user_id
             or message["is_everyone"]
-            or any(mentions_of(self.user_id, message["content"]))
+            or any(each.is_of(self.user_id) for each in mentions_on(message))
         )
 
+    def _mentioned(self, about: Payload) -> None:
+        self.reading.unread[about["group_id"]].add(about["seq"], is_mention=True)
+
+    def _edited(self, frame: Payload) -> None:
+        self._fold(frame, event="message_edited")
+        if self.reading.unread[frame["group_id"]].mentions:
+            self.reading.recount(frame["group_id"])
+
     def _removed(self, frame: Payload) -> None:
+        self.reading.recount(frame["group_id"])
         if frame["group_id"] == self.group_id:
             self.conversation.fold({**frame, "event": "message_removed"})
         else:

@@ -6,10 +6,11 @@ from rich.emoji import Emoji
 
 from meadows.protocol import EventName, Refusal
 from meadows.protocol.claims import name_in
+from meadows.protocol.group_ids import group_id_for
 from meadows.protocol.names import GENERAL
 from meadows.protocol.refusal import shown
+from meadows.protocol.text import folded
 from meadows.tui.chat import Chat
-from meadows.tui.people import folded
 from meadows.tui.posts import Post, stored
 
 COMMANDS = {
@@ -35,9 +36,9 @@ def run(line: str, chat: Chat, selected: Post | None) -> None:
     people, is_one_word = chat.directory.people, len(argument.split()) == 1
     match name:
         case "/join" if argument:
-            chat.join(argument.removeprefix("#").lower())
+            chat.join(group_id_for(argument.removeprefix("#")))
         case "/create" | "/private" if argument:
-            chat.open_after(EventName.CREATE_GROUP, group_id=argument, name=argument, private=name == "/private")
+            chat.open_after(EventName.CREATE_GROUP, name=argument, private=name == "/private")
         case "/add" if is_one_word:
             chat.request(EventName.ADD_MEMBER, group_id=chat.group_id, user_id=people.find(argument))
         case "/kick" if is_one_word:

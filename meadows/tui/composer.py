@@ -7,8 +7,7 @@ from os.path import commonprefix
 from textual import events
 from textual.widgets import TextArea
 
-from meadows.protocol.text import printable
-from meadows.tui.people import folded
+from meadows.protocol.text import folded, printable
 
 
 class Composer(TextArea):

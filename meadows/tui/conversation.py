@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from meadows.client import Payload
 from meadows.protocol import Label, Message
+from meadows.protocol.mentions import mentions_on
 from meadows.protocol.names import CHAT_TYPES
 from meadows.tui.posts import Fact, Post, Stream
 
@@ -116,7 +117,7 @@ class Conversation:
     def _add(self, envelope: Payload) -> None:
         message = msgspec.convert(envelope, Message)
         if (post := self.by_id.get(message.id)) and post.is_stored:
-            post.edit(message.content, message.metadata, message.edited_at or "")
+            post.edit(message.content, message.mentions or (), message.metadata, message.edited_at or "")
             if message.closed:
                 post.close()
         else:
@@ -159,7 +160,8 @@ class Conversation:
         post = self.by_id.get(target_id)
         if kind == "message_edited":
             if post:
-                post.edit(record["content"], record.get("metadata", post.message.metadata), record["timestamp"])
+                metadata = record.get("metadata", post.message.metadata)
+                post.edit(record["content"], mentions_on(record), metadata, record["timestamp"])
             self._requote(target_id, post.message.content if post else record["content"])
         if not post:
             self._early.append(record)

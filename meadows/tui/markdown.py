@@ -6,14 +6,15 @@ printable after parsing, because an entity such as `&#x202e;` only then becomes 
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 from rich.console import Console
 from rich.text import Text
 
+from meadows.protocol.mentions import Mention
 from meadows.protocol.text import printable
-from meadows.tui.people import mentions_of
 
 _DEEPEST = 20
 _MOST_BRACKETS, _MOST_COLUMNS = 500, 30
@@ -21,6 +22,8 @@ _MOST_BRACKETS, _MOST_COLUMNS = 500, 30
 _NARROWEST = 6
 _CODE = "cyan"
 _STYLES = {"strong": "bold", "em": "italic", "s": "strike"}
+_BOUND = "\ufdd0"
+"""Unicode keeps it for a program's own use. It carries each end of a mention through the parser."""
 _SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 
 
@@ -28,16 +31,20 @@ class _Parser(MarkdownIt):
     def validateLink(self, url: str) -> bool:
         return bool(_SAFE_LINK.match(url))
 
+    def normalizeLink(self, url: str) -> str:
+        return super().normalizeLink(url.replace(_BOUND, ""))
+
 
 # A reference's definition would vanish from the text.
 _parser = _Parser("js-default", {"maxNesting": 2 * _DEEPEST}).disable("reference")
 
 
 class Markdown:
-    def __init__(self, content: str, console: Console, own_id: str) -> None:
+    def __init__(self, content: str, console: Console, highlighted: Sequence[Mention] = ()) -> None:
+        bounds = [0, *(at for each in highlighted for at in (each.start, each.end)), len(content)]
+        content = _BOUND.join(content[start:end].replace(_BOUND, "\ufffd") for start, end in pairwise(bounds))
         self._source = re.split(r"\r\n?|\n", content)
         self._console = console
-        self._own_id = own_id
 
     def lines(self, width: int) -> list[Text]:
         content = "\n".join(self._source)
@@ -74,7 +81,7 @@ class Markdown:
         return list(self._inline(node, "bold underline" if node.type == "heading" else "").wrap(self._console, width))
 
     def _verbatim(self, content: str, width: int, style: str) -> list[Text]:
-        lines = (Text(printable(line.expandtabs(4)), style) for line in content.split("\n"))
+        lines = (_words(line, style) for line in content.split("\n"))
         return [part for line in lines for part in line.wrap(self._console, width)]
 
     def _items(self, node: Node, width: int) -> Iterator[Text]:
@@ -112,11 +119,11 @@ class Markdown:
                 case "softbreak" | "hardbreak":
                     text.append("\n")
                 case "code_inline":
-                    text.append(printable(node.content.expandtabs(4)), _CODE)
+                    text.append(_words(node.content, _CODE))
                 case "link" | "image":
                     text.append(self._link(node))
                 case "text" | "text_special":
-                    text.append(self._words(node.content))
+                    text.append(_words(node.content))
                 case _:
                     text.append(self._inline(node, _STYLES.get(node.type, "")))
         text.stylize_before(style)
@@ -131,8 +138,7 @@ class Markdown:
             return Text(text.plain or address, "underline")
         return Text.assemble(text, " (", (address, "underline"), ")")
 
-    def _words(self, content: str) -> Text:
-        text = Text(printable(content.expandtabs(4)))
-        for start, end in mentions_of(self._own_id, text.plain):
-            text.stylize("bold reverse", start, end)
-        return text
+
+def _words(content: str, style: str = "") -> Text:
+    parts = printable(content.expandtabs(4)).split(_BOUND)
+    return Text.assemble(*((part, "bold reverse" if at % 2 else "") for at, part in enumerate(parts)), style=style)

@@ -1,7 +1,6 @@
 """Handles, and whom they mean. A display name proves nothing, so nobody is ever found by one."""
 
 import unicodedata
-from collections.abc import Iterator
 from urllib.parse import quote, unquote
 
 import regex
@@ -9,25 +8,13 @@ import regex
 from meadows.protocol import Refusal
 from meadows.protocol.claims import name_in
 from meadows.protocol.refusal import shown
+from meadows.protocol.text import folded
 
-_MENTION = regex.compile(r"(?<![\w@/])@(\w[\w.-]*)")  # The `\w` of `re` leaves out combining marks.
 _UNWRITABLE = regex.compile(r"[\s,%@\p{C}]")
-
-
-def folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text.casefold())
 
 
 def is_bot(user_id: str) -> bool:
     return user_id.startswith("bot-")
-
-
-def mentions_of(user_id: str, text: str) -> Iterator[tuple[int, int]]:
-    """Where each begins and ends."""
-    handle = folded(name_in(user_id))
-    for found in _MENTION.finditer(text):
-        if written := next((each for each in (found[1], found[1].rstrip(".-")) if folded(each) == handle), None):
-            yield found.start(), found.start(1) + len(written)
 
 
 class People:

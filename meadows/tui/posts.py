@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from meadows.protocol import FORM_LABEL, Label, Message, QuotedMessage, Refusal
 from meadows.protocol.labels import LabelIdentity
+from meadows.protocol.mentions import Mention
 
 
 class Fact(NamedTuple):
@@ -60,9 +61,13 @@ class Post:
             self.stream = Stream.BROKEN
             self.version += 1
 
-    def edit(self, content: str, metadata: dict[str, Any] | None, edited_at: str) -> None:
+    def edit(
+        self, content: str, mentions: tuple[Mention, ...], metadata: dict[str, Any] | None, edited_at: str
+    ) -> None:
         if not self.message.removed and edited_at > (self.message.edited_at or ""):
-            self.message = replace(self.message, content=content, metadata=metadata, edited_at=edited_at)
+            self.message = replace(
+                self.message, content=content, mentions=mentions, metadata=metadata, edited_at=edited_at
+            )
             self.version += 1
 
     def close(self) -> None:
@@ -77,7 +82,9 @@ class Post:
 
     def remove(self) -> None:
         """Leaves what the hub would serve of a removed message."""
-        self.message = replace(self.message, removed=True, content="", metadata=None, quoted_message=None)
+        self.message = replace(
+            self.message, removed=True, content="", mentions=None, metadata=None, quoted_message=None
+        )
         self.labels = {identity: fact.without_metadata() for identity, fact in self.labels.items()}
         self.version += 1
 

@@ -48,10 +48,11 @@ def body(post: Post, chat: Chat, console: Console, width: int) -> Iterator[Text]
         yield from paragraph.wrap(console, width)
     if post.message.removed:
         return
-    content = re.sub(r"\r\n?", "\n", post.message.content).rstrip()
+    content = post.message.content.rstrip()
     chars, lines = _STREAM_FOLD if post.stream else _FOLD
-    kept = content if post.is_expanded else "\n".join(content[:chars].split("\n")[:lines])
-    yield from Markdown(kept, console, chat.user_id).lines(width)
+    kept = content if post.is_expanded else "".join(re.split(r"(\r\n?|\n)", content[:chars])[: 2 * lines - 1])
+    own = [each for each in post.message.mentions or () if each.end <= len(kept) and each.is_of(chat.user_id)]
+    yield from Markdown(kept, console, own).lines(width)
     notes = _below(post, chat, len(content) - len(kept))
     for paragraph in (*notes, *chips.labels(post, width), *chips.reactions(post, chat.user_id, width)):
         yield from paragraph.wrap(console, width)

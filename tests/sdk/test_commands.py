@@ -47,6 +47,14 @@ def settings(config: dict): ...
         (many, "KG 1 2.5", ["kg", 1.0, 2.5]),
         (many, "g nan", "must be a number"),
         (untyped, "“Ada Lovelace” 3", ["Ada Lovelace", 3]),
+        *(
+            (untyped, f"{marks[0]}Ada Lovelace{marks[1]} 3", ["Ada Lovelace", 3])
+            for marks in ("„“", "„”", "””", "«»", "»«", "\u201a\u2018", "\u2018\u2019", "「」", "『』")
+        ),
+        (untyped, "«\u00a0thé vert\u00a0» 3", ["thé vert", 3]),
+        (untyped, "「緑 茶」3", ["緑 茶", 3]),
+        (untyped, "\u2018Ada\u2019s tea\u2019 3", ["Ada\u2019s tea", 3]),
+        (untyped, "'tis 3", ["'tis", 3]),
         (untyped, '"" 3', ["", 3]),
         (untyped, "Ada 3 4", "'4' is one word too many"),
         (dated, "2027-01-31 5", [datetime.date(2027, 1, 31), 5]),

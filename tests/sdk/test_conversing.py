@@ -39,11 +39,26 @@ def test_whatever_is_said_to_a_bot_reaches_its_mention_handler_once(hub):
     assert answers("@ai help me") == ["1: help me"]
     assert answers("tell @ai all", group=hub.direct(bot)) == ["1: tell @ai all"]
     assert answers("mail@ai or @ai-two or @aid") == []
+    assert answers("`@ai` or https://x.org/?by=@ai") == []
+    assert answers("问@ai吧") == ["1: 问@ai吧"]
+    assert answers("\uff20ai,so what?") == ["1: so what?"]
     assert answers("@ai ping") == ["pong"]
     assert hub.ask("@ai help").startswith("- `@ai ping`")
     with pytest.raises(AssertionError, match="ZeroDivisionError"):
         hub.say("@ai fail")
     assert hub.messages()[-1].content.startswith("Sorry, `talk` failed")
+
+
+def test_a_command_is_read_as_it_was_typed(hub):
+    bot = Bot("café")
+
+    @bot.command("the\u0301")
+    def tea(language: str, code: str):
+        return repr(code)
+
+    hub.add(bot)
+    assert hub.ask("@cafe\u0301 thé py\n    a\n      b") == repr("    a\n      b")
+    assert hub.ask("@café THE\u0301 py  a\n  b") == repr("a\n  b")
 
 
 def test_two_bots_do_not_keep_each_other_talking(hub):

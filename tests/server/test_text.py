@@ -1,5 +1,7 @@
 """Text as people type it."""
 
+import re
+
 import pytest
 
 from meadows.events.mentioning import find_mentions
@@ -107,3 +109,26 @@ async def test_an_older_log_has_mentions_and_one_spelling_of_an_emoji(site):
     assert (await bob.do("fetch_unread"))["groups"][0]["mentions"] == [said["seq"]]
     assert [each["emoji"] for each in reactions] == [HEART + SELECTOR] * 2
     assert (await bob.do("add_reaction", {"target_message_id": "q", "emoji": HEART + SELECTOR}))["removed"]
+
+
+async def test_a_group_keeps_any_name_and_gets_a_plain_id(local):
+    ada = await local.connect("user-ada")
+    asked = [
+        {"group_id": "Français"},
+        {"group_id": "日本語"},
+        {"name": "中文"},
+        {"name": "../C++"},
+        {"name": "Period 3"},
+    ]
+    made = [await ada.ask("create_group", each, "group_created") for each in asked]
+    assert [each["name"] for each in made] == ["Français", "日本語", "中文", "../C++", "Period 3"]
+    assert [re.sub("[0-9a-f]{8}", "*", each["id"]) for each in made] == [
+        "francais",
+        "group-*",
+        "group-*",
+        "c-*",
+        "period-3",
+    ]
+    for name in ("FRANC\u0327AIS", "日本語"):
+        assert (await ada.call("create_group", {"name": name}))["code"] == "group_exists"
+    assert (await ada.call("create_group", {"name": " "}))["code"] == "invalid_group_id"

@@ -3,13 +3,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.console import Console
 
+from meadows.events.mentioning import find_mentions
 from meadows.tui.markdown import Markdown
 
 CONSOLE = Console()
 
 
 def lines(content, width=40):
-    return Markdown(content, CONSOLE, "user-ada").lines(width)
+    return Markdown(content, CONSOLE, find_mentions(content)).lines(width)
 
 
 @pytest.mark.parametrize(

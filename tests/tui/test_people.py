@@ -4,7 +4,7 @@ import pytest
 
 from meadows.protocol import Refusal
 from meadows.tui.naming import named
-from meadows.tui.people import People, mentions_of
+from meadows.tui.people import People
 
 
 async def test_a_display_name_has_its_handle_beside_it(local, terminal):
@@ -23,12 +23,6 @@ async def test_a_display_name_has_its_handle_beside_it(local, terminal):
 
 def test_a_long_name_cannot_push_the_handle_out_of_sight():
     assert named("user-eve", "teacher" + " " * 50, room=14).plain == "teacher … @eve"
-
-
-def test_mentions_are_found_in_any_case():
-    text = "@Ada. @ADA, @adam me@ada @ada-b @सीता"
-    assert [text[slice(*at)] for at in mentions_of("user-ada", text)] == ["@Ada", "@ADA"]
-    assert [text[slice(*at)] for at in mentions_of("user-सीता", text)] == ["@सीता"]
 
 
 def test_each_identity_has_a_word_that_finds_it_alone():

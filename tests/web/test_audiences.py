@@ -36,7 +36,7 @@ async def test_a_private_group_is_made_and_members_come_and_go(hub, visit, reade
     await owner.dialog.get_by_label("Name or handle").fill("READ")
     await owner.button("reader", owner.dialog).click()
     await expect(reader.texts).to_have_text(["salary secret"])
-    await expect(reader.news).to_contain_text("owner added you to staff-room")
+    await expect(reader.news).to_contain_text("owner added you to Staff Room")
     await expect(reader.page.get_by_role("main")).to_contain_text("Only its 2 members can read this group.")
     await reader.composer.fill("draft secret")
 
@@ -46,7 +46,7 @@ async def test_a_private_group_is_made_and_members_come_and_go(hub, visit, reade
     await owner.button("Remove", owner.dialog).click()
     await expect(reader.news).to_contain_text("owner removed you from a private group")
     await expect(reader.page.locator("body")).not_to_contain_text("secret")
-    await expect(reader.groups).not_to_contain_text("staff-room")
+    await expect(reader.groups).not_to_contain_text("Staff Room")
     assert "secret" not in await reader.page.evaluate("JSON.stringify(sessionStorage)")
 
 

@@ -44,11 +44,11 @@ async def test_groups_are_made_joined_counted_left_and_deleted(hub, visit, reade
     await expect(owner.dialog.get_by_role("alert")).to_contain_text("is taken")
     await owner.dialog.get_by_label("Name").fill("Period 3")
     await owner.button("Create").click()
-    await expect(owner.page.get_by_role("heading", level=1)).to_have_text("period-3")
+    await expect(owner.page.get_by_role("heading", level=1)).to_have_text("Period 3")
     await owner.say("first")
 
     await reader.button("Browse groups").click()
-    await reader.dialog.get_by_role("button", name="period-3 1 member").click()
+    await reader.dialog.get_by_role("button", name="Period 3 1 member").click()
     await expect(reader.texts).to_have_text(["first"])
     await owner.say("second")
     await expect(owner.texts).to_have_count(2)
@@ -58,7 +58,7 @@ async def test_groups_are_made_joined_counted_left_and_deleted(hub, visit, reade
     await reader.groups.get_by_role("link", name="general").click()
     await owner.say("third")
     await owner.say("for you, @reader")
-    link = reader.groups.get_by_role("link", name="period-3")
+    link = reader.groups.get_by_role("link", name="Period 3")
     await expect(link).to_contain_text("2 unread, some for you")
     await reader.page.reload()
     await expect(reader.page).to_have_title("(2) Meadows")
@@ -73,7 +73,7 @@ async def test_groups_are_made_joined_counted_left_and_deleted(hub, visit, reade
     await reader.page.go_back()
     await owner.button("Group actions").click()
     await owner.button("Delete group").click()
-    await owner.button("Delete group", owner.page.get_by_role("dialog", name="Delete period-3?")).click()
+    await owner.button("Delete group", owner.page.get_by_role("dialog", name="Delete Period 3?")).click()
     await expect(reader.page.get_by_text("This group is not here")).to_be_visible()
 
 

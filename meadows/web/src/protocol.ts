@@ -41,6 +41,13 @@ export interface Quote {
   removed?: boolean;
 }
 
+/** Its bounds count code points of the content, from the at sign on. */
+export interface Mention {
+  handle: string;
+  start: number;
+  end: number;
+}
+
 export interface Message {
   event?: undefined;
   id: string;
@@ -53,6 +60,7 @@ export interface Message {
   content: string;
   timestamp: string;
   is_everyone: boolean;
+  mentions?: Mention[];
   removed: boolean;
   labels?: [string, string, string, (Fields | null)?][];
   metadata?: { meadows?: { form_handling?: Fields } };
@@ -77,7 +85,7 @@ export interface Answer {
   result?: { errors?: Record<string, string> };
 }
 
-export interface Edit extends Position, Pick<Message, "user_id" | "content" | "metadata"> {
+export interface Edit extends Position, Pick<Message, "user_id" | "content" | "mentions" | "metadata"> {
   message_id: string;
 }
 
@@ -244,7 +252,13 @@ export const asRemoved = (message: Message): Message => ({
 export const asEdited = (message: Message, edit: Edit): Message =>
   message.removed
     ? message
-    : { ...message, content: edit.content, metadata: edit.metadata ?? message.metadata, edited_at: edit.timestamp };
+    : {
+        ...message,
+        content: edit.content,
+        mentions: edit.mentions,
+        metadata: edit.metadata ?? message.metadata,
+        edited_at: edit.timestamp,
+      };
 
 export const isBot = (userId: string): boolean => userId.startsWith("bot-");
 

@@ -37,8 +37,8 @@ effect(() => {
 /** Also how a member asks who else is there. `after` spares us a page of history that we would not use. */
 export const join = (groupId: string) => hub.call("join_group", { group_id: groupId, after: Number.MAX_SAFE_INTEGER });
 
-export async function createGroup(id: string, description: string, isPrivate: boolean): Promise<string> {
-  const group = { group_id: id, description, private: isPrivate };
+export async function createGroup(name: string, description: string, isPrivate: boolean): Promise<string> {
+  const group = { name, description, private: isPrivate };
   return (await hub.call<{ group_id: string }>("create_group", group)).group_id;
 }
 

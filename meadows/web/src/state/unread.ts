@@ -1,6 +1,6 @@
 // Unread counts. How far each group has been read is kept in this browser.
 import { computed, effect, signal } from "@preact/signals";
-import { mentions } from "../content/mentions";
+import { sameHandle } from "../content/mentions";
 import * as hub from "../hub";
 import { GENERAL, type Message, type Position, handleOf, isChat } from "../protocol";
 import { groups, joined, onLost } from "./directory";
@@ -34,7 +34,7 @@ export function concernsMe(message: Message): boolean {
   const self = me.peek();
   if (!self || message.user_id === self.user_id) return false;
   if (message.is_everyone || message.to || message.quoted_message?.user_id === self.user_id) return true;
-  return mentions(message.content, handleOf(self.user_id));
+  return !!message.mentions?.some(({ handle }) => sameHandle(handle, handleOf(self.user_id)));
 }
 
 let watchedGroupId = "";

@@ -119,7 +119,7 @@ export function MessageRow({ entry, day, startsNew, continues, isLast }: Props) 
               {newText ? (
                 <Editor message={message} text={newText} />
               ) : (
-                <Markdown content={message.content} whole={wasStreamed(message.id)} />
+                <Markdown content={message.content} mentions={message.mentions} whole={wasStreamed(message.id)} />
               )}
               {entry.isForm && <BotForm message={message} />}
               {labelsShown.value && labels.length > 0 && <Labels labels={labels} />}

@@ -22,11 +22,11 @@ export function CreateGroup() {
       <form
         class="stack"
         onSubmit={onSubmit((field) =>
-          attempt.run(() => createGroup(field("id"), field("description"), isPrivate.value).then(enter)),
+          attempt.run(() => createGroup(field("name"), field("description"), isPrivate.value).then(enter)),
         )}
       >
-        <Field label="Name" hint="Up to 32 of a-z, 0-9, _ and -.">
-          <input name="id" required autocomplete="off" autocapitalize="none" placeholder="period-3" />
+        <Field label="Name">
+          <input name="name" required autocomplete="off" maxLength={64} pattern=".*\S.*" placeholder="Period 3" />
         </Field>
         <Field label="Description">
           <input name="description" autocomplete="off" maxLength={2000} placeholder="What it is for (optional)" />
