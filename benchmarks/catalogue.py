@@ -189,6 +189,7 @@ WORKLOADS = [
         ),
         _OURS,
         count=neighbours.GROUPS,
+        keeps_allowance=True,
         patience=3,
         note="The abuses are in `benchmarks/programs/abusers.py`, and each run's progress line says whom the log "
         "named. On Linux the hub is capped at 1 GB. A stale ntfy token is left out, since the default server is "
@@ -204,6 +205,7 @@ WORKLOADS = [
             Row("replies missing 10 s later", "missing", (limit(0),)),
         ),
         count=full_room.PEOPLE,
+        keeps_allowance=True,
         compares_clients=True,
         note="Each SDK's own example echo bot, on our server, beside one user who sends `@echo help` in a tight loop.",
     ),

@@ -67,7 +67,10 @@ class Bench:
             self.records_in(workload),
         )
         python = self.peer_python if side == "published" else Path(sys.executable)
-        with tempfile.TemporaryDirectory(dir=self.folder) as folder, self._server(server_side, Path(folder)) as server:
+        with (
+            tempfile.TemporaryDirectory(dir=self.folder) as folder,
+            self._server(server_side, Path(folder), workload) as server,
+        ):
             if records:
                 published = workload.published_log or server_side == "published"
                 Logs(self.folder).install(records, server.messages, published=published)
@@ -82,10 +85,11 @@ class Bench:
     def _time_limit(self, workload: Workload) -> float:
         return max(self.timeout * workload.patience, 5 * self.seconds)
 
-    def _server(self, side: str, folder: Path) -> Server:
+    def _server(self, side: str, folder: Path, workload: Workload) -> Server:
         if side == "node":
             relay, modules = Path(__file__).parent / "programs" / "relay.cjs", npm_modules("relay", "socket.io@4.8.4")
             return Server(side, folder, node_program(), relay, NODE_PATH=str(modules))
         if side == "published":
             return Server.published(folder, self.peer_python)
-        return Server.ours(folder, **{"PYTHONPATH": str(self.earlier)} if side == EARLIER else {})
+        variables = {} if workload.keeps_allowance else {"MEADOWS_WRITE_RATE_LIMIT": "0"}
+        return Server.ours(folder, **variables, **{"PYTHONPATH": str(self.earlier)} if side == EARLIER else {})

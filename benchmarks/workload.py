@@ -65,6 +65,8 @@ class Workload:
     """Ours, too, gets that log in the published server's format."""
     compares_clients: bool = False
     """Every side uses our server."""
+    keeps_allowance: bool = False
+    """Otherwise the write allowance is lifted, since it is there to stop just what a rate measures."""
     patience: int = 1
     """Multiplies the time-out."""
     note: str = ""

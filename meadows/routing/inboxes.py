@@ -38,6 +38,11 @@ _SENTENCES = {
     "delivered": "{} has got this.",
     "dropped": "{} never got this. Send it again.",
 }
+_REPLY_SENTENCES = {
+    "held": "The reply of {} is held back.",
+    "delivered": "{} has replied.",
+    "refused": "The hub refused the reply of {}.",
+}
 _ANSWER_WAITS = "{} is not connected. Your answer is stored."
 
 
@@ -168,10 +173,10 @@ class Inboxes:
                 if command.status and asker.reader.knows_of(command.group_id):
                     asker.emit(EventName.BOT_STATUS, _status(bot, command))
 
-    def tell_of_refusal(self, bot: Connection, cause: str, sentence: str) -> None:
+    def tell_of_reply(self, bot: Connection, cause: str, status: str, reason: str = "") -> None:
         if asked := bot.reader.standing(cause):
-            sentence = f"The hub refused the reply of {bot.claims.name}. {sentence}"
-            self._tell(bot.claims.sub, command := _command_for(asked, 0.0), "refused", sentence)
+            sentence = f"{_REPLY_SENTENCES[status].format(bot.claims.name)} {reason}".strip()
+            self._tell(bot.claims.sub, command := _command_for(asked, 0.0), status, sentence)
             frame = frames.event(EventName.BOT_STATUS, _status(bot.claims.sub, command, sentence))
             self.tell_elsewhere(command.asker, command.group_id, frame)
 

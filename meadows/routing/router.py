@@ -161,8 +161,8 @@ class Router:
             self.streams.end(message.id)
         if message.mentions or room.group.created.direct:
             self.inboxes.route(served, message, sender)
-            for watch in self.mention_watchers:
-                watch(served, message)
+            for watch_mentions in self.mention_watchers:
+                watch_mentions(served, message)
         if self.patterns.by_bot:
             reached = {*self.patterns.route(served, message), *(reached or ())}
         # Bots that post readings and listen to each other's are not answering each other.

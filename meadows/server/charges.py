@@ -10,6 +10,7 @@ from meadows.server.settings import Settings
 from meadows.server.ticket import Ticket
 
 _BOT = MessageType.BOT
+_PASSING = ("rate_limited", "storage_failed", "interrupted")
 _SAFE_TO_REPEAT = ("content_too_large", "too_large", "content_required", "rate_limited", "runaway_replies")
 """Other refusals may name things that are private to the bot."""
 
@@ -44,6 +45,9 @@ class Charges:
                 call = self._router.calls.open.get(record.reply_to or "")
                 if call and isinstance(call.caller, Session):
                     payer = call.caller  # Or a caller could slow a service down for everyone.
+                elif session.owed_replies and ticket.cause in session.owed_replies:
+                    session.owed_replies.remove(ticket.cause)
+                    self._router.inboxes.tell_of_reply(session, ticket.cause, "delivered")
                 elif ticket.cause and not session.names_causes:
                     self._router.inboxes.finish(session, ticket.cause)
         if size > limits.FREE_LABEL_RECORD_BYTES or not ticket.decision.is_free:
@@ -63,9 +67,13 @@ class Charges:
             self._router.streams.break_off(post.id)
         if post.type in (MessageType.RPC_REQUEST, MessageType.RPC_RESPONSE):
             return
+        is_put_off = bot.names_causes and refusal.code in _PASSING  # Such a bot sends it again.
         cause = ticket.cause or post.caused_by or (post.quoted_message and post.quoted_message.id)
         if cause := cause or self._causes.prompt_for(bot, post.group_id):
             sentence = refusal.error if refusal.code in _SAFE_TO_REPEAT else f"Tell its author: {refusal.code}."
-            self._router.inboxes.tell_of_refusal(bot, cause, sentence)
+            self._router.inboxes.tell_of_reply(bot, cause, "held" if is_put_off else "refused", sentence)
+            if is_put_off and len(bot.owed_replies or ()) < limits.WAITING_COMMANDS_PER_ASKER:
+                bot.owed_replies = bot.owed_replies or set()
+                bot.owed_replies.add(cause)
             if not bot.names_causes:
                 self._router.inboxes.finish(bot, cause)

@@ -17,6 +17,8 @@ FULL_LOAD = 256
 class Session(Connection):
     share: Share
     """It is set on authenticating."""
+    owed_replies: set[str] | None = None
+    """For a bot, the messages whose senders have been told that its reply is held back."""
 
     def __init__(self, wire: Wire, outboxes: Outboxes) -> None:
         super().__init__(wire, outboxes)

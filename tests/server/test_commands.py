@@ -105,6 +105,7 @@ async def test_only_a_few_replies_are_free_and_a_bot_cannot_ask_on_anothers_beha
     assert [(await bot.call("message", {"content": "y", "caused_by": by_bot}))["ok"] for _ in range(2)] == [True, False]
     replies = [await bot.send("message", {"content": "y", "caused_by": by_person}) for _ in range(6)]
     assert [each["ok"] for each in await asyncio.gather(*replies)] == [True] * 5 + [False]
+    assert await statuses(site.wires[1]) == ["held"]
 
 
 @pytest.mark.parametrize("size", [100_001, 1_000_000])
