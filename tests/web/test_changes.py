@@ -91,7 +91,7 @@ async def test_a_stream_does_not_seem_to_go_on_after_the_hub_has_stopped(hub, re
     await stream(await hub.connect("bot-ai"), "The answer")
     await expect(reader.page.locator(".streaming")).to_contain_text("writing")
     async with out_of_reach(hub):
-        await expect(reader.page.locator(".streaming")).to_contain_text("connection was lost")
+        await expect(reader.page.locator(".streaming").get_by_role("alert")).to_be_visible()
         await post(await hub.connect("bot-ai"), "The answer is 42", id=STREAM_ID)
     await expect(reader.texts).to_have_text(["The answer is 42"])
     await expect(reader.page.locator(".streaming")).to_have_count(0)

@@ -47,7 +47,7 @@ async def test_a_crowds_votes_show_in_one_message_and_after_a_restart(killable, 
     await teacher.say('@poll new "Lunch?" soup salad')
     poll = teacher.row("📊")
     await poll.get_by_label("salad").check()
-    vote = {"poll": await poll.locator("[type=hidden]").input_value(), "choice": "0"}
+    vote = {"poll": await poll.locator("[type=hidden]").input_value(), "choice": "soup"}
     answer = {"reply_to": await poll.get_attribute("data-id"), "form_data": vote}
     voters = [await killable.connect(f"user-voter{number}") for number in range(30)]
     await asyncio.gather(*(voter.do("form_submission", answer) for voter in voters))
