@@ -9,14 +9,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from ahocorasick_rs import BytesAhoCorasick
-
 from meadows.audit.calls import Calls
 from meadows.audit.describing import as_json, summary
 from meadows.audit.fields import milliseconds_between, subject_of
 from meadows.audit.logs import LogFile
 from meadows.audit.reading import Entry, Scanner, Warn
 from meadows.events.records import ReactionRemoved
+from meadows.multisearch import places_of
 from meadows.protocol import Message, MessageType
 from meadows.protocol.labels import request_id_of
 from meadows.protocol.text import printable
@@ -49,7 +48,7 @@ class _Search:
         for escaped in (True, False):
             needle = json.dumps(some_id, ensure_ascii=escaped).encode(errors="replace")
             # With one needle this is a SIMD search, ten times as quick as `in`; with several it is slower than `in`.
-            self._finders[needle] = BytesAhoCorasick([needle]).find_matches_as_indexes
+            self._finders[needle] = places_of([needle])
         if some_id.isdecimal():  # a request id that was sent as a number has no quotes to look for
             self._finders[some_id.encode()] = re.compile(rb'"request_id": *%b\b' % some_id.encode()).search
 

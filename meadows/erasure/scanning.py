@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
-from ahocorasick_rs import BytesAhoCorasick
 
 from meadows.events.disk import Disk
 from meadows.events.loading import chunks_of
+from meadows.multisearch import places_of
 
 Json = dict[str, Any]
 
@@ -33,15 +33,15 @@ class Edit(NamedTuple):
 
 class Search:
     def __init__(self, needles: Collection[bytes]) -> None:
-        self._automaton = BytesAhoCorasick(list(needles)) if needles else None
+        self._is_empty, self._places_in = not needles, places_of(list(needles))
 
     def is_in(self, data: bytes) -> bool:
-        return bool(self._automaton and self._automaton.find_matches_as_indexes(data))
+        return bool(self._places_in(data))
 
     def lines_in(self, path: Path) -> Iterator[Line]:
-        for start, block in _blocks(path) if self._automaton else ():
+        for start, block in () if self._is_empty else _blocks(path):
             line_end = 0
-            for _, at, _ in self._automaton.find_matches_as_indexes(block) if self._automaton else ():
+            for at in self._places_in(block):
                 if at >= line_end:
                     line_start, line_end = block.rfind(b"\n", 0, at) + 1, block.find(b"\n", at) + 1 or len(block)
                     yield Line(start + line_start, block[line_start:line_end].rstrip(b"\r\n"))

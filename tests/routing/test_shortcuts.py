@@ -11,7 +11,6 @@ from meadows.jsonlogic import Predicate
 from meadows.jsonlogic.regexes import UserRegex, fold_case
 from meadows.jsonlogic.syntax import Syntax
 from meadows.protocol.commands import Subscribe
-from meadows.routing import needles
 from meadows.routing.allowance import Allowance
 from meadows.routing.guard_index import GuardIndex
 from meadows.routing.intervals import Intervals
@@ -78,14 +77,6 @@ def test_a_text_that_matches_holds_one_of_the_needles(source, texts):
     for text in texts:
         if wanted and regex.search(Syntax(source).for_engine, text, regex.IGNORECASE | regex.V0):
             assert any(needle in fold_case(text) for needle in wanted)
-
-
-def test_where_aho_corasick_has_no_wheel_re2_finds_the_same():
-    words = [f"{number:x}.{number}" for number in range(20_000)]
-    find = needles._by_re2(words)
-    for text in ("", "é a.10 ff.255 1x1", " ".join(words[::50])):
-        assert sorted(find(text)) == [number for number, word in enumerate(words) if word in text]
-        assert not needles._by_re2([])(text)
 
 
 @given(st.lists(st.tuples(st.sampled_from(["add", "add", "discard", "find"]), st.text("ab", min_size=1, max_size=4))))
