@@ -4,6 +4,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from freezegun import freeze_time
 from hypothesis import settings
 from typer.testing import CliRunner
 
@@ -41,6 +42,13 @@ async def process(tmp_path):
     spawned = HubProcess(tmp_path / "messages")
     yield spawned
     await spawned.close()
+
+
+@pytest.fixture
+def still_clock():
+    """No allowance refills and no reader counts as stalled, however slow the machine. Work is still timed."""
+    with freeze_time(real_asyncio=True, ignore=["meadows.jsonlogic"]) as clock:
+        yield clock
 
 
 @pytest.fixture

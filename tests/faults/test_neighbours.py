@@ -124,8 +124,7 @@ async def test_many_groups_under_a_limit_of_1024_files(process, soak):
     assert pages == [2] * len(groups)
 
 
-async def test_a_flood_is_slowed_for_a_reader_that_keeps_reading(local, monkeypatch):
-    monkeypatch.setattr("meadows.server.congestion._STALLED_AFTER_SECONDS", 60)
+async def test_a_flood_is_slowed_for_a_reader_that_keeps_reading(local, still_clock):
     clock = await local.connect("user-clock")
     slow, flooder = await local.connect("user-slow"), await local.connect("user-flood")
     await flooder.do("create_group", {"group_id": "ops"})

@@ -26,12 +26,6 @@ def short_suspensions(monkeypatch):
     monkeypatch.setattr(limits, "SUSPENSION_SECONDS", 0.2)
 
 
-@pytest.fixture
-def no_refill(monkeypatch):
-    """So that what a test spends stays spent, however slow the machine."""
-    monkeypatch.setattr("meadows.routing.allowance._REFILL_SECONDS", 1e9)
-
-
 def labelled(name, **metadata):
     return {"content": "x", "labels": [["o", name, "1.0.0", metadata]]}
 
@@ -66,7 +60,7 @@ async def test_an_overrun_costs_a_pattern_one_message_and_is_reported(local, cap
 
 
 async def test_a_pattern_that_keeps_overrunning_is_suspended_and_comes_back(
-    local, short_suspensions, no_refill, caplog
+    local, short_suspensions, still_clock, caplog
 ):
     bot, innocent, user = await local.connect("bot-x"), await local.connect("bot-y"), await local.connect("user-a")
     await bot.do("register_pattern", {"name": "runaway", "pattern": RUNAWAY})
@@ -76,6 +70,7 @@ async def test_a_pattern_that_keeps_overrunning_is_suspended_and_comes_back(
     assert codes[0] == "pattern_overrun" and "pattern_suspended" in codes and len(codes) < 10
     assert len(await innocent.take("pattern_matched")) == 20
     assert caplog.text.count("'bot-x'") == 2 and "bot-y" not in caplog.text
+    still_clock.tick(1)
     async with asyncio.timeout(30):
         while not await bot.take("pattern_matched"):
             await user.do("message", {"content": "aa"})
@@ -109,7 +104,7 @@ async def test_an_overrun_costs_a_subscription_one_record_and_is_reported(local,
 
 
 @pytest.mark.parametrize("regex", ["x", "(unclosed"])
-async def test_registering_a_suspended_rule_again_buys_no_more_time(local, no_refill, monkeypatch, regex):
+async def test_registering_a_suspended_rule_again_buys_no_more_time(local, still_clock, monkeypatch, regex):
     compiled = []
 
     def compile_slowly(source):
