@@ -20,5 +20,6 @@ class Calls:
 
 
 def service_of(request: Message) -> str:
+    """Without the label's origin, which is often just the caller's name."""
     label = service_label(request)
-    return f"{label.origin}:{label.label}" if label else "(no label)"
+    return label.label if label else "(no label)"

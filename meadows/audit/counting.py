@@ -11,7 +11,7 @@ from rich.cells import cell_len
 from meadows.audit.calls import Calls, service_of
 from meadows.audit.fields import actor_of, milliseconds_between
 from meadows.audit.reading import Entry
-from meadows.events.records import LabelsAssigned, MessageEdited
+from meadows.events.records import LabelsAssigned, LabelsSuperseded, MessageEdited
 from meadows.protocol import Message, MessageType
 from meadows.protocol.names import CHAT_TYPES
 from meadows.protocol.text import clipped, printable
@@ -31,6 +31,7 @@ def count(entries: Iterable[Entry]) -> dict[str, list[Row]]:
     """Four tables, each with its largest row first."""
     tallies: defaultdict[tuple[str, str | None], _Tally] = defaultdict(_Tally)
     labels: defaultdict[tuple[str, str, str], int] = defaultdict(int)
+    superseded: Counter[tuple[str, str, str]] = Counter()
     latencies: defaultdict[str, array[float]] = defaultdict(lambda: array("d"))
     requests: Counter[str] = Counter()
     calls = Calls()
@@ -48,6 +49,9 @@ def count(entries: Iterable[Entry]) -> dict[str, list[Row]]:
                 latency = milliseconds_between(request.timestamp, record.timestamp)
                 if latency is not None:
                     latencies[service_of(request)].append(latency)
+        elif isinstance(record, LabelsSuperseded):
+            superseded.update((each.origin, each.label, each.semver) for each in record.labels)
+            continue
         elif not isinstance(record, LabelsAssigned):
             tally.edits += isinstance(record, MessageEdited)
             continue
@@ -56,12 +60,13 @@ def count(entries: Iterable[Entry]) -> dict[str, list[Row]]:
             labels[label.origin, label.label, label.semver] += 1
 
     unanswered = Counter(map(service_of, calls.open.values()))
+    counted = Counter(dict.fromkeys(superseded, 0) | labels)  # A label may be older than `--since`.
     return {
         "groups": _summed("group", ((group, tally) for (group, _), tally in tallies.items())),
         "senders": _summed("sender", ((sender, tally) for (_, sender), tally in tallies.items() if sender)),
         "labels": [
-            {"origin": origin, "label": name, "semver": semver, "count": total}
-            for (origin, name, semver), total in Counter(labels).most_common()
+            {"origin": key[0], "label": key[1], "semver": key[2], "count": total, "superseded": superseded[key]}
+            for key, total in counted.most_common()
         ],
         "services": [
             {"service": service, "calls": total, "unanswered": unanswered[service], **_spread(latencies[service])}

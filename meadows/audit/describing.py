@@ -10,6 +10,7 @@ from meadows.audit.reading import Entry
 from meadows.events.records import (
     FormResult,
     GroupCreated,
+    LabelsSuperseded,
     LinkClicked,
     MemorySet,
     MessageEdited,
@@ -69,6 +70,10 @@ def _detail(record: Record) -> str | None:
             return f"refused {msgspec.json.encode(record.errors).decode()}" if record.errors else "accepted"
         case ReactionRemoved():
             return record.emoji
+        case LabelsSuperseded():
+            return " ".join(
+                f"[{each.origin}:{each.label}@{each.semver} by {each.applied_by}]" for each in record.labels
+            )
         case LinkClicked():
             return record.url
         case MemorySet():

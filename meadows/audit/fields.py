@@ -15,7 +15,7 @@ from meadows.protocol import Message, MessageType
 from meadows.protocol.labels import AnyLabel
 from meadows.protocol.times import moment
 
-_ACTOR_FIELDS = ("user_id", "applied_by", "removed_by", "created_by", "deleted_by", "closed_by")
+_ACTOR_FIELDS = ("user_id", "applied_by", "removed_by", "created_by", "deleted_by", "closed_by", "superseded_by")
 _ACTOR_FIELD: dict[type, str] = {kind: name for kind in EVENT_NAMES for name in _ACTOR_FIELDS if hasattr(kind, name)}
 
 KINDS = (*(kind.value for kind in MessageType), *EVENT_NAMES.values())

@@ -1,13 +1,16 @@
-"""`meadows log show|trace|stats|verify|repair|erase`."""
+"""`meadows log show|search|trace|stats|verify|repair|erase`."""
 
 import time
 from collections import Counter, deque
 from contextlib import nullcontext
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from meadows.cli import queries
+from meadows.cli.queries import AsJson
 from meadows.protocol.program import PROGRAM
 from meadows.protocol.refusal import Refusal, shown
 
@@ -16,15 +19,14 @@ DEFAULT_DIRECTORY = Path("messages")
 
 Directory = Annotated[Path, typer.Option("--messages-dir", envvar="MEADOWS_MESSAGES_DIR", help="Folder of the logs.")]
 Group = Annotated[str | None, typer.Argument(help="One group, deleted ones of that id included.  [default: all]")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 Since = Annotated[str | None, typer.Option(help="From this time: 2027-01-31T09:30 (UTC), or ago: 15min, 3h, 2d.")]
 Until = Annotated[str | None, typer.Option(help="Before this time.")]
 
 
 def register(app: typer.Typer) -> None:
     group = typer.Typer(help="Read, check and mend the log files. Needs no server.", no_args_is_help=True)
-    for command in (show, trace, stats, verify, repair, erase):
-        group.command()(command)
+    for command in (show, search, trace, stats, verify, repair, erase):
+        group.command(context_settings=queries.SETTINGS if command is search else None)(command)
     app.add_typer(group, name="log")
 
 
@@ -60,6 +62,30 @@ def show(
     while follow:
         time.sleep(_FOLLOW_SECONDS)
         output.write(map(describe, filters.passing(history.news(), tests)))
+    raise typer.Exit(output.exit_code)
+
+
+def search(
+    words: queries.Words = None,
+    predicate: queries.Rule = None,
+    limit: queries.Limit = None,
+    as_json: AsJson = False,
+    as_csv: queries.AsCsv = False,
+    messages_dir: Directory = DEFAULT_DIRECTORY,
+) -> None:
+    """Print the messages that `meadows search` would, private ones included.
+
+    Example: meadows log search postgres label:sev1 -label:resolved after:7d
+    """
+    from meadows.audit import logs, searching
+    from meadows.audit.output import Output
+    from meadows.search.query import Query
+
+    query, output = Query(queries.query_in(words), queries.predicate_in(predicate)), Output(as_json=as_json)
+    hits = searching.search(logs.group_logs(logs.open_directory(messages_dir)), query, output.warn)
+    show = queries.printer(as_json=as_json, as_csv=as_csv)
+    for hit in islice(hits, limit):
+        show(hit)
     raise typer.Exit(output.exit_code)
 
 

@@ -56,3 +56,18 @@ async def test_a_repair_leaves_the_changes_to_a_lost_message_harmless(local, ids
     ada = await (await local.start()).connect("user-ada")
     page = await ada.ask("fetch_history", {"after": 0}, "fetch_history_result")
     assert [each["closed"] for each in page["messages"] if each.get("type") == "bot"] == [True] * lost
+
+
+async def test_superseded_labels_are_shown_and_counted(local, log):
+    bot, boss = await local.connect("bot-triage"), await local.connect("user-boss", "moderate")
+    alert, sev1 = (await boss.do("message", {"content": "Disk full"}))["id"], ["bot-triage", "sev1", "1.0.0"]
+    await bot.do("label_assigned", {"target_msg_id": alert, "labels": [sev1]})
+    await boss.do("supersede_labels", {"target_msg_id": alert, "labels": [sev1]})
+    last = local.records()[-1]
+    assert log("show", "--sender", "boss", "--type", "labels_superseded").out.split(" ", 2)[2] == (
+        f"labels_superseded user-boss [bot-triage:sev1@1.0.0 by bot-triage] (re {alert})\n"
+    )
+    assert log("trace", alert, "--json").rows[-1]["event"] == "labels_superseded"
+    for since, count in (("1h", 1), (last["timestamp"], 0)):
+        [row] = log("stats", "--since", since, "--json").rows[0]["labels"]
+        assert (row["label"], row["count"], row["superseded"]) == ("sev1", count, 1)

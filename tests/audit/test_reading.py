@@ -68,6 +68,7 @@ def test_bad_input_is_named(directory, log, arguments, words):
 
 def test_stats(directory, log):
     more = [rpc(100 + n, 0, "user-eve", "", f"r{n}", group_id="calc") for n in range(99)]
+    more[0]["labels"][0][0] = "eve"
     more += [rpc(200 + n, 101 + n, "bot-math", "", f"r{n}", "rpc_response", group_id="calc") for n in range(99)]
     write_log(directory / "calc.jsonl", [opening("calc"), *more])
     [tables] = log("stats", "--json").rows
@@ -76,9 +77,11 @@ def test_stats(directory, log):
         {"group": "ops", "records": 5, "messages": 2, "edits": 0, "labels": 0},
     ]
     assert {"sender": "user-bob", "records": 4, "messages": 2, "edits": 0, "labels": 1} in tables["senders"]
-    assert {"origin": "bot-triage", "label": "urgent", "semver": "1.0.0", "count": 1} in tables["labels"]
+    assert {"origin": "bot-triage", "label": "urgent", "semver": "1.0.0", "count": 1, "superseded": 0} in tables[
+        "labels"
+    ]
     assert tables["services"] == [
-        {"service": "bot-math:math", "calls": 101, "unanswered": 1, "p50_ms": 149, "p99_ms": 198, "max_ms": 199}
+        {"service": "math", "calls": 101, "unanswered": 1, "p50_ms": 149, "p99_ms": 198, "max_ms": 199}
     ]
     assert "and 2 more groups" in log("stats", "--top", "1").out
 

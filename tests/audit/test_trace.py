@@ -83,3 +83,32 @@ def test_a_long_chain_of_replies(tmp_path, log):
     write_log(tmp_path / "messages" / "general.jsonl", [opening("general"), *chain])
     lines = log("trace", id_of(1)).out.splitlines()
     assert len(lines) == 2_999 and len(lines[-1]) < 200
+
+
+async def test_the_hub_tells_the_same_story_as_far_as_the_viewer_may_see_it(local, log):
+    ada, bob, bot = [await local.connect(each) for each in ("user-ada", "user-bob", "bot-triage")]
+    await ada.do("create_group", {"group_id": "aside"})
+    await ada.do("create_group", {"group_id": "vault", "private": True})
+
+    async def say(group_id, quoted=None):
+        message = {"group_id": group_id, "content": "x", "quoted_message": quoted and {"id": quoted}}
+        return (await ada.do("message", message))["id"]
+
+    root = await say("general")
+    aside, sibling, secret = await say("aside", root), await say("general", root), await say("vault", root)
+    back = await say("general", aside)
+    for event in ("label_assigned", "supersede_labels"):
+        await bot.do(event, {"target_msg_id": back, "labels": [["bot-triage", "sev1", "1.0.0"]]})
+    await ada.do("edit_message", {"message_id": back, "content": "y"})
+    await bob.do("add_reaction", {"target_message_id": back, "emoji": "👍"})
+    await ada.do("remove_message", {"message_id": sibling})
+
+    async def told(wire, message_id):
+        result = await wire.ask("fetch_trace", {"message_id": message_id}, "fetch_trace_result")
+        parts = [result, *result["elsewhere"]]
+        return sorted((part["group_id"], record["seq"]) for part in parts for record in part["messages"])
+
+    for message_id, length in ((secret, 2), (back, 6), (aside, 7), (root, 10)):
+        story = sorted((row["group_id"], row["seq"]) for row in log("trace", message_id, "--json").rows)
+        assert len(story) == length and await told(ada, message_id) == story
+    assert await told(bob, root) == [each for each in story if each[0] != "vault"]

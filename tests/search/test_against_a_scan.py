@@ -1,4 +1,4 @@
-"""Over random histories, search gives what a plain scan of the files gives. The scan shares no code with the hub."""
+"""Over random histories, both searches give what a plain scan gives. The scan shares no code with them."""
 
 import json
 import random
@@ -103,7 +103,7 @@ async def all_hits(wire, **query):
 
 
 @pytest.mark.parametrize("seed", range(3))
-async def test_search_equals_a_scan(local, seed):
+async def test_search_equals_a_scan(local, log, seed):
     rng, ids, total = random.Random(seed), [], 0
     for turn in range(4):
         wires = {name: await local.connect(name, *["moderate"] * (name == "user-a")) for name in PEOPLE + BOTS}
@@ -133,6 +133,13 @@ async def test_search_equals_a_scan(local, seed):
                     (it["id"], it["content"], sorted(each[:3] for each in it.get("labels", []))) for it in hits
                 ] == expected, query
                 total += len(hits)
+                seen, rule = {it["id"] for it in messages}, ["--predicate", json.dumps(predicate)] * bool(predicate)
+                in_files = log("search", "--json", *rule, query).rows
+                assert [
+                    (it["id"], it["content"], sorted(each[:3] for each in it.get("labels", [])))
+                    for it in in_files
+                    if it["id"] in seen or (it["group_id"] != "vault" and "to" not in it)
+                ] == expected, query
         await local.stop()
         if turn == 1:
             (local.directory / "index" / "search.sqlite").write_bytes(b"damaged" * 1_000)
