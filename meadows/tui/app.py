@@ -10,7 +10,8 @@ from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.widgets import Footer, OptionList, Static
 from textual.widgets.option_list import Option
 
-from meadows.client import Refusal
+from meadows.client import Payload, Refusal
+from meadows.protocol import EventName, Message
 from meadows.protocol.names import GENERAL
 from meadows.tui import captions, commands, drafts
 from meadows.tui.chat import Chat
@@ -18,6 +19,7 @@ from meadows.tui.composer import Composer
 from meadows.tui.drafting import Drafting
 from meadows.tui.help import Help
 from meadows.tui.naming import short
+from meadows.tui.searching import Search
 from meadows.tui.transcript import Transcript
 
 _FRAME_SECONDS = 1 / 30
@@ -65,6 +67,7 @@ class ChatApp(App[Refusal]):
         self._entries: dict[str, Text] = {}
         self.drafting = Drafting(self.chat, self.composer)
         self._is_stale = False
+        self._last_query = ""
 
     def compose(self) -> ComposeResult:
         with Horizontal():
@@ -118,7 +121,7 @@ class ChatApp(App[Refusal]):
         self.composer.focus()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "page" or not isinstance(self.screen, Help)
+        return action != "page" or not self.screen.is_modal
 
     def action_command(self, line: str) -> None:
         with self._refusals_shown():
@@ -168,8 +171,28 @@ class ChatApp(App[Refusal]):
             self.exit()
         elif line.strip() == "/help":
             self.push_screen(Help())
+        elif line.split()[:1] == ["/search"]:
+            self._search(line.strip().removeprefix("/search").strip() or self._last_query)
         else:
             commands.run(line, self.chat, self.transcript.selected)
+
+    def _search(self, query: str) -> None:
+        def answered(page: Payload | None) -> None:
+            if page:
+                self.push_screen(Search(self.chat, query, page), self._open_hit)
+            elif not self.composer.text:
+                self.composer.fill(f"/search {query}")
+
+        if not self.chat.client.connected:
+            raise Refusal("unreachable", "Searching needs the hub. Try again once it is connected.")
+        self._last_query = query
+        self.chat.requests.follow(self.chat.client.fetch(EventName.SEARCH, query=query), answered)
+
+    def _open_hit(self, hit: Message | None) -> None:
+        with self._refusals_shown():
+            if hit:
+                self.drafting.switch_to(hit.group_id, hit)
+                self.transcript.focus()
 
     @contextmanager
     def _refusals_shown(self) -> Iterator[None]:

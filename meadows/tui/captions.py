@@ -28,14 +28,14 @@ def group_entry(group_id: str, chat: Chat) -> Text:
     style = "bold" if is_open or badge else "" if group_id in chat.directory.joined else "dim"
     marks = ["▸"] * is_open + [LOCK] * chat.directory.is_private(group_id)
     entry.append(f"{' '.join(marks or '#')} ", style)
-    return entry.append(_group_name(group_id, chat, style, SIDE_COLUMNS - 1 - entry.cell_len))
+    return entry.append(group_name(group_id, chat, style, SIDE_COLUMNS - 1 - entry.cell_len))
 
 
 def title(chat: Chat, width: int) -> Text:
     group_id, directory = chat.group_id, chat.directory
     if chat.shut_out or not (group := directory.groups.get(group_id)):
         return Text(f"{LOCK if chat.is_private else '#'} {short(group_id)}", "bold")
-    name = _group_name(group_id, chat, "bold", width - 3)
+    name = group_name(group_id, chat, "bold", width - 3)
     if directory.partner_in(group_id):
         return Text.assemble(f"{LOCK} ", name, ("  only you two", "yellow"))
     about = " · ".join(filter(None, (group["name"] != name.plain and group["name"], group["description"])))
@@ -99,7 +99,7 @@ def audience(chat: Chat, text: str) -> Text:
     )
 
 
-def _group_name(group_id: str, chat: Chat, style: str, room: int) -> Text:
+def group_name(group_id: str, chat: Chat, style: str, room: int) -> Text:
     """A direct conversation is always marked with `@`, so no group is shown by a name that has one."""
     if not (partner := chat.directory.partner_in(group_id)):
         name = chat.directory.groups.get(group_id, {}).get("name", "")

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from meadows.client import MeadowClient, Payload, Receipt, Refusal
-from meadows.protocol import EventName
+from meadows.protocol import EventName, Message
 from meadows.protocol.mentions import mentions_on
 from meadows.protocol.names import CHAT_TYPES, GENERAL
 from meadows.protocol.positions import Position
@@ -17,6 +17,7 @@ from meadows.tui.conversation import Conversation
 from meadows.tui.directory import Directory
 from meadows.tui.naming import handles
 from meadows.tui.notices import Notices
+from meadows.tui.paging import Paging
 from meadows.tui.posts import Post
 from meadows.tui.requests import Requests
 from meadows.tui.unread import Reading
@@ -46,11 +47,11 @@ class Chat:
         self.notices = Notices()
         self.requests = Requests(changed, complain)
         self.reading = Reading(client, self.requests, group_id)
+        self.paging = Paging(client, self.requests, self.conversation)
         self.trouble = f"Connecting to {url}."
         """Why there is no connection."""
         self._typing_until: dict[str, float] = {}
         self._typed_at = 0.0
-        self._is_paging = False
         self._opening: Receipt[Payload] | None = None
         self._changed = changed
         self._complain = complain
@@ -79,6 +80,7 @@ class Chat:
             EventName.MESSAGE_EDITED: self._edited,
             EventName.UNREAD: self.reading.take,
             EventName.MENTIONED: self._mentioned,
+            EventName.LABELS_SUPERSEDED: partial(self._fold, event="labels_superseded"),
             EventName.FORM_CLOSED: partial(self._fold, event="form_closed"),
             EventName.MESSAGE_STREAMING: self._streaming,
             EventName.STREAM_BROKEN: self._stream_broken,
@@ -103,13 +105,13 @@ class Chat:
         await self.client.connect()
         await self.client.wait()
 
-    def open(self, group_id: str) -> None:
-        """Joins an open group if need be, but never a private one."""
+    def open(self, group_id: str, at: Message | None = None) -> None:
+        """At that message, or else at the newest. It joins an open group if need be, but never a private one."""
         if group_id not in self.directory.groups:
             raise Refusal("unknown_group", f"There is no group {shown(group_id)}. Make it with /create.")
         if not self.directory.can_read(group_id):
             raise Refusal("private", f"{group_id} is private. /join {group_id} takes you in, and its members see that.")
-        self._begin(group_id)
+        self._begin(group_id, sought=at)
         self.is_private = self.directory.is_private(group_id)
         # Subscribing comes before joining, so that each label is either in the page or comes live.
         self.client.register_label_subscription("labels", _NOT_ROOM_LABELS, group_id=group_id)
@@ -153,23 +155,9 @@ class Chat:
             self._typed_at = now
             self.client.post(EventName.TYPING, {"group_id": self.group_id})
 
-    def fetch_older(self) -> None:
-        conversation = self.conversation
-        if self._is_paging or not ((before := conversation.older_than) and self.client.connected):
-            return
-
-        def arrived(page: Payload | None) -> None:
-            if page and conversation is self.conversation:  # What was refused is not asked for again.
-                self._is_paging = False
-                if conversation.older_than == before:
-                    conversation.add_page(page)
-
-        self._is_paging = True
-        self.requests.follow(self.client.fetch(EventName.FETCH_HISTORY, group_id=self.group_id, before=before), arrived)
-
-    def _begin(self, group_id: str, shut_out: str = "") -> None:
-        self.conversation, self.shut_out, self._typing_until = Conversation(group_id), shut_out, {}
-        self._is_paging = False
+    def _begin(self, group_id: str, shut_out: str = "", sought: Message | None = None) -> None:
+        self.conversation, self.shut_out, self._typing_until = Conversation(group_id, sought), shut_out, {}
+        self.paging = Paging(self.client, self.requests, self.conversation)
         self.reading.look_at(group_id)
 
     def _handles(self, *user_ids: str) -> str:
@@ -232,8 +220,11 @@ class Chat:
         self.directory.members_listed(page)
         # Signing in brings a page too, but `open` is about to replace the conversation that it would fill.
         if page["group_id"] == self.group_id and self.client.connected and not self.conversation.is_loaded:
-            self.conversation.add_page(page)
-            self.reading.saw(Position(page["last_seq"], page["timestamp"]))
+            if self.conversation.sought:
+                self.paging.around_the_hit()
+            else:
+                self.conversation.add_page(page)
+                self.reading.saw(Position(page["last_seq"], page["timestamp"]))
 
     def _added(self, about: Payload) -> None:
         self.directory.joined.add(group_id := about["group_id"])

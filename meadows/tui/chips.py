@@ -22,6 +22,7 @@ def labels(post: Post, width: int) -> Iterator[Text]:
         for fact in facts:
             yield from _in_full(fact)
         return
+    facts = list({fact.label[:3]: fact for fact in facts}.values())  # Several bots may have applied the same.
     chips = [
         Text.assemble((f"◆ {short(fact.label.label)}", "magenta"), (f" {_gist(fact.label)}".rstrip(), "dim"))
         for fact in facts[:_LABELS_SHOWN]

@@ -25,6 +25,7 @@ COMMANDS = {
     "/react [EMOJI]": "add or take back 👍, an emoji, or a name such as tada",
     "/edit": "change the selected message, or your newest",
     "/remove": "remove the selected message",
+    "/search QUERY": "find messages by words and labels; alone, the last search again",
     "/help": "this list",
     "/quit": "leave the program",
 }

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from meadows.client import Payload
 from meadows.protocol import Label, Message
+from meadows.protocol.labels import AppliedLabel
 from meadows.protocol.mentions import mentions_on
 from meadows.protocol.names import CHAT_TYPES
 from meadows.tui.posts import Fact, Post, Stream
@@ -22,6 +23,7 @@ _EARLY_RECORDS_KEPT = 2_000
 _REMOVALS_KEPT = 2_000
 _TARGET_KEYS = {
     "label_assigned": "target_msg_id",
+    "labels_superseded": "target_msg_id",
     "message_removed": "message_id",
     "message_edited": "message_id",
     "form_closed": "message_id",
@@ -33,15 +35,19 @@ _by_place = attrgetter("place")
 
 
 class Conversation:
-    def __init__(self, group_id: str) -> None:
+    def __init__(self, group_id: str, sought: Message | None = None) -> None:
         self.group_id = group_id
+        self.sought = sought
+        """The hit of a search that it begins at, until that has been shown."""
+        self.newer_than = sought.seq - 1 if sought else 0
+        """The `after` with which to fetch newer messages, or 0 if it reaches to the present."""
         self.posts: list[Post] = []
         self.by_id: dict[str, Post] = {}
         self.is_loaded = False
-        self.older_than = 0
+        self.older_than = sought.seq if sought else 0
         """The `before` with which to fetch older messages, or 0 if there are none."""
         self._early: deque[Payload] = deque(maxlen=_EARLY_RECORDS_KEPT)
-        """Annotations of messages that are not here, but may be in a page that is on its way."""
+        """Records that have no place here yet, but may once a page that is on its way has come."""
         self._removed_ids: dict[str, None] = {}
         """The latest removals in any group, oldest first. A page that was read before one still has the text."""
         self._quoting: defaultdict[str, set[Post]] = defaultdict(set)
@@ -57,7 +63,9 @@ class Conversation:
         if record.get("address"):  # Such a label says where a call or an answer goes, and states nothing.
             return
         if "event" not in record and record.get("type") in CHAT_TYPES:
-            if record["seq"] >= self.older_than:  # An older one might have a hole after it.
+            if 0 < self.newer_than < record["seq"]:
+                self._early.append(record)
+            elif record["seq"] >= self.older_than:  # An older one might have a hole after it.
                 self._add(record)
         elif (kind := record.get("event") or record.get("type")) in _TARGET_KEYS:
             self._annotate(kind, record)
@@ -65,14 +73,15 @@ class Conversation:
     def add_page(self, page: Payload) -> None:
         """Takes the newest page, or the one before all that is here. It may be empty and still not be the last."""
         self._begin_at(page.get("next", 0))
-        early, self._early = self._early, deque(maxlen=_EARLY_RECORDS_KEPT)
-        for record in (*page["messages"], *early):
-            self.fold(record)
-        self.is_loaded = True
+        self._take(page["messages"])
+
+    def add_newer(self, records: list[Payload], newer_than: int) -> None:
+        self.newer_than = newer_than
+        self._take(records)
 
     def add_piece(self, piece: Payload, now: str) -> None:
         """Takes a `message_streaming` frame."""
-        if not self.is_loaded:  # There is no telling yet where it goes.
+        if not self.is_loaded or self.newer_than:  # There is no telling yet where it goes.
             return
         if not (post := self.by_id.get(piece["id"])):
             kind = "bot" if "bot_name" in piece else "user"
@@ -101,6 +110,12 @@ class Conversation:
 
     def keep_newest(self, count: int) -> None:
         self._begin_at(self.posts[-count].place[0])
+
+    def _take(self, records: list[Payload]) -> None:
+        early, self._early = self._early, deque(maxlen=_EARLY_RECORDS_KEPT)
+        for record in (*records, *early):
+            self.fold(record)
+        self.is_loaded = True
 
     def _begin_at(self, seq: int) -> None:
         self.older_than = seq
@@ -170,6 +185,9 @@ class Conversation:
         if kind == "label_assigned":
             for label in record["labels"]:
                 post.add_label(Fact(record["seq"], Label(*map(label.get, Label._fields)), record["applied_by"]))
+        elif kind == "labels_superseded":
+            for applied in msgspec.convert(record["labels"], list[AppliedLabel]):
+                post.supersede(applied)
         elif kind == "form_closed":
             post.close()
         elif kind == "reaction_removed":

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from meadows.client import Payload, Receipt, Refusal
-from meadows.protocol import EventName
+from meadows.protocol import EventName, Message
 from meadows.tui import drafts
 from meadows.tui.chat import Chat
 from meadows.tui.composer import Composer
@@ -72,11 +72,11 @@ class Drafting:
             self._composer.clear()
         self.replying_to = self._edited_id = None
 
-    def switch_to(self, group_id: str) -> None:
+    def switch_to(self, group_id: str, at: Message | None = None) -> None:
         """What was being written in a private group stays there, until the user comes back."""
         chat, text = self._chat, self._composer.text
         left, was_private = chat.group_id, chat.is_private
-        chat.open(group_id)
+        chat.open(group_id, at)
         if was_private and text.strip():
             self.unconfirmed.append(Unconfirmed(left, text, self._edited_id, is_to_return=True))
             self._composer.clear()

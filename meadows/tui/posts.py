@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from meadows.protocol import FORM_LABEL, Label, Message, QuotedMessage, Refusal
-from meadows.protocol.labels import LabelIdentity
+from meadows.protocol.labels import AppliedLabel
 from meadows.protocol.mentions import Mention
 
 
@@ -34,7 +34,8 @@ class Post:
     stream: Stream | None = None
     """None unless it was seen being written."""
     streamed_chars: int = 0
-    labels: dict[LabelIdentity, Fact] = field(default_factory=dict)
+    labels: dict[AppliedLabel, Fact] = field(default_factory=dict)
+    superseded: set[AppliedLabel] = field(default_factory=set)
     reactions: dict[str, tuple[str, str] | None] = field(default_factory=dict)
     """The emoji and user by reaction id, or None once it is taken back."""
     is_expanded: bool = False
@@ -77,15 +78,21 @@ class Post:
     def add_label(self, fact: Fact) -> None:
         """A form's own labels say how to show and answer it. They are not facts about it, and are left out."""
         identity = fact.label[:3]
+        if (applied := AppliedLabel(fact.applied_by, *identity)) in self.superseded:
+            return
         if identity != FORM_LABEL[:3] and list(identity) != self.message.form_handling.get("answer_label"):
-            self.labels.setdefault(identity, fact.without_metadata() if self.message.removed else fact)
+            self.labels.setdefault(applied, fact.without_metadata() if self.message.removed else fact)
+
+    def supersede(self, applied: AppliedLabel) -> None:
+        self.superseded.add(applied)
+        self.labels.pop(applied, None)
 
     def remove(self) -> None:
         """Leaves what the hub would serve of a removed message."""
         self.message = replace(
             self.message, removed=True, content="", mentions=None, metadata=None, quoted_message=None
         )
-        self.labels = {identity: fact.without_metadata() for identity, fact in self.labels.items()}
+        self.labels = {applied: fact.without_metadata() for applied, fact in self.labels.items()}
         self.version += 1
 
     def set_quote(self, quote: QuotedMessage) -> None:

@@ -51,12 +51,15 @@ class Transcript(Widget, can_focus=True):
 
     @property
     def is_following(self) -> bool:
-        return self._anchor is None
+        return self._anchor is None and not self._conversation.newer_than
 
     def redraw(self) -> None:
         conversation = self._chat.conversation
         if conversation is not self._conversation:
             self._conversation, self._anchor, self.selected = conversation, None, None
+        if conversation.sought and (hit := conversation.by_id.get(conversation.sought.id)):
+            conversation.sought, self.selected, self._anchor = None, hit, (hit, 0)
+            self._shift(self.size.height // 2 - len(self._lines(hit)))
         kept = POSTS_KEPT if self.is_following and not self.selected else _POSTS_KEPT_WHILE_READING
         if len(conversation.posts) > 2 * kept:
             conversation.keep_newest(kept)
@@ -66,7 +69,10 @@ class Transcript(Widget, can_focus=True):
             self._rows = self._lay_out()
         top = next((post for post, _ in self._rows if post), None)
         if not top or conversation.index_of(top) < _FETCH_AHEAD_POSTS:
-            self._chat.fetch_older()
+            self._chat.paging.older()
+        bottom = conversation.index_of(self._anchor[0]) if self._anchor else len(conversation.posts)
+        if len(conversation.posts) - bottom < _FETCH_AHEAD_POSTS:
+            self._chat.paging.newer()
         self.refresh()
 
     def scroll_lines(self, lines: int) -> None:
@@ -75,6 +81,8 @@ class Transcript(Widget, can_focus=True):
         self.redraw()
 
     def follow(self) -> None:
+        if self._chat.conversation.newer_than and self._chat.directory.can_read(self._chat.group_id):
+            self._chat.open(self._chat.group_id)
         self._anchor = self.selected = None
         self.redraw()
 
@@ -91,7 +99,7 @@ class Transcript(Widget, can_focus=True):
             self.selected = self._anchor[0] if self._anchor else posts[-1]
         elif (at := self._conversation.index_of(self.selected) + step) < len(posts):
             self.selected = posts[max(at, 0)]
-        else:
+        elif not self._conversation.newer_than:
             self.follow()
             self.screen.focus_next()
             return
@@ -104,7 +112,7 @@ class Transcript(Widget, can_focus=True):
             self._reveal(post, at_top=True)
 
     def on_focus(self) -> None:
-        if self.selected is None:
+        if self.selected is None and not self._chat.conversation.sought:
             self.action_move(-1)
 
     def on_resize(self) -> None:
@@ -139,7 +147,8 @@ class Transcript(Widget, can_focus=True):
         while below >= (height := len(self._lines(posts[at]))) and at:
             at, below = at - 1, below - height
         below = min(below, height - 1)
-        self._anchor = None if at == len(posts) - 1 and below <= 0 else (posts[at], below)
+        is_at_the_end = at == len(posts) - 1 and below <= 0 and not self._conversation.newer_than
+        self._anchor = None if is_at_the_end else (posts[at], max(below, 0))
 
     def _lay_out(self) -> list[tuple[Post | None, Strip]]:
         conversation, height = self._conversation, self.size.height

@@ -16,7 +16,7 @@ each_timeline = pytest.mark.parametrize(
 
 
 def expected(case):
-    usual = {"removed": False, "content": "", "quote": None, "labels": {}, "reactions": {}}
+    usual = {"removed": False, "closed": False, "content": "", "quote": None, "labels": {}, "reactions": {}}
     return [{**usual, **row} for row in case["timeline"]]
 
 
@@ -32,6 +32,8 @@ def as_first_served(directory):
     for record in records:
         if record.get("event") == "message_removed":
             quotes[record["message_id"]] = {**quotes[record["message_id"]], "content": "", "removed": True}
+        elif record.get("event") == "message_edited":
+            quotes[record["message_id"]] = {**quotes[record["message_id"]], "content": record["content"]}
         elif "event" not in record:
             quotes[record["id"]] = {"id": record["id"], "author": "someone", "content": record["content"]}
             if "quoted_message" in record:
@@ -54,38 +56,51 @@ async def play(hub, case):
                 event = "label_assigned"
             case "message_removed":
                 event = "remove_message"
+            case "message_edited":
+                event = "edit_message"
+            case "form_closed":
+                event = "close_form"
+            case "labels_superseded":
+                event = "supersede_labels"
             case "link_clicked":
                 event = "link_click"
             case kind:
                 assert kind.startswith("future_")
                 continue
-        author = record.get("user_id") or record.get("applied_by") or record["removed_by"]
+        author = next(
+            filter(None, map(record.get, ("user_id", "applied_by", "removed_by", "closed_by", "superseded_by")))
+        )
         wires[author] = wires.get(author) or await hub.connect(author)
         await wires[author].do(event, record)
 
 
 async def served(hub):
-    """The newest page, regrouped by message. Nothing is folded here, so the hub must have done it all."""
+    """The newest page, regrouped by message. A page keeps superseded labels; all else the hub must have folded."""
     page = await (await hub.connect("user-reader")).ask("fetch_history", {}, "fetch_history_result")
     rows = {}
     for record in page["messages"]:
         if "event" in record:
-            assert record["event"] == "label_assigned"
-            rows[record["target_msg_id"]]["labels"] |= {
-                each["label"]: each.get("metadata") for each in record["labels"]
-            }
+            labels = rows[record["target_msg_id"]]["labels"]
+            for each in record["labels"]:
+                key = (each.get("applied_by") or record["applied_by"], each["origin"], each["label"], each["semver"])
+                if record["event"] == "labels_superseded":
+                    del labels[key]
+                else:
+                    labels[key] = each.get("metadata")
         elif record["type"] == "reaction":
             reactions = rows[record["target_message_id"]]["reactions"]
             reactions[record["emoji"]] = sorted([*reactions.get(record["emoji"], []), record["user_id"]])
         else:
             quote = record.get("quoted_message") or {}
+            facts = [] if "form_handling" in record.get("metadata", {}).get("meadows", {}) else record.get("labels", [])
             rows[record["id"]] = {
+                "closed": record.get("closed", False),
                 **{key: record[key] for key in ("id", "removed", "content")},
                 "quote": quote.get("content") or (REMOVED if quote.get("removed") else None),
-                "labels": {label[1]: label[3] if len(label) > 3 else None for label in record.get("labels", [])},
+                "labels": {(record["user_id"], *label[:3]): label[3] if len(label) > 3 else None for label in facts},
                 "reactions": {},
             }
-    return list(rows.values())
+    return [{**row, "labels": {key[2]: value for key, value in row["labels"].items()}} for row in rows.values()]
 
 
 @each_timeline

@@ -10,6 +10,7 @@ def row_of(post):
     return {
         "id": message.id,
         "removed": message.removed,
+        "closed": message.closed,
         "content": message.content,
         "quote": quote and (quote.content or (REMOVED if quote.removed else None)),
         "labels": {label.label: label.metadata for _, label, _ in post.labels.values()},

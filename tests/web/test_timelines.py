@@ -37,6 +37,7 @@ async def site(tmp_path):
 def as_drawn(row):
     """The page draws a label's name, and no label on a removed message."""
     quote = "This message was removed." if row["quote"] == REMOVED else row["quote"]
+    row = {key: value for key, value in row.items() if key != "closed"}
     return {**row, "quote": quote, "labels": [] if row["removed"] else list(row["labels"])}
 
 
