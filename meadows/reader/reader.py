@@ -28,10 +28,10 @@ from meadows.reader.audience import EVERYONE, Audience, audience_of
 from meadows.reader.page import Page
 from meadows.reader.presenting import REWRITTEN, Presenter
 from meadows.reader.served import GroupFacts, Served
+from meadows.reader.threads import Threads
 from meadows.reader.unread import Unread, unread_in
 
 _REPLAY_BYTES = 128_000
-_CONTEXT_LINE_BYTES = 10_000
 _RESPONSES_TRIED = 100
 _REACTIONS = kinds(REACTION, unlisted_too=True)
 _MEMORY_ENTRIES = 1_000
@@ -41,12 +41,13 @@ _ROUTED = kinds(MESSAGE, LABELS, unlisted_too=True)
 class Reader:
     """What one identity may read, as of the last committed record."""
 
-    __slots__ = ("_clock", "_presenter", "_state", "viewer")
+    __slots__ = ("_clock", "_presenter", "_state", "_threads", "viewer")
 
-    def __init__(self, viewer: str, state: State, presenter: Presenter, clock: Clock) -> None:
+    def __init__(self, viewer: str, state: State, presenter: Presenter, threads: Threads, clock: Clock) -> None:
         self.viewer = viewer
         self._state = state
         self._presenter = presenter
+        self._threads = threads
         self._clock = clock
 
     def group(self, group_id: str | None) -> GroupFacts:
@@ -129,26 +130,7 @@ class Reader:
         return replace(message, labels=tuple(labels))
 
     def thread(self, command: Served, limit: int) -> list[bytes]:
-        """The context of a command. Like a quote it holds nothing that the command's own audience may not see."""
-        group = self._group(command.group_id)
-
-        def fits(place: Place) -> bool:
-            return audience_of(group, place.seq, place.marks).covers(command.audience)
-
-        places = selecting.thread(group, fits, command.record.seq, limit)
-        short = [each for each in reversed(places) if each.end - each.start <= _CONTEXT_LINE_BYTES]
-        stored, presenter = group.stream.lines(short), self._presenter
-        lines, room = [], limits.CONTEXT_BYTES
-        for place in places:
-            line = stored.pop() if place.end - place.start <= _CONTEXT_LINE_BYTES else b""
-            if line and place.marks:
-                line = presenter.line(group, place, line)
-            if not 0 < len(line) <= _CONTEXT_LINE_BYTES:
-                line = presenter.excerpt(group, place)
-            if (room := room - len(line)) < 0:
-                break
-            lines.append(line)
-        return lines[::-1]
+        return self._threads.of(self._group(command.group_id), command.record.seq, command.audience, limit)
 
     def audience_for(self, group_id: str, to: Iterable[str] | None) -> Audience:
         """That which a message from the viewer would have."""

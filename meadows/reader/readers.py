@@ -22,6 +22,7 @@ from meadows.reader.presenting import REWRITTEN, Presenter
 from meadows.reader.reader import Reader
 from meadows.reader.searching import Searches
 from meadows.reader.served import GroupFacts, Served
+from meadows.reader.threads import Threads
 
 _CHANGE_OLDER_RECORDS = (MessageRemoved, MessageEdited, FormClosed, GroupDeleted)
 _CHANGE_AUDIENCES = (MemberJoined, MemberLeft)
@@ -34,9 +35,10 @@ class Readers:
         self._state = state
         self._clock = clock
         self._presenter = Presenter(state)
+        self._threads = Threads(self._presenter)
 
     def of(self, user_id: str) -> Reader:
-        return Reader(user_id, self._state, self._presenter, self._clock)
+        return Reader(user_id, self._state, self._presenter, self._threads, self._clock)
 
     def groups(self) -> Iterator[GroupFacts]:
         return (group for group in self._state.groups.values() if not group.deleted)

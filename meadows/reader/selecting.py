@@ -19,7 +19,7 @@ from meadows.projections.timeline import (
 )
 from meadows.protocol import limits
 
-_FURTHEST_LOOK = 20_000
+FURTHEST_LOOK = 20_000
 """More records than any page can hold. It bounds the work of one read."""
 
 Sees = Callable[[Place], bool]
@@ -42,7 +42,7 @@ def before(group: Group, sees: Sees, seq: int, limit: int, *, unlisted_too: bool
     messages: list[Place] = []
     stopped_at = None
     for looked_at, place in enumerate(group.timeline.before(seq, kinds(MESSAGE, unlisted_too=unlisted_too))):
-        if looked_at == _FURTHEST_LOOK:
+        if looked_at == FURTHEST_LOOK:
             stopped_at = place.seq + 1
             break
         if not place.marks & RESTRICTED or sees(place):
@@ -65,7 +65,7 @@ def after(group: Group, sees: Sees, seq: int, through: int, limit: int, *, unlis
     for looked_at, place in enumerate(group.timeline.after(seq, wanted)):
         if place.seq > through:
             break
-        if looked_at == _FURTHEST_LOOK:
+        if looked_at == FURTHEST_LOOK:
             return Selection(families, limits.PAGE_BYTES, place.seq - 1)
         if (place.marks & RESTRICTED and not sees(place)) or _is_outdated(group, place, seq):
             continue
@@ -98,7 +98,7 @@ def trace(group: Group, sees: Sees, message: Place, parent: Place | None) -> Sel
             else:
                 changes = filter(None, (notes.change(place.seq), notes.closing(place.seq)))
                 yield from filter(sees, map(group.timeline.place, changes))
-            followers = map(group.timeline.place, group.annotations.followers(place.seq)[:_FURTHEST_LOOK])
+            followers = map(group.timeline.place, group.annotations.followers(place.seq)[:FURTHEST_LOOK])
             unvisited += [each for each in followers if sees(each)]
 
     return _within(([place] for place in related()), limits.FETCH_BYTES)
@@ -115,18 +115,11 @@ def answers(group: Group, sees: Sees, form: Place, after: int) -> Selection:
     return _within(families(), limits.PAGE_BYTES)
 
 
-def thread(group: Group, sees: Sees, through: int, limit: int) -> list[Place]:
-    """The last chat messages that stand, newest first."""
-    recent = islice(group.timeline.before(through + 1, kinds(MESSAGE)), _FURTHEST_LOOK)
-    fit = (each for each in recent if not each.marks & REMOVED and (not each.marks & RESTRICTED or sees(each)))
-    return list(islice(fit, limit))
-
-
 def _family(group: Group, message: Place) -> list[Place]:
     labels, reactions = group.annotations.labels(message.seq), group.annotations.reactions(message.seq)
     if not (labels or reactions):
         return [message]
-    seqs = (*islice(labels, _FURTHEST_LOOK), *islice(reactions, _FURTHEST_LOOK))
+    seqs = (*islice(labels, FURTHEST_LOOK), *islice(reactions, FURTHEST_LOOK))
     return [message, *map(group.timeline.place, seqs)]
 
 

@@ -80,7 +80,7 @@ def deliver(
             fields.update(notes.get(connection, ()))
         connection.send(frames.message_with(line, fields))
     if listeners and (others := list(filterfalse(names.__contains__, listeners))):
-        others[0].outboxes.broadcast(others, frames.message(line))
+        others[0].outboxes.broadcast(others, frames.new_message(line))
 
     for subscription in subscriptions:
         if subscription.window:

@@ -23,12 +23,17 @@ def message(line: bytes) -> bytes:
     return b"".join((MESSAGE_PREFIX, quote_long_integers(line), b"]"))
 
 
+def new_message(line: bytes) -> bytes:
+    """For one whose numbers were checked on the way in."""
+    return b"".join((MESSAGE_PREFIX, line, b"]"))
+
+
 def message_with(line: bytes, fields: dict[str, Any]) -> bytes:
     return message(b"".join((line[:-1], b",", to_json(fields)[1:])))
 
 
 def ack(ack_id: bytes, payload: dict[str, Any]) -> bytes:
-    return b"43/chat,%b[%b]" % (ack_id, quote_long_integers(to_json(payload)))
+    return b"43/chat,%b[%b]" % (ack_id, to_json(payload))
 
 
 def array(lines: Iterable[bytes]) -> msgspec.Raw:

@@ -84,7 +84,7 @@ class Router:
             caller = self.calls.settle(record.reply_to)
             waiting = [caller] if caller and served.audience.includes(caller.claims.sub) else []
             if self.subscribers.route(room, served, waiting) is None and waiting:
-                waiting[0].send(frames.message(served.line))
+                waiting[0].send(frames.new_message(served.line))
         return None
 
     def provider_of(self, request_id: str) -> str | None:
@@ -156,7 +156,7 @@ class Router:
             listeners = [*listeners, sender]  # Posting needs no membership, and the sender gets its message back.
         reached = self.subscribers.route(room, served, listeners) if self.subscribers.matchers else None
         if reached is None:
-            self.outboxes.broadcast(listeners, frames.message(served.line))
+            self.outboxes.broadcast(listeners, frames.new_message(served.line))
         if self.streams.open:
             self.streams.end(message.id)
         if message.mentions or room.group.created.direct:

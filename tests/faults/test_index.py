@@ -137,4 +137,4 @@ async def test_new_labels_cost_no_memory(process, soak):
     server = psutil.Process(process.process.pid)
     before = server.memory_info().rss
     await label(range(500, 20_000 if soak else 3_000))
-    await until(lambda: server.memory_info().rss - before < 15_000_000)
+    await until(lambda: server.memory_info().rss - before < 35_000_000)  # Filling the search index takes a fixed 20 MB.

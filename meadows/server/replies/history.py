@@ -2,8 +2,11 @@
 
 from typing import Any
 
+import msgspec
+
 from meadows.protocol import EventName
 from meadows.protocol.commands import FetchAnswers, FetchHistory, FetchMemory, FetchMessages, RequestId
+from meadows.protocol.numbers import quote_long_integers
 from meadows.reader import Page
 from meadows.routing import frames
 from meadows.server.replies.outcome import Ack, Outcome, once_read
@@ -28,7 +31,10 @@ def fetch_memory(session: Session, command: FetchMemory, _: None) -> Ack:
     group_id, seq = (command.after or ":0").split(":")
     found, has_more = session.reader.memory((group_id, int(seq)))
     entries = [{"group_id": group_id, "key": each.key, "value": each.value} for group_id, each in found]
-    return {"entries": entries, **({"next": f"{found[-1][0]}:{found[-1][1].seq}"} if has_more else {})}
+    return {
+        "entries": msgspec.Raw(quote_long_integers(frames.to_json(entries))),
+        **({"next": f"{found[-1][0]}:{found[-1][1].seq}"} if has_more else {}),
+    }
 
 
 def payload_of(page: Page) -> dict[str, Any]:
