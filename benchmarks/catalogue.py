@@ -4,7 +4,19 @@ from dataclasses import replace
 from functools import partial
 
 from benchmarks.workload import SIDES, Row, Target, Workload, limit, share_of, times
-from benchmarks.workloads import bots, catching_up, chat, commands, full_room, history, hooks, matching, neighbours, sdk
+from benchmarks.workloads import (
+    bots,
+    catching_up,
+    chat,
+    commands,
+    full_room,
+    history,
+    hooks,
+    matching,
+    neighbours,
+    sdk,
+    searching,
+)
 
 _OURS = ("ours",)
 _AS_FAST = 0.9
@@ -14,6 +26,7 @@ _PLUS_TWO_SYNCS = Target("published + 2 syncs", lambda median: median(side="publ
 _JSON_PASSES = Target("two `json.loads` passes", lambda median: 2 * median(key="json_loads_seconds"))
 _NEARLY_EMPTY = Target("`first-start` + 1 s", lambda median: median(workload="first-start", key="seconds") + 1)
 _FETCH = Target("500x published", lambda median: median(side="published") / 500)
+_QUESTIONS = {"common": "common words", "rare": "rare words", "phrase": "phrases", "labels": "labels with exclusions"}
 
 
 def _one(title: str, *targets: Target, key: str = "rate") -> tuple[Row]:
@@ -232,6 +245,30 @@ WORKLOADS = [
         records=1_000_000,
     ),
     Workload(
+        "search",
+        searching.search,
+        (
+            Row("p95 ms for the first page of a search in {records} records", "p95_ms", (limit(50),)),
+            *(
+                row
+                for key, kind in _QUESTIONS.items()
+                for row in (
+                    Row(f"the same for {kind}", f"{key}_ms", (limit(50),)),
+                    Row("ms for the first of those with `grep` and `jq`", f"{key}_shell_ms"),
+                )
+            ),
+            Row("ms for that with `meadows log search`", "offline_ms"),
+            Row("s from launch with no index until searches are complete", "seconds"),
+            Row("ms at most until a message is found, at 1,000 messages/s", "findable_ms", (limit(1_000),)),
+        ),
+        _OURS,
+        records=1_000_000,
+        alerts_log=True,
+        patience=10,
+        note="A page is 50 hits, and the hub must give the same as `grep`, `jq` and `meadows log search`. The files "
+        "are in the system's cache. The questions are in `benchmarks/workloads/searching.py`.",
+    ),
+    Workload(
         "cli",
         commands.start_up,
         tuple(Row(f"ms for `meadows {name}`", f"{name.strip('-')}_ms") for name in ("--help", "token", "send")),
@@ -258,7 +295,7 @@ def ten_times(workload: Workload) -> Workload:
         sides=_OURS,
         records=workload.records * 10,
         count=workload.count * 10,
-        patience=10,
+        patience=max(10, 3 * workload.patience),
         note="Ten times the rules also match ten times as often." if workload.name in _MATCHING else "",
     )
 

@@ -71,7 +71,9 @@ class Bench:
             tempfile.TemporaryDirectory(dir=self.folder) as folder,
             self._server(server_side, Path(folder), workload) as server,
         ):
-            if records:
+            if workload.alerts_log:
+                Logs(self.folder).install_alerts(records, server.messages)
+            elif records:
                 published = workload.published_log or server_side == "published"
                 Logs(self.folder).install(records, server.messages, published=published)
             trial = Trial(side, server, python, self.seconds, self.count_in(workload), records, self.pid_file)

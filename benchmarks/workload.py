@@ -63,6 +63,8 @@ class Workload:
     """How many members, rules or connections."""
     published_log: bool = False
     """Ours, too, gets that log in the published server's format."""
+    alerts_log: bool = False
+    """That log is the one in `inputs/alerts.py`."""
     compares_clients: bool = False
     """Every side uses our server."""
     keeps_allowance: bool = False

@@ -13,6 +13,7 @@ from typing import Any
 
 import msgspec
 
+from benchmarks.inputs import alerts
 from benchmarks.inputs.texts import numbered_text
 
 GROUP = "history"
@@ -41,13 +42,20 @@ class Logs:
         self._folder = folder
 
     def install(self, records: int, messages_dir: Path, *, published: bool) -> None:
-        source = self._folder / f"{'published' if published else 'ours'}-{records}.jsonl"
+        name = f"{'published' if published else 'ours'}-{records}"
+        self._copy(name, _records(records, published), messages_dir / f"{GROUP}.jsonl")
+
+    def install_alerts(self, records: int, messages_dir: Path) -> None:
+        self._copy(f"alerts-{records}", alerts.records(records), messages_dir / f"{alerts.GROUP}.jsonl")
+
+    def _copy(self, name: str, records: Iterator[dict[str, Any]], target: Path) -> None:
+        source = self._folder / f"{name}.jsonl"
         if not source.exists():
             encode = msgspec.json.Encoder().encode
             with source.open("wb") as log:
-                log.writelines(encode(record) + b"\n" for record in _records(records, published))
+                log.writelines(encode(record) + b"\n" for record in records)
             _sync(source)
-        _sync(shutil.copyfile(source, messages_dir / f"{GROUP}.jsonl"))
+        _sync(shutil.copyfile(source, target))
 
 
 def _sync(path: Path) -> None:
