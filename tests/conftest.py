@@ -12,6 +12,7 @@ from meadows.cli import app
 from meadows.protocol import Refusal
 from tests.support.hubs import HubProcess, LocalHub
 from tests.support.pushes import recorders  # noqa: F401 - It is a fixture.
+from tests.support.shells import shell  # noqa: F401 - It is a fixture.
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

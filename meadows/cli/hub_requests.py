@@ -107,7 +107,7 @@ def converse(
             else:
                 answer.fail(Refusal(status["status"], printable(status["message"])))
 
-        async with _visit(url, group_id) as client:
+        async with visit(url, group_id) as client:
             client.on(EventName.BOT_STATUS, note, inline=True)
             client.on(EventName.MESSAGE, hear, inline=True)
             client.on(
@@ -142,7 +142,7 @@ def invite(
         )
 
     async def ask_for_each() -> None:
-        async with _visit(url, GENERAL, "bot-invite" if bot else "user-invite") as client:
+        async with visit(url, GENERAL, "bot-invite" if bot else "user-invite") as client:
             for at, name in enumerate(names):
                 event, request = request_for(name)
                 try:
@@ -162,7 +162,7 @@ def invite(
 
 def people(url: str | None) -> list[dict[str, Any]]:
     async def read() -> list[dict[str, Any]]:
-        async with _visit(url, GENERAL, "moderate") as client:
+        async with visit(url, GENERAL, "moderate") as client:
             page = await _confirmed(client, EventName.LIST_PEOPLE, {})
             found: list[dict[str, Any]] = page["people"]
             while page["has_more"]:
@@ -177,7 +177,7 @@ def ask(url: str | None, event: str, payload: dict[str, Any], permission: str) -
     """One event, and its ack."""
 
     async def request() -> dict[str, Any]:
-        async with _visit(url, GENERAL, permission) as client:
+        async with visit(url, GENERAL, permission) as client:
             return await _confirmed(client, event, payload)
 
     return asyncio.run(request())
@@ -210,11 +210,21 @@ def _token(url: str, *permissions: str) -> tuple[str, bool]:
     raise credentials.no_token(" ".join([f"{PROGRAM} token NAME", *(f"-p {each}" for each in permissions)]))
 
 
+def _token_of_bot(url: str, name: str) -> str:
+    if token := credentials.mint(url, name_in(bot_id(name)), JWTRole.BOT, _TOKEN_SECONDS):
+        return token
+    raise Refusal(
+        "no_key", "--bot needs the hub's key. Work in its folder, or put the bot's token in MEADOWS_JWT_TOKEN."
+    )
+
+
 @asynccontextmanager
-async def _visit(given_url: str | None, group_id: str, *permissions: str) -> AsyncIterator[MeadowClient]:
+async def visit(
+    given_url: str | None, group_id: str = GENERAL, *permissions: str, as_bot: str | None = None
+) -> AsyncIterator[MeadowClient]:
     """Signing in joins `general`. A visitor leaves again, so that no roster keeps a member who is nobody."""
     url = credentials.hub_url(given_url)
-    token, minted = _token(url, *permissions)
+    token, minted = (_token_of_bot(url, as_bot), False) if as_bot else _token(url, *permissions)
     client = MeadowClient(url, token, log=lambda message, level: None)
     await client.connect(_CONNECT_SECONDS)
     joined = {GENERAL} if minted else set()

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self, TypeVar, overload
 
 import msgspec
 
-from meadows.client import credentials, registry
+from meadows.client import credentials, registry, searching
 from meadows.client.audiences import Audiences
 from meadows.client.calls import Call
 from meadows.client.core import Core
@@ -345,7 +345,7 @@ class MeadowClient:
         return self.post(EventName.UNREGISTER_LABEL_SUBSCRIPTION, {"name": name})
 
     def fetch(self, event: str, **query: Any) -> Receipt[Payload]:
-        """Sends `fetch_history`, `fetch_messages` or `fetch_trace`. The receipt gives the result frame."""
+        """Sends `search` or one of the `fetch_` events. The receipt gives the result frame."""
         return self._core.fetch(event, query)
 
     async def fetch_messages(self, message_ids: Iterable[str], group_id: str = GENERAL) -> list[Payload]:
@@ -366,6 +366,12 @@ class MeadowClient:
     ) -> AsyncIterator[Payload]:
         """A group's messages, labels, reactions and removals, oldest first. `all` adds RPC and form submissions."""
         return self._core.history(group_id, after, before, all)
+
+    def search(
+        self, query: str = "", predicate: Payload | None = None, *, limit: int | None = None
+    ) -> AsyncIterator[Message]:
+        """The chat messages that a query finds, newest first, each with the labels that stand."""
+        return searching.search(self._core, self.log, query, predicate, limit)
 
     async def _room_in_outbox(self) -> None:
         while self._core.outbox.full:

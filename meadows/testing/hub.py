@@ -219,6 +219,12 @@ class Hub:
         ]
         return [Label(**label) for record in about for label in record["labels"]]
 
+    def search(self, query: str, predicate: dict[str, Any] | None = None, *, user: str = _USER) -> list[Message]:
+        async def read() -> list[Message]:
+            return [hit async for hit in (await self._stage.person(user)).search(query, predicate)]
+
+        return self._run(read())
+
     def _fetch(self, message: Message, user: str) -> dict[str, Any]:
         async def read() -> list[dict[str, Any]]:
             return await (await self._stage.person(user)).fetch_messages([message.id], message.group_id)
