@@ -31,8 +31,11 @@ class AnyBot(Sender):
         super().__init__(MeadowClient(server_url, token, log=self._log_for_client))
         self.on_error: Callable[[str], object] | None = None
         """Told of each failed handler and each refusal that nobody waited for, after the log."""
-        self._unregistered: dict[str, dict[str, Any]] | None = {}
-        """Subscriptions wait here until the first start, which may rewind them."""
+        self.logged_errors = 0
+        """How many of those there have been."""
+        self._has_started = False
+        self._label_subscriptions: dict[str, dict[str, Any]] = {}
+        """Each start registers them anew, since it may rewind them."""
         self._responses = Responses(self.client)
 
     def connect(self) -> None:
@@ -43,6 +46,8 @@ class AnyBot(Sender):
 
     async def start(self, server_url: str | None = None, token: str | None = None, *, rewind: bool = False) -> None:
         """Returns once the bot is connected. With `rewind`, its subscriptions begin at the start of the log."""
+        if process.launch.begin and process.launch.bot is not self:  # Or it would write for real in a dry run.
+            raise Refusal("own_start", "--dry-run and --replace must start the bot. Use bot.run() in place of start().")
         client = self.client
         client.server_url = credentials.hub_url(server_url or client.server_url)
         client.token = self._token_for(client.server_url, token or client.token)
@@ -50,12 +55,14 @@ class AnyBot(Sender):
         client.open()
         self._prepare()
         client.post(EventName.REGISTER_BOT, {**self._about(), "acknowledges": True})
-        waiting, self._unregistered = self._unregistered or {}, None
-        for name, options in waiting.items():
+        self._has_started = True
+        for name, given in list(self._label_subscriptions.items()):
+            client.drop_label_subscription(name)
+            options = dict(given)
             if options.pop("rewinds") and rewind and not options["queue"]:
                 if options["durable"]:
                     client.unregister_label_subscription(name)  # forgets its position
-                options |= {"start": "start", "old_calls": False}
+                options |= {"start": "start", "old_calls": False, "durable": options["durable"] and not self.is_dry_run}
             client.register_label_subscription(name, **options)
         await client.connect()
 
@@ -133,14 +140,12 @@ class AnyBot(Sender):
         """`rewinds=False` keeps it out of `meadows bot run --from start`."""
         options: Payload = {"predicate": predicate, "scope": scope, "group_id": group_id, "deliver": deliver}
         options |= {"start": start, "durable": durable, "queue": queue}
-        if self._unregistered is None:
+        self._label_subscriptions[name] = {**options, "rewinds": rewinds}
+        if self._has_started:
             self.client.register_label_subscription(name, **options)
-        else:
-            self._unregistered[name] = {**options, "rewinds": rewinds}
 
     def unregister_label_subscription(self, name: str) -> None:
-        if self._unregistered:
-            self._unregistered.pop(name, None)
+        self._label_subscriptions.pop(name, None)
         self.client.unregister_label_subscription(name)
 
     def on_label_assigned(self, subscription_name: str) -> Callable[[F], F]:
@@ -200,5 +205,6 @@ class AnyBot(Sender):
 
     def _log_for_client(self, message: str, level: str) -> None:
         self.log(message, level)
+        self.logged_errors += level == "ERROR"
         if level == "ERROR" and self.on_error:
             self.on_error(message)

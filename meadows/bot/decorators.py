@@ -181,17 +181,22 @@ class Bot(AnyBot):
         group: str | None = None,
         start: Start = "now",
         durable: bool = False,
+        backfill: bool = True,
     ) -> Callable[[F], F]:
-        """Calls the function with a LabelEvent for each such label. `where` is JSON Logic, and so may `label` be."""
+        """Calls the function with a LabelEvent for each such label. `where` is JSON Logic, and so may `label` be.
+
+        Without `backfill`, it hears no history, and no label that was made from history.
+        """
         _needs_brackets(label, 'on_label("sentiment")')
         if isinstance(label, dict):
             label, where = None, {"and": [label, where]} if where else label
 
         def register(function: F) -> F:
             listening, wanted = self._listening(function), predicate(where, label=label, origin=origin, version=version)
+            listening.hears_backfill = backfill
             self.client.listen(EventName.MESSAGE, listening.labelled_message, listening.name)
             self.client.listen(EventName.LABEL_ASSIGNED, listening.labels, listening.name)
-            self._follow(listening.name, wanted, "both", group, start, durable)
+            self._follow(listening.name, wanted, "both", group, start, durable, rewinds=backfill)
             return function
 
         return register
@@ -229,7 +234,7 @@ class Bot(AnyBot):
                 self._follow(name, wanted, "message_only", None, "now", durable, rewinds=False)
 
             self.client.listen(EventName.MESSAGE, Answers(self, form, function, judges=judges).take, name)
-            if self._unregistered is None:
+            if self._has_started:
                 follow()
             else:
                 self._on_start.append(follow)

@@ -8,6 +8,7 @@ import msgspec
 from meadows.bot import forms
 from meadows.bot.errors import UserError
 from meadows.bot.indicator import Typing
+from meadows.bot.labels import assigned_in
 from meadows.bot.memory import Memory
 from meadows.bot.sending import Sender
 from meadows.client import Call, Payload, Pieces, Receipt
@@ -28,13 +29,15 @@ class Event:
     the whole group.
     """
 
-    __slots__ = ("bot", "data", "group_id", "message_id", "sender")
+    __slots__ = ("bot", "data", "group_id", "is_backfill", "message_id", "sender")
 
     def __init__(self, bot: Sender, data: Payload, message_id: str, sender: str) -> None:
         self.bot = bot
         self.data = data
         """The frame's payload."""
         self.group_id: str = data["group_id"]
+        self.is_backfill = False
+        """It is from history, or is a label that another bot made from history."""
         self.message_id = message_id
         self.sender = sender
         """Who wrote the message: `user-NAME` or `bot-NAME`."""
@@ -64,7 +67,21 @@ class Event:
     def label(self, name: str, /, *, version: str | None = None, **metadata: Any) -> Receipt[Payload]:
         """Labels the message. The origin is the bot, and the version is the bot's unless given."""
         bot = self.bot
-        return bot.emit_label(self.message_id, [(bot.id, name, version or bot.version, metadata or None)])
+        label = (bot.id, name, version or bot.version, metadata or None)
+        return bot.emit_label(self.message_id, [label], backfill=self.is_backfill)
+
+    def unlabel(self, name: str, /, *, version: str | None = None) -> Receipt[int]:
+        """Supersedes the bot's own labels of this name, of one version or of all. The receipt gives their number."""
+        bot = self.bot
+        # The fetch goes out at once, so that a label which the handler adds next is not among these.
+        found = bot.fetch_messages([self.message_id], self.group_id)
+
+        async def supersede() -> int:
+            own = (each.label for each in assigned_in(await found) if each.stands and each.applied_by == bot.id)
+            named = [label for label in own if label.label == name and version in (None, label.semver)]
+            return sum([(await each)["superseded"] for each in bot.supersede_labels(self.message_id, named)])
+
+        return bot.client.run(supersede)
 
     def react(self, emoji: str) -> Receipt[Payload]:
         """The same again takes it back."""

@@ -12,12 +12,14 @@ class Listening:
     def __init__(self, bot: Sender, name: str, handler: Handler) -> None:
         self.name = name
         self.handler = handler
+        self.hears_backfill = True
         self._bot = bot
         self._latest: Payload = {}
 
     def message(self, envelope: Payload, delivery: Delivery) -> None:
         if self._is_heard(envelope):
             event = MessageEvent(self._bot, envelope)
+            event.is_backfill = delivery.is_backfill
             delivery.run(self.handler, (event,), event)
 
     def mention(self, envelope: Payload, delivery: Delivery) -> None:
@@ -55,7 +57,7 @@ class Listening:
         self._latest = envelope
 
     def labels(self, frame: Payload, delivery: Delivery) -> None:
-        if frame.get("removed") or frame.get("address"):
+        if frame.get("removed") or frame.get("address") or (delivery.is_backfill and not self.hears_backfill):
             return
         if self._latest.get("id") == frame["target_msg_id"]:
             self._each_label(frame, self._latest, delivery)
@@ -66,6 +68,7 @@ class Listening:
     def _each_label(self, frame: Payload, envelope: Payload, delivery: Delivery) -> None:
         for label in frame["labels"] if self._is_heard(envelope) else ():
             event = LabelEvent(self._bot, envelope, label, frame["applied_by"])
+            event.is_backfill = delivery.is_backfill
             delivery.run(self.handler, (event,), event, envelope)
 
     def _is_heard(self, envelope: Payload) -> bool:

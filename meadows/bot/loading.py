@@ -25,7 +25,7 @@ def run_file(file: Path, *, rewind: bool, once: bool) -> None:
             frames = frames.tb_next
         traceback.print_exception(type(error), error, frames)
         sys.exit(1)
-    if not process.launch.happened:
+    if not process.launch.bot:
         _only_bot(names, file).connect()
 
 

@@ -5,9 +5,10 @@ import gc
 import signal
 import sys
 import threading
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from meadows.client import MeadowClient
 from meadows.eventloop import new_loop
@@ -34,7 +35,10 @@ class Launch:
 
     rewind: bool = False
     once: bool = False
-    happened: bool = False
+    begin: Callable[[Any], Awaitable[None]] | None = None
+    """It takes the bot, and stands in for its plain start."""
+    bot: Runnable | None = None
+    """The one that has been run."""
 
 
 launch = Launch()
@@ -43,7 +47,7 @@ launch = Launch()
 def run(bot: Runnable) -> None:
     if asyncio._get_running_loop():
         raise RuntimeError("An event loop is already running, as in a notebook. Use `await bot.start()` instead.")
-    launch.happened = True
+    launch.bot = bot
     gc.set_threshold(20_000, 20, 20)  # frames are many and short-lived, and hold no cycles
     try:
         with suppress(KeyboardInterrupt, asyncio.CancelledError), asyncio.Runner(loop_factory=new_loop) as runner:
@@ -59,17 +63,24 @@ async def _live(bot: Runnable) -> None:
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, lambda: main.cancelling() or main.cancel())
     watch = asyncio.create_task(_warn_of_blocking(bot))
     try:
-        await bot.start(rewind=launch.rewind)
-        bot.log(f"Connected to {bot.client.server_url} as @{name_in(bot.client.id)}.")
-        if launch.rewind or launch.once:
-            from meadows.bot.progress import show_catching_up
-
-            await show_catching_up(bot.client)
+        if launch.begin:
+            await launch.begin(bot)
+        else:
+            await bot.start(rewind=launch.rewind)
+            await announce(bot, with_progress=launch.rewind or launch.once)
         if not launch.once or bot.client.closed:
             await bot.client.wait()
     finally:
         watch.cancel()
         await bot.stop()
+
+
+async def announce(bot: Runnable, *, with_progress: bool) -> None:
+    bot.log(f"Connected to {bot.client.server_url} as @{name_in(bot.client.id)}.")
+    if with_progress:
+        from meadows.bot.progress import show_catching_up
+
+        await show_catching_up(bot.client)
 
 
 async def _warn_of_blocking(bot: Runnable) -> None:

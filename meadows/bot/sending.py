@@ -9,7 +9,7 @@ from meadows.bot.discretion import Discretion
 from meadows.bot.memory import Memory, Store
 from meadows.client import Answer, Call, MeadowClient, Payload, Pieces, Receipt
 from meadows.client.envelopes import service_label
-from meadows.protocol import FORM_LABEL, EventName, MessageType
+from meadows.protocol import FORM_LABEL, EventName, MessageType, limits
 from meadows.protocol.names import GENERAL
 
 _FORM_VERSION = "1.0.0"
@@ -21,6 +21,8 @@ class Sender:
     BOT_NAME = "bot"
     version = "1.0.0"
     store: Store | None = None
+    is_dry_run = False
+    """Nothing that it sends reaches the hub. A handler can test this to hold back its other effects."""
 
     def __init__(self, client: MeadowClient) -> None:
         self.client = client
@@ -105,10 +107,26 @@ class Sender:
         return Memory(self.store, group_id, message_id)
 
     def emit_label(
-        self, target_msg_id: str, labels: Iterable[Sequence[Any]], applied_by: str | None = None
+        self,
+        target_msg_id: str,
+        labels: Iterable[Sequence[Any]],
+        applied_by: str | None = None,
+        *,
+        backfill: bool = False,
     ) -> Receipt[Payload]:
-        """`applied_by` has no effect: the hub records the sender."""
-        return self.client.post(EventName.LABEL_ASSIGNED, {"target_msg_id": target_msg_id, "labels": list(labels)})
+        """`applied_by` has no effect: the hub records the sender. A handler of history need not say `backfill`."""
+        request: Payload = {"target_msg_id": target_msg_id, "labels": list(labels)}
+        if backfill or self.client.is_backfill:
+            request["backfill"] = True
+        return self.client.post(EventName.LABEL_ASSIGNED, request)
+
+    def supersede_labels(self, target_msg_id: str, labels: Iterable[Sequence[Any]]) -> list[Receipt[Payload]]:
+        """Says for good that these labels of its own no longer stand. There is a receipt for each hundred."""
+        named, most = [each[:3] for each in labels], limits.LABELS_PER_EVENT
+        requests = (
+            {"target_msg_id": target_msg_id, "labels": named[at : at + most]} for at in range(0, len(named), most)
+        )
+        return [self.client.post(EventName.SUPERSEDE_LABELS, each) for each in requests]
 
     def call(
         self,

@@ -102,6 +102,7 @@ class Timers:
         self.all: list[Timer] = []
         self.by_hand = False
         """A test fires them itself."""
+        self._bot = bot
         self._client = bot.client
         self._running: dict[Timer, asyncio.Task[None]] = {}
         self._ending: asyncio.Task[None] | None = None
@@ -113,7 +114,7 @@ class Timers:
             self._client.soon(self._start)
 
     def _start(self) -> None:
-        for timer in () if self.by_hand else self.all:
+        for timer in () if self.by_hand or self._bot.is_dry_run else self.all:
             if timer not in self._running:
                 self._running[timer] = asyncio.create_task(timer.keep())
         if self._running and not self._ending:

@@ -38,6 +38,13 @@ def run(
         str, typer.Option("--from", metavar="now|start", help="With start, its subscriptions read all history first.")
     ] = "now",
     once: Annotated[bool, typer.Option("--once", help="Stop as soon as history has been handled.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="After --from start, supersede its older versions' labels for good.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Read all history, write nothing, and say what would change.")
+    ] = False,
+    log: Annotated[Path | None, typer.Option(help="For --dry-run: a group's JSONL file, in place of a hub.")] = None,
     reload: Annotated[bool, typer.Option(help="Start again when a Python file beside it is saved.")] = True,
     url: Annotated[str | None, typer.Option(help="The hub.  [default: MEADOWS_SERVER_URL, or this machine's]")] = None,
 ) -> None:
@@ -49,9 +56,19 @@ def run(
         raise Refusal("invalid_option", f"--from takes now or start, not {shown(start)}.")
     if not file.is_file():
         raise Refusal("no_file", f"There is no file {shown(str(file))}. `{PROGRAM} bot new NAME` writes one.")
+    if replace and not (start == "start" or dry_run):
+        raise Refusal("invalid_option", "--replace goes through all history. Add --from start, or first --dry-run.")
+    if log and (url or not dry_run):
+        raise Refusal("invalid_option", "--log is for a --dry-run with no hub. Add that, and leave out --url.")
+    if log and not log.is_file():
+        raise Refusal("no_file", f"There is no file {shown(str(log))}. A hub's logs are messages/GROUP.jsonl.")
     if url:
         os.environ["MEADOWS_SERVER_URL"] = url
-    if reload and not once:
+    if replace or dry_run:  # These never reload, or a half-made edit would supersede labels.
+        from meadows.cli.relabelling import relabel
+
+        relabel(file, log, replace=replace, dry_run=dry_run, once=once or dry_run)
+    elif reload and not once:
         from meadows.cli.reloading import run_and_reload
 
         run_and_reload(file, start)

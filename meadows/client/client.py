@@ -24,7 +24,7 @@ from meadows.client.envelopes import (
     request_envelope,
 )
 from meadows.client.listeners import Listener
-from meadows.client.outbox import Lane, Log, Outgoing, all_finished
+from meadows.client.outbox import Interceptor, Lane, Log, Outgoing, all_finished
 from meadows.client.receipts import Receipt
 from meadows.client.running import Delivery, Handler
 from meadows.client.stamping import name_cause, outgoing
@@ -103,6 +103,11 @@ class MeadowClient:
         """The frame that the calling handler was started for."""
         return run.frame if (run := self._core.runner.current) else None
 
+    @property
+    def is_backfill(self) -> bool:
+        """Whether the calling handler was started for history, or for a label that was made from history."""
+        return bool((run := self._core.runner.current) and run.delivery.is_backfill)
+
     def open(self) -> None:
         """Begins to connect, on the running event loop. A client that has disconnected takes sends again."""
         url, token = credentials.hub_url(self.server_url), credentials.given_token(self.token)
@@ -177,6 +182,10 @@ class MeadowClient:
     def before_hearing(self, prepare: Callable[[], Awaitable[None]]) -> None:
         """Awaits this on each connection and on being added to a group, before any handler hears more."""
         self._core.recall = prepare
+
+    def intercept(self, interceptor: Interceptor | None) -> None:
+        """Shows it each event that is about to go out. One that it answers with an ack does not go."""
+        self._core.outbox.interceptor = interceptor
 
     def run(self, function: Callable[..., Any], *args: Any, about: Payload | None = None) -> Receipt[Any]:
         """Runs a function as a handler is run, and as a part of the calling one. `about` becomes its `occasion`."""
@@ -343,6 +352,10 @@ class MeadowClient:
 
     def unregister_label_subscription(self, name: str) -> Receipt[Payload]:
         return self.post(EventName.UNREGISTER_LABEL_SUBSCRIPTION, {"name": name})
+
+    def drop_label_subscription(self, name: str) -> None:
+        """The next connection goes without it. The hub is not told, so a durable position stays."""
+        self._core.registry.forget(registry.SUBSCRIBE, name)
 
     def fetch(self, event: str, **query: Any) -> Receipt[Payload]:
         """Sends `search` or one of the `fetch_` events. The receipt gives the result frame."""

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from meadows.client.outbox import Outgoing
 from meadows.client.running import Delivery
 from meadows.protocol import EventName
+from meadows.protocol.names import GENERAL
 from meadows.protocol.room_events import position_in
 
 WINDOW = 1_000
@@ -43,6 +44,8 @@ class Cursor:
         self._retries = bool(request.get("durable") or request.get("from"))
         self._in_two_frames = request.get("deliver") == "both"
         self._skips_old_calls = skips_old_calls
+        self._request = request
+        self._reads_history = False
         self._arrived: dict[str, int] = {}
         self._as_of = self._since = ""
         self._open: dict[str, deque[tuple[int, Delivery | None]]] = {}
@@ -70,6 +73,7 @@ class Cursor:
         if not again:
             self.starts, self.ends, self._since = ack["positions"], ack["last_seqs"], ack["since"]
             self.done, self._arrived = dict(self.starts), dict(self.starts)
+            self._reads_history = bool(self._request.get("from")) and not self._has_resumed()
         self._as_of = ack["timestamp"]
         if again:
             for group_id, seq in ack["rewound_to"].items():
@@ -98,8 +102,9 @@ class Cursor:
         delivery.name = self._delivery_names[event]
         delivery.when_finished(partial(self._advance, group_id))
         self._note(group_id, seq - (self._in_two_frames and event == "message"), delivery)
-        is_old = self._skips_old_calls and seq <= self.ends.get(group_id, 0)
-        return not (is_old and frame.get("type") in ("rpc_request", "form_submission"))
+        is_old = seq <= self.ends.get(group_id, 0)
+        delivery.is_from_history = is_old and self._reads_history
+        return not (is_old and self._skips_old_calls and frame.get("type") in ("rpc_request", "form_submission"))
 
     def replayed(self, positions: dict[str, int], timestamp: str) -> None:
         """Also moves over the stretches in which nothing matched."""
@@ -117,6 +122,14 @@ class Cursor:
         for group_id in untold if self._is_acknowledged and not self.muted else ():
             payload = {"name": self.name, "group_id": group_id, "seq": self.done.get(group_id, 0)}
             self._send(Outgoing(EventName.ACK_SUBSCRIPTION, payload, passing=True))
+
+    def _has_resumed(self) -> bool:
+        """Whether the hub had a position for it. What a bot missed while it was down is news, and not history."""
+        asked = self._request["from"]
+        if asked == "start":
+            asked = {self._request.get("group_id") or GENERAL: 0}
+        is_new = not self._request.get("durable") or self._skips_old_calls  # A rewind forgets the position first.
+        return not is_new and any(self.starts.get(group_id, 0) > seq for group_id, seq in asked.items())
 
     def _note(self, group_id: str, seq: int, delivery: Delivery | None) -> None:
         self._arrived[group_id] = seq

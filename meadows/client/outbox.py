@@ -9,6 +9,8 @@ from itertools import count
 from operator import attrgetter
 from typing import Any
 
+import msgspec
+
 from meadows.client.envelopes import encoded
 from meadows.client.receipts import Receipt
 from meadows.protocol import EventName, Refusal, new_message_id
@@ -36,6 +38,8 @@ _UNSAFE_TO_REPEAT = frozenset(
 
 _by_number = attrgetter("number")
 
+Interceptor = Callable[[str, Any], dict[str, Any] | None]
+"""Takes an event and its payload. It may return an ack, with any `reply` in it, to stand for the hub's."""
 Log = Callable[[str, str], None]
 """Takes a message and a level's name."""
 
@@ -87,6 +91,7 @@ class Outbox:
         self._due = False
         self._last_registration = 0
         """Nothing is sent behind it until its ack: the hub takes a response only from a bot that offers the service."""
+        self.interceptor: Interceptor | None = None
         self.events = 0
         self.bytes = 0
         self.total = 0
@@ -225,7 +230,11 @@ class Outbox:
             else:
                 in_flight[item.number] = item
                 self._flight_bytes += len(item.body)
-                packets.append(b"42/chat,%d%b" % (item.number, item.body))
+                if self.interceptor and (ack := self.interceptor(*msgspec.json.decode(item.body))):
+                    item.reply = ack.pop("reply", None)
+                    asyncio.get_running_loop().call_soon(self.acknowledged, item.number, ack)
+                else:
+                    packets.append(b"42/chat,%d%b" % (item.number, item.body))
         if packets:
             self._write(packets)
 

@@ -66,7 +66,7 @@ class Registry:
             if name in self.cursors:
                 self.cursors[name].muted = False
             return
-        self._forget(_UNDOES.get(item.event, item.event), name)
+        self.forget(_UNDOES.get(item.event, item.event), name)
         if item.event not in _UNDOES:
             self.standing[item.event, name] = request
             if not item.error:
@@ -87,7 +87,7 @@ class Registry:
             cursor = self.cursors[name] = Cursor(request, self._send, skips_old_calls=name in self.skipping_old_calls)
             cursor.registered(ack, again=False)
 
-    def _forget(self, event: str, name: str) -> None:
+    def forget(self, event: str, name: str) -> None:
         self.standing.pop((event, name), None)
         if event == SUBSCRIBE and (cursor := self.cursors.pop(name, None)):
             cursor.muted = True

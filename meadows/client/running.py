@@ -50,7 +50,18 @@ class Handler:
 class Delivery:
     """A frame, until the work that it caused has finished. Its methods are for the event loop."""
 
-    __slots__ = ("_finished", "_runner", "frame", "is_bounded", "name", "pending", "retries", "runs", "session")
+    __slots__ = (
+        "_finished",
+        "_runner",
+        "frame",
+        "is_bounded",
+        "is_from_history",
+        "name",
+        "pending",
+        "retries",
+        "runs",
+        "session",
+    )
 
     def __init__(self, runner: "Runner", frame: Payload | None) -> None:
         self.frame = frame
@@ -61,11 +72,18 @@ class Delivery:
         """A handler that fails is called again, since its record would otherwise be lost to it."""
         self.is_bounded = False
         """The hub sends only so many ahead of their acknowledgement, so what handlers send needs no other bound."""
+        self.is_from_history = False
+        """Its subscription asked for history, and the record was there already."""
         self.pending = 1
         self.session = runner.workers
         """Work that outlasts a disconnect finds other workers in their place, and no longer counts."""
         self._runner = runner
         self._finished: Callable[[], object] | None = None
+
+    @property
+    def is_backfill(self) -> bool:
+        """This client is reading history, or the one that applied the label was."""
+        return self.is_from_history or bool(self.frame and self.frame.get("backfill"))
 
     def run(self, handler: Handler, args: Sequence[Any], subject: Any = None, about: Payload | None = None) -> None:
         """Starts a handler. `about` is the message that it is for, if the frame only names that."""

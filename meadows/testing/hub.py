@@ -11,6 +11,8 @@ from typing import Any, Self, TypeVar
 import msgspec
 
 from meadows.bot import AnyBot, Bot
+from meadows.bot.labels import assigned_in
+from meadows.bot.report import Report
 from meadows.client import Answer, ServiceError
 from meadows.client.envelopes import service_label
 from meadows.protocol import EventName, JWTRole, Label, Message
@@ -89,6 +91,10 @@ class Hub:
         instance = bot() if isinstance(bot, type) else bot
         self._settled(self._stage.add(instance))
         return instance
+
+    def relabel(self, bot: AnyBot, *, replace: bool = False, dry_run: bool = False) -> Report:
+        """As `meadows bot run --from start` with these options. Unless it is a dry run, the bot stays connected."""
+        return self._settled(self._stage.relabel(bot, replace=replace, dry_run=dry_run))
 
     def remove(self, bot: AnyBot) -> None:
         self._run(self._stage.remove(bot))
@@ -211,13 +217,10 @@ class Hub:
         return msgspec.convert(chat, list[Message])
 
     def labels(self, message: Message, *, user: str = _USER) -> list[Label]:
-        """Those that bots have put on it."""
-        about = [
-            each
-            for each in self.records(message.group_id, after=message.seq, user=user)
-            if each.get("target_msg_id") == message.id
-        ]
-        return [Label(**label) for record in about for label in record["labels"]]
+        """Those that bots have put on it, and that stand."""
+        later = self.records(message.group_id, after=message.seq, user=user)
+        about = (each for each in later if each.get("target_msg_id") == message.id)
+        return [each.label for each in assigned_in(about) if each.stands]
 
     def search(self, query: str, predicate: dict[str, Any] | None = None, *, user: str = _USER) -> list[Message]:
         async def read() -> list[Message]:

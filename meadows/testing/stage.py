@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from meadows.bot import AnyBot, Bot
+from meadows.bot.relabelling import Relabelling
+from meadows.bot.report import Report
 from meadows.client import MeadowClient, Payload
 from meadows.client.envelopes import identity_of
 from meadows.protocol import EventName, JWTRole, build_claims
@@ -67,12 +69,21 @@ class Stage:
             await self.person(name_in(identity))
         return identity
 
-    async def add(self, bot: AnyBot) -> None:
+    async def add(self, bot: AnyBot, relabelling: Relabelling | None = None) -> None:
         self.bots.append(bot)
         if isinstance(bot, Bot):
             bot.timers.by_hand = True
         bot.on_error = lambda text: self.faults.append(f"@{bot.BOT_NAME}: {text}")
-        await bot.start(await self.url(), self.token(bot.BOT_NAME, JWTRole.BOT))
+        await (relabelling or bot).start(await self.url(), self.token(bot.BOT_NAME, JWTRole.BOT))
+
+    async def relabel(self, bot: AnyBot, *, replace: bool, dry_run: bool) -> Report:
+        if bot in self.bots:
+            await self.remove(bot)
+        await self.add(bot, relabelling := Relabelling(bot, replace=replace, dry_run=dry_run))
+        report = await relabelling.finish()
+        if dry_run:
+            await self.remove(bot)
+        return report
 
     async def remove(self, bot: AnyBot) -> None:
         self.bots.remove(bot)
