@@ -267,7 +267,8 @@ class Chat:
         if group_id == self.group_id:
             self._typing_until.pop(message["user_id"], None)
             self.conversation.fold(message)
-            self.reading.saw(Position(message["seq"], message["timestamp"]))
+            if not self.conversation.newer_than:
+                self.reading.saw(Position(message["seq"], message["timestamp"]))
         elif message["user_id"] != self.user_id and not message["removed"]:
             self.reading.unread[group_id].add(message["seq"], is_mention=self._is_for_user(message))
 
