@@ -115,7 +115,7 @@ async def test_search_equals_a_scan(local, log, seed):
             for _ in range(30):
                 await act(rng, wires, ids)
             messages = standing(local.directory, viewer := rng.choice(PEOPLE + BOTS))
-            for _ in range(6):
+            for asked in range(6):
                 chosen = [
                     (rng.random() < 0.25, *each)
                     for each in rng.sample(terms(rng, [each["timestamp"] for each in messages]), rng.randint(1, 3))
@@ -133,6 +133,8 @@ async def test_search_equals_a_scan(local, log, seed):
                     (it["id"], it["content"], sorted(each[:3] for each in it.get("labels", []))) for it in hits
                 ] == expected, query
                 total += len(hits)
+                if asked % 3:  # Starting a command takes longer than the search.
+                    continue
                 seen, rule = {it["id"] for it in messages}, ["--predicate", json.dumps(predicate)] * bool(predicate)
                 in_files = log("search", "--json", *rule, query).rows
                 assert [
