@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterator
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import msgspec
 
-from meadows.protocol import EventName, limits
+from meadows.protocol import EventName, JWTClaims, limits
 from meadows.protocol.labels import room_label
 from meadows.reader import GroupFacts
 from meadows.routing import frames
@@ -31,6 +31,7 @@ class Room:
         self.is_closed = False
         self.has_news_for_bots = False
         self._announced = b""
+        self._full_list: tuple[list[JWTClaims], msgspec.Raw] | None = None
 
     @cached_property
     def summary(self) -> bytes:
@@ -45,7 +46,17 @@ class Room:
         vars(self).pop("summary", None)
         vars(self).pop("bare_summary", None)
 
-    def member_list(self) -> list[Member]:
+    def member_list(self) -> msgspec.Raw:
+        """In a large room the earliest listeners fill the list, so each newcomer gets the same one."""
+        earliest = [each.claims for each in islice(self.listeners, 2 * limits.MEMBERS_LISTED)]
+        if self._full_list and self._full_list[0] == earliest:
+            return self._full_list[1]
+        members = msgspec.Raw(frames.to_json(self._first_members()))
+        is_full = len({each.sub for each in earliest}) >= limits.MEMBERS_LISTED
+        self._full_list = (earliest, members) if is_full else None
+        return members
+
+    def _first_members(self) -> list[Member]:
         listed: dict[str, Member] = {}
         online = (Member(each.claims.sub, each.claims.name, True) for each in self.listeners)
         fewer = min(self.elsewhere, self.members, key=len)

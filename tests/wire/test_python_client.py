@@ -124,3 +124,4 @@ async def test_presence_is_coalesced_and_capped(local):
     while leaver in members:
         members = (await watcher.next("members_updated"))["members"]
     assert [member["online"] for member in members] == [True] * 200
+    assert (await local.connect("user-later")).welcome["joined_group"]["members"] == members
