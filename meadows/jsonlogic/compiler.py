@@ -181,8 +181,9 @@ def _regex_match(subject: Node, pattern: Node, written: Any) -> Node:
 def _semver_match(wanted: Node, version: Node, written: Any) -> Node:
     if written == {"var": "semver"}:
         raise Refusal("invalid_range", "semver_match takes the range first and the version second. Swap them.")
-    if not (computed := is_logic(written)):
-        versions.compile_range(_text("semver_match", "first", written))
+    computed = is_logic(written)
+    # Compiling any range loads the library, which must not happen on a rule's meter.
+    versions.compile_range("*" if computed else _text("semver_match", "first", written))
 
     def run(data: Any, meter: Meter) -> bool:
         range_text, version_text = wanted(data, meter), version(data, meter)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import TypeGuard
 
-import nodesemver
 from semver import Version
 
 from meadows.protocol import limits
@@ -31,6 +30,8 @@ def _is_short(text: object) -> TypeGuard[str]:
 
 @lru_cache(4_096)
 def compile_range(text: str) -> Callable[[str], bool]:
+    import nodesemver  # It compiles dozens of regexes, which would slow every start.
+
     text = text.strip()
     exact = text[2:].strip()
     if text.startswith(("==", "!=")) and is_version(exact):
