@@ -1,13 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test test-lowest lint
 
 run: .venv/.run
 	MEADOWS_STARTED_BY=make $(BIN)/meadows serve --demo
 
 test: .venv/.dev
 	$(BIN)/pytest
+
+# The same tests, with the oldest release of each dependency that pyproject.toml allows.
+test-lowest: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .peer/lowest
+	$(BIN)/uv pip install --quiet --python .peer/lowest --resolution lowest-direct --editable .
+	$(BIN)/uv pip install --quiet --python .peer/lowest --editable '.[dev]'
+	.peer/lowest/bin/pytest
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
