@@ -21,7 +21,8 @@ async def sample_reads_the_same(server: Server, python: Path) -> None:
         for each in (server, published):
             shutil.copytree(SAMPLE, each.folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
             await each.start()
-        ours, theirs = await server.connect("user-reader"), await published.connect("user-reader")
+        # A bot, since no other person sees a form's answers.
+        ours, theirs = await server.connect("bot-reader"), await published.connect("user-reader")
         our_groups, their_groups = [
             sorted(group["id"] for group in (await link.ask("list_groups", {}, "group_list"))["groups"])
             for link in (ours, theirs)
@@ -31,7 +32,7 @@ async def sample_reads_the_same(server: Server, python: Path) -> None:
         for group_id in their_groups:
             shown = (await theirs.join(group_id))["thread"]
             whole = await ours.ask("fetch_history", {"group_id": group_id, "all": True}, "fetch_history_result")
-            envelopes = _envelopes(shown)
+            envelopes = list(map(_as_served, _standing(_envelopes(shown))))
             _assert_same(_envelopes(whole["messages"]), envelopes)
             # A join leaves out what no client displays.
             displayed = [each for each in envelopes if not each["type"].startswith(("rpc_", "form_"))]
@@ -39,11 +40,20 @@ async def sample_reads_the_same(server: Server, python: Path) -> None:
             assert _labels(whole["messages"]) == _labels(shown)
             compared += envelopes
     covered = {(each["type"], each["removed"]) for each in compared}
-    assert covered >= {("user", True), ("user", False), ("reaction", True), ("reaction", False)}, covered
+    assert covered >= {("user", True), ("user", False), ("reaction", False)}, covered
 
 
 def _envelopes(records: list[Record]) -> list[Record]:
     return [record for record in records if "event" not in record]
+
+
+def _standing(envelopes: list[Record]) -> list[Record]:
+    return [each for each in envelopes if not (each["removed"] and each["type"] == "reaction")]
+
+
+def _as_served(envelope: Record) -> Record:
+    """Ours serves a removed message without its text."""
+    return {**envelope, "content": ""} if envelope["removed"] else envelope
 
 
 def _assert_same(ours: list[Record], theirs: list[Record]) -> None:

@@ -137,6 +137,10 @@ class Outbox:
         opening.when_done(opened)
 
     def attach(self, write: Callable[[list[bytes]], None], first: list[Outgoing]) -> None:
+        # A position from before this connection may be one in a history that the hub no longer has.
+        for item in self._queue:
+            if item.passing and item.event == EventName.ACK_SUBSCRIPTION:
+                item.fail(Refusal("connection_lost", "The connection was lost before this was sent."))
         for item in first:
             self._count_in(item)
             self._last_registration = item.number

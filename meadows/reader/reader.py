@@ -95,9 +95,9 @@ class Reader:
         page.rewound_to = after if after < position.seq else None
         return page
 
-    def messages(self, group_id: str | None, message_ids: Iterable[str]) -> Page:
+    def messages(self, group_id: str | None, message_ids: Iterable[str], *, with_labels: bool = True) -> Page:
         group = self._group(group_id)
-        return self._page(group, selecting.with_labels(group, self._sees(group), message_ids))
+        return self._page(group, selecting.by_id(group, self._sees(group), message_ids, with_labels))
 
     def trace(self, message_id: str, *, parent_too: bool = True) -> Page:
         if not (found := self._find(message_id)):

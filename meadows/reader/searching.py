@@ -74,7 +74,7 @@ class Searches:
         parent = asked and parent_id(asked.record)
         unvisited = list(told - {parent})
         if parent and parent not in told and (found := reader.served(parent)):
-            pages.append(reader.messages(found.group_id, [parent]).read())
+            pages.append(reader.messages(found.group_id, [parent], with_labels=False).read())
         while unvisited:
             try:
                 replies = await self.index.ask(partial(lookups.quoting, message_ids=unvisited, count=20_000))

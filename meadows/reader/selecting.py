@@ -77,9 +77,9 @@ def after(group: Group, sees: Sees, seq: int, through: int, limit: int, *, unlis
     return Selection(families, limits.PAGE_BYTES)
 
 
-def with_labels(group: Group, sees: Sees, message_ids: Iterable[str]) -> Selection:
+def by_id(group: Group, sees: Sees, message_ids: Iterable[str], with_labels: bool) -> Selection:
     found = {place.seq for place in map(group.place_of, message_ids) if place and sees(place)}
-    seqs = (each for seq in sorted(found) for each in (seq, *group.annotations.labels(seq)))
+    seqs = (each for seq in sorted(found) for each in (seq, *(group.annotations.labels(seq) if with_labels else ())))
     return _within(([group.timeline.place(seq)] for seq in seqs), limits.FETCH_BYTES)
 
 

@@ -12,8 +12,8 @@ async def post(site, texts, group_id="general"):
     return [(await user.do("message", {"content": text, "group_id": group_id}))["id"] for text in texts]
 
 
-def listening_bot(heard, **options):
-    bot = Bot("listener")
+def listening_bot(heard, name="listener", **options):
+    bot = Bot(name)
     bot.on_message(**options)(_recording(heard))
     return bot
 
@@ -28,7 +28,7 @@ def _recording(heard):
 async def test_after_a_restore_those_who_were_asleep_get_each_new_message_once(local, start, join, tmp_path):
     durable, live, room = [], [], []
     await start(listening_bot(durable, durable=True))
-    await start(listening_bot(live))
+    await start(listening_bot(live, "other"))
     (await join("user-a")).on("message", lambda data: room.append(data["content"]), inline=True)
     await post(local, old := [f"old {number}" for number in range(50)])
     shutil.copytree(local.directory, tmp_path / "backup", ignore=shutil.ignore_patterns("index"))
