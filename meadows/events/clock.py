@@ -48,7 +48,7 @@ class Clock:
 def _random_ids() -> Iterator[tuple[str, str]]:
     """Drawn in bulk: uuid.uuid4() alone would cost as much as the rest of handling a message."""
     while True:
-        count = 256
+        count = 2_048
         suffixes = os.urandom(6 * count).hex(" ", 6).split()
         digits = bytearray(os.urandom(19 * count).hex(" ", 19).encode())
         for column, fill in _UUID_COLUMNS:

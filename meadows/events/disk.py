@@ -18,6 +18,9 @@ _OPEN_FILES = 128
 class Disk:
     """Appends may come from several threads, one at a time for each file; reads come from one."""
 
+    may_block_loop = True
+    """False for one that can stall on purpose."""
+
     def __init__(self) -> None:
         self._writers = _Handles("a+b")
         self._readers = _Handles("rb")

@@ -4,6 +4,9 @@ An entry's records are numbered when it is submitted. Whatever has piled up is t
 thread for each file, and only after that are the entries released, in the order given. If a file fails, every entry
 that rests on its unsynced records is released as failed. There is no timer: the next commit starts when the last
 one ends.
+
+If the disk has been quick and nothing else is waiting, a small commit to one file is made on the event loop, since
+the hop to a thread and back would take longer than the sync.
 """
 
 import asyncio
@@ -22,6 +25,9 @@ from meadows.events.stream import LogChanged, Stream
 logger = logging.getLogger("meadows")
 
 _WRITER_THREADS = 8
+_QUICK_SECONDS = 0.001
+_QUICK_COMMITS = 50
+_SMALL_BYTES = 64_000
 
 
 class Entry(Struct, kw_only=True, eq=False, gc=False):
@@ -54,6 +60,7 @@ class Log(Generic[E]):
         self._is_held = self._is_stalled = False
         self._jobs: queue.SimpleQueue[tuple[_Commit[E], Stream] | None] = queue.SimpleQueue()
         self._threads = 0
+        self._quick_commits = 0
         self.failing: set[Stream] = set()
         self.on_failure: Callable[[OSError], None] = lambda failure: None
 
@@ -127,15 +134,21 @@ class Log(Generic[E]):
             return
         entries, self._waiting, self._commit = self._waiting, [], None
         if self._touched:
-            self._start(_Commit(entries, self._touched))
+            self._start(_Commit(entries, self._touched), is_idle=not ready)
             self._touched = set()
         else:
             ready += entries
             self._busy = False
         self._release(ready, True)
 
-    def _start(self, commit: "_Commit[E]") -> None:
+    def _start(self, commit: "_Commit[E]", *, is_idle: bool) -> None:
         self._commit = commit
+        if is_idle and self._quick_commits >= _QUICK_COMMITS and len(commit.writes) == 1:
+            (stream,) = commit.writes
+            if stream.last_bytes - stream.synced_bytes < _SMALL_BYTES and stream.disk.may_block_loop:
+                self._store(commit, stream)
+                self._loop.call_soon(self._advance)
+                return
         while self._threads < min(len(commit.writes), _WRITER_THREADS):
             self._threads += 1
             threading.Thread(target=self._write, name="meadows-log", daemon=True).start()
@@ -145,12 +158,19 @@ class Log(Generic[E]):
     def _write(self) -> None:
         while job := self._jobs.get():
             commit, stream = job
-            try:
-                stream.store(commit.writes[stream])
-            except Exception as failure:  # Even an unexpected one must not leave the commit hanging.
-                commit.failures[stream] = failure if isinstance(failure, OSError) else OSError(repr(failure))
+            self._store(commit, stream)
             if not commit.countdown.pop():
                 self._loop.call_soon_threadsafe(self._advance)
+
+    def _store(self, commit: "_Commit[E]", stream: Stream) -> None:
+        started = time.perf_counter()
+        try:
+            stream.store(commit.writes[stream])
+        except Exception as failure:  # Even an unexpected one must not leave the commit hanging.
+            commit.failures[stream] = failure if isinstance(failure, OSError) else OSError(repr(failure))
+        # One slow commit costs the trust of ten quick ones, and a stall all of it.
+        lost = 10 * int((time.perf_counter() - started) / _QUICK_SECONDS)
+        self._quick_commits = max(0, min(self._quick_commits + 1, 2 * _QUICK_COMMITS) - lost)
 
     def _settle(self, commit: "_Commit[E]") -> list[E]:
         self._on_commit(time.perf_counter() - commit.started)

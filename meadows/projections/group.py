@@ -186,7 +186,7 @@ class Group:
                 or record.to is not None
                 or record.command_for
                 or record.type is _SUBMISSION
-                or has_at_sign(record.content)
+                or (has_at_sign(record.content) if record.mentions is None else record.mentions)
             ):
                 marks |= self._relate(record)
         self._ids.unsaved[record.id] = self._first_key | record.seq

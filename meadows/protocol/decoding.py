@@ -11,10 +11,17 @@ from meadows.protocol.refusal import Refusal
 T = TypeVar("T")
 
 _SHORT_BYTES = 2_000
+_SHAPE = bytes.maketrans(b"{123456789", b"[" + b"0" * 9)
+_LONG_NUMBER = b"0" * LONGEST_INTEGER_CHARS
 
 
 def check_bounds(data: bytes, wrapping: int = 0) -> None:
     """Refuse JSON that is too large or too deep, or has too long a number. `wrapping` levels are not the sender's."""
+    allowed = limits.NESTING_DEPTH + wrapping
+    if len(data) < _SHORT_BYTES:  # Nearly every event is cleared by this one look.
+        shape = data.translate(_SHAPE)
+        if shape.count(b"[") <= allowed and _LONG_NUMBER not in shape:
+            return
     if len(data) > limits.EVENT_BYTES:
         raise event_too_large()
     if len(quote_long_integers(data)) > len(data):
@@ -22,12 +29,7 @@ def check_bounds(data: bytes, wrapping: int = 0) -> None:
             "invalid_payload",
             f"A whole number may have at most {LONGEST_INTEGER_CHARS} characters. Send it as a string.",
         )
-    allowed = limits.NESTING_DEPTH + wrapping
-    if len(data) < _SHORT_BYTES:
-        openings = data.count(b"[") + data.count(b"{")
-    else:  # `find` skips through long text many times faster than `count`
-        openings = _count_up_to(allowed + 1, b"[", data) + _count_up_to(allowed + 1, b"{", data)
-    if openings <= allowed:
+    if _count_up_to(allowed + 1, b"[", data) + _count_up_to(allowed + 1, b"{", data) <= allowed:
         return
     level = [decode(_ANYTHING, data)]
     for _ in range(allowed):
@@ -61,6 +63,7 @@ def event_too_large() -> Refusal:
 
 
 def _count_up_to(most: int, byte: bytes, data: bytes) -> int:
+    """`find` skips through long text many times faster than `count`."""
     count = at = 0
     while count < most and (at := data.find(byte, at) + 1):
         count += 1

@@ -57,7 +57,7 @@ class Router:
         self.calls = Calls()
         self.allowances = Allowances()
         self.chat_watchers: list[Callable[[Served, Message, Connection | None], None]] = []
-        self.mention_watchers: list[Callable[[Served, Message], None]] = []
+        """They are told of each chat message that may concern someone in particular."""
         self._readers = readers
         self._providers = providers
 
@@ -161,15 +161,14 @@ class Router:
             self.streams.end(message.id)
         if message.mentions or room.group.created.direct:
             self.inboxes.route(served, message, sender)
-            for watch_mentions in self.mention_watchers:
-                watch_mentions(served, message)
         if self.patterns.by_bot:
             reached = {*self.patterns.route(served, message), *(reached or ())}
         # Bots that post readings and listen to each other's are not answering each other.
         if reached and message.type is not MessageType.BOT:
             self._prompt(reached, message)
-        for watch in self.chat_watchers:
-            watch(served, message, sender)
+        if message.mentions or message.quoted_message or served.audience is not EVERYONE:
+            for watch in self.chat_watchers:
+                watch(served, message, sender)
 
     def _prompt(self, reached: Collection[Connection], message: Message) -> None:
         for connection in reached:

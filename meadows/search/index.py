@@ -27,6 +27,8 @@ _PATIENCE_SECONDS = 0.5
 _RETRY_SECONDS = 5.0
 _BUSY_SHARE = 0.04
 _BUSY_EVENTS_PER_SECOND = 100
+_PEAK_EVENTS_PER_SECOND = 5_000
+"""Beyond this it could not keep up within its share, so it waits for the peak to end or for a search."""
 
 
 class SearchIndex:
@@ -112,10 +114,13 @@ class SearchIndex:
                     await asyncio.wait_for(self._wanted.wait(), rest)
             if not (has_more or self._wanted.is_set() or self.events != events):
                 continue
-            self._wanted.clear()
             started = time.monotonic()
-            is_busy = self.events - events > _BUSY_EVENTS_PER_SECOND * (started - counted_at)
-            events, counted_at = self.events, started
+            rate = (self.events - events) / max(started - counted_at, 0.001)
+            events, counted_at, is_busy = self.events, started, rate > _BUSY_EVENTS_PER_SECOND
+            if rate > _PEAK_EVENTS_PER_SECOND and not (self._waiting or self._wanted.is_set()):
+                has_more, rest = True, _IDLE_SECONDS
+                continue
+            self._wanted.clear()
             async with self._writing:
                 has_worked = await self._step()
             self._fed.set()

@@ -4,7 +4,7 @@ from meadows.projections.ahead import Ahead
 from meadows.protocol import Message, MessageType, Refusal, limits
 from meadows.protocol.commands import Post
 from meadows.routing.router import Router
-from meadows.server.rates import Rates
+from meadows.server.rates import Charge, Rates
 from meadows.server.session import Session
 from meadows.server.settings import Settings
 from meadows.server.ticket import Ticket
@@ -34,26 +34,21 @@ class Charges:
             answers = bool(call and call.caller) and not self._history.has_pending_response(request)
             ticket.charge = self._rates.for_other(bot, message, answers_open_request=answers)
 
-    def settle(self, ticket: Ticket, session: Session) -> None:
-        """For a ticket whose records have been committed and not yet routed."""
-        size, payer = 0, session
-        for record, line, _ in ticket.written:
-            size += len(line)
-            if ticket.charge and type(record) is Message:
-                ticket.charge.spend(session)
-                self._causes.note(record, ticket.cause)
-                call = self._router.calls.open.get(record.reply_to or "")
-                if call and isinstance(call.caller, Session):
-                    payer = call.caller  # Or a caller could slow a service down for everyone.
-                elif session.owed_replies and ticket.cause in session.owed_replies:
-                    session.owed_replies.remove(ticket.cause)
-                    self._router.inboxes.tell_of_reply(session, ticket.cause, "delivered")
-                elif ticket.cause and not session.names_causes:
-                    self._router.inboxes.finish(session, ticket.cause)
-        if size > limits.FREE_LABEL_RECORD_BYTES or not ticket.decision.is_free:
-            payer.share.spend(size)
-            if payer.share.is_overdrawn:
-                payer.is_slowed = True
+    def settle(self, ticket: Ticket, bot: Session, charge: Charge) -> Session:
+        """For a bot's message that has been committed and not yet routed. Returns whose write it counts as."""
+        message, cause = ticket.written[0][0], ticket.cause
+        assert isinstance(message, Message)
+        charge.spend(bot)
+        self._causes.note(message, cause)
+        if message.reply_to and (call := self._router.calls.open.get(message.reply_to)):
+            # Or a caller could slow a service down for everyone.
+            return call.caller if isinstance(call.caller, Session) else bot
+        if cause and bot.owed_replies and cause in bot.owed_replies:
+            bot.owed_replies.remove(cause)
+            self._router.inboxes.tell_of_reply(bot, cause, "delivered")
+        elif cause and not bot.names_causes:
+            self._router.inboxes.finish(bot, cause)
+        return bot
 
     def note_elsewhere(self, message: Message, cause: str | None, limit: str) -> None:
         """For a bot's message that another hub of the cluster has taken."""

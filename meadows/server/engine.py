@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import engineio
-from aiohttp import WSMsgType, web
+from aiohttp import EofStream, WebSocketError, WSMsgType, web
 from engineio.packet import Packet
 
 from meadows.protocol import Refusal
@@ -22,6 +22,7 @@ from meadows.server.websocket import Framer
 LARGEST_INPUT_BYTES = 8_000_000
 """Up to here an oversized event gets a refusal. Beyond it, the connection is closed unread."""
 
+_TEXT, _BINARY, _CLOSE = WSMsgType.TEXT, WSMsgType.BINARY, WSMsgType.CLOSE
 _SEPARATOR = b"\x1e"
 _HEADERS = [("Content-Type", "text/plain; charset=UTF-8"), ("Cache-Control", "no-store")]
 _PYTHONS_STAMP = re.compile(r"([0-9]+\.[0-9]+)?").fullmatch
@@ -166,11 +167,18 @@ class Engine(engineio.AsyncServer):  # type: ignore[misc]
             link, greeting = await self._open([])
             link.write([greeting])
         link.move_to(request.transport)
-        take, receive = link.take, socket.receive
+        assert socket._reader is not None
+        take, read = link.take, socket._reader.read  # `receive` around this would cost a tenth of a message's time.
         try:
-            while (message := await receive()).type in (WSMsgType.TEXT, WSMsgType.BINARY):
-                if waiting := take(message.data if message.type is WSMsgType.TEXT else ATTACHMENT):
-                    await waiting
+            while (kind := (message := await read()).type) is not _CLOSE:
+                if kind is _TEXT or kind is _BINARY:
+                    if waiting := take(message.data if kind is _TEXT else ATTACHMENT):
+                        await waiting
+                elif kind is WSMsgType.PING:
+                    await socket.pong(message.data)
+            link.end()
+        except (EofStream, WebSocketError, ConnectionError):
+            link.end()
         finally:
             link.drop()
         return socket

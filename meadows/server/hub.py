@@ -103,8 +103,7 @@ class Hub:
             self.readers, self.router.rooms, settings.ntfy_servers, own.amend_ntfy_prefs, self.metrics.registry
         )
         unread = UnreadReplies(self.router, self.readers.people)
-        self.router.chat_watchers.append(self.notifier.watch)
-        self.router.mention_watchers.append(unread.watch)
+        self.router.chat_watchers += (self.notifier.watch, unread.watch)
         self.operations = Operations(
             AccountReplies(self.router, self.gate, self.readers.people, settings, self.notifier.greet),
             GroupReplies(self.router),
@@ -320,7 +319,10 @@ class Hub:
             is_later = False
             try:
                 if ticket.written and session and ticket.operation:
-                    self.charges.settle(ticket, session)
+                    payer = self.charges.settle(ticket, session, ticket.charge) if ticket.charge else session
+                    size = len(ticket.written[0][1])
+                    if size > limits.FREE_LABEL_RECORD_BYTES or not ticket.decision.is_free:
+                        payer.is_slowed = payer.share.spend(size)
                 is_later = self._take_effect(ticket, session)
             except Exception as problem:
                 self._turn_down(ticket, problem)
@@ -361,7 +363,7 @@ class Hub:
             return False
         if ticket.decision.ack:
             result.update(ticket.decision.ack)
-        if reply := ticket.operation.reply:
+        if (reply := ticket.operation.reply) and (ticket.decision.value or type(ticket.command) is not Post):
             outcome = reply(session, ticket.command, ticket.decision.value)
             if session.closed:
                 self.router.forget(session)  # The reply may just have registered something.

@@ -23,6 +23,7 @@ ATTACHMENT = b"b"
 _POLL_BYTES = 1_000_000
 _LINGER_SECONDS = 2.0
 _SLOW_EVENT_SECONDS = 0.01
+_SMALL_EVENT_BYTES = 1_000
 _CONTROL_PAUSE_SECONDS = 0.001  # Such packets take no ticket, so nothing else would slow a flood of them.
 _LEAVE_NAMESPACE = b"41/chat,"
 _CLOSE_FRAME = b"\x88\x02\x03\xe8"
@@ -114,10 +115,10 @@ class Link:
         hub, session = self._hub, self.session
         if self.is_closing or hub.stopping:
             return None
-        started = time.perf_counter()
+        started = len(packet) > _SMALL_EVENT_BYTES and time.perf_counter()
         if not (self.takes_events and read_event(hub, session, packet)):
             return self._take_control(packet)
-        if (took := time.perf_counter() - started) > _SLOW_EVENT_SECONDS:
+        if started and (took := time.perf_counter() - started) > _SLOW_EVENT_SECONDS:
             return self._pause(took)
         pause = hub.pause_owed(session) if session.caused_bytes or session.is_slowed else 0.0
         return self._pause(pause) if pause or session.load >= FULL_LOAD else None

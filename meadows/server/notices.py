@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 from meadows.protocol import Message
 from meadows.protocol.text import clipped, printable
-from meadows.reader import EVERYONE, GroupFacts, Served
+from meadows.reader import GroupFacts, Served
 from meadows.reader.people import People
 from meadows.server.pushing import Notice
 
@@ -17,8 +17,6 @@ def notices_of(
     served: Served, message: Message, people: People, among: Set[str], wants: Callable[[str], object], page_url: str
 ) -> Iterator[tuple[str, Notice]]:
     """For each of `among` who `wants` pushes and whom it is for, mentions, replies to or reaches by @everyone."""
-    if not (message.quoted_message or message.mentions or served.audience is not EVERYONE):
-        return
     reasons = _reasons(served.group, message, people, among)
     if not (concerned := [each for each in reasons if each != message.user_id and wants(each)]):
         return

@@ -22,7 +22,8 @@ class Share:
         self._paid_off_at = -math.inf
         """When the share will be whole again."""
 
-    def spend(self, size_bytes: int) -> None:
+    def spend(self, size_bytes: int) -> bool:
+        """Returns whether it is overdrawn."""
         self._unsettled += size_bytes
         if self._unsettled >= _SETTLED_FROM_BYTES and self._rate:
             self._paid_off_at = max(self._paid_off_at, time.monotonic()) + self._unsettled / self._rate
@@ -30,6 +31,7 @@ class Share:
             if self.pause_owed():
                 error = f"It writes over {self._rate:,} bytes a second, and is slowed (MEADOWS_WRITE_RATE_LIMIT)."
                 self._culprits.name(self._identity, "write allowance", error)
+        return self.is_overdrawn
 
     def pause_owed(self) -> float:
         seconds = max(0.0, self._paid_off_at - limits.WRITE_BURST_SECONDS - time.monotonic())

@@ -10,6 +10,10 @@ from meadows.events.disk import Disk
 class SwitchedDisk(Disk):
     """Fails or stalls when told to. A failing write stores half of its bytes first."""
 
+    @property
+    def may_block_loop(self):
+        return self.running.is_set()
+
     def __init__(self):
         super().__init__()
         self.failing = None

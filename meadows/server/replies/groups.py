@@ -42,8 +42,7 @@ class GroupReplies:
 
     def stream(self, session: Session, command: StreamMessage, _: None) -> None:
         self._router.streams.add(session, self._rooms[session.reader.group(command.group_id).id], command)
-        session.share.spend(len(command.text) + PIECE_BYTES)
-        session.is_slowed = session.share.is_overdrawn
+        session.is_slowed = session.share.spend(len(command.text) + PIECE_BYTES)
 
 
 def show_room(session: Session, room: Room, query: FetchHistory, ack: Ack = None, *, brief: bool = False) -> Outcome:

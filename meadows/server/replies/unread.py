@@ -6,6 +6,7 @@ from meadows.protocol import EventName, Message
 from meadows.protocol.commands import FetchUnread, MarkRead
 from meadows.reader import Served
 from meadows.reader.people import People
+from meadows.routing.connection import Connection
 from meadows.routing.router import Router
 from meadows.server.replies.outcome import Ack
 from meadows.server.session import Session
@@ -30,7 +31,7 @@ class UnreadReplies:
             self._router.tell(others, EventName.UNREAD, unread)
         return asdict(unread)
 
-    def watch(self, served: Served, message: Message) -> None:
+    def watch(self, served: Served, message: Message, sender: Connection | None) -> None:
         """Someone who has not joined an open group gets none of its messages, so they are told of a mention."""
         if message.to is not None or served.group.created.private:
             return
