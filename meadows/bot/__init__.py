@@ -5,6 +5,7 @@ from meadows.bot.base import BaseBot
 from meadows.bot.decorators import Bot
 from meadows.bot.errors import UserError
 from meadows.bot.events import Context, FormEvent, LabelEvent, MentionEvent, MessageEvent, PatternEvent
+from meadows.bot.llm import LLMBot
 from meadows.bot.markdown import escape_markdown
 from meadows.bot.timers import Tick
 from meadows.client import Answer, NoService, Receipt, Refusal, ServiceError
@@ -16,6 +17,7 @@ __all__ = [
     "Bot",
     "Context",
     "FormEvent",
+    "LLMBot",
     "LabelEvent",
     "MentionEvent",
     "MessageEvent",
