@@ -40,12 +40,13 @@ class Toolbox:
         ]
 
 
-def tool_name(name: str) -> str:
-    """Models take only short ASCII names. A digest keeps apart those that had to be changed."""
-    plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)
-    if plain == name and 0 < len(name) <= _NAME_CHARS:
+def tool_name(*parts: str) -> str:
+    """Models take only short ASCII names. A digest keeps apart those that were changed or could be split otherwise."""
+    name = "__".join(parts)
+    if len(name) <= _NAME_CHARS and all(re.fullmatch(r"[A-Za-z0-9-]+(_[A-Za-z0-9-]+)*", part) for part in parts):
         return name
-    return f"{plain[: _NAME_CHARS - 9]}_{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+    digest = hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+    return f"{re.sub(r'[^A-Za-z0-9_-]', '_', name)[: _NAME_CHARS - 15]}___{digest}"
 
 
 def _parameters_of(offer: Payload) -> Payload:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from meadows.cli import asking, backup, bot, cluster, hook, log, serve, shell, token, tui
+from meadows.cli import asking, backup, bot, cluster, hook, log, mcp, serve, shell, token, tui
 from meadows.protocol import Refusal
 from meadows.protocol.program import PROGRAM
 
@@ -37,6 +37,7 @@ def _options(
 app.command()(serve.serve)
 app.command()(token.token)
 app.command()(backup.backup)
+app.command()(mcp.mcp)
 for commands in (bot, shell, asking, hook, log, tui, cluster):
     commands.register(app)
 
