@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from interop import bots, faces, migration
+from interop import bots, faces, migration, sdk
 from interop.rig import Unavailable
 from interop.rig.published import add_python_option, published_python
 from interop.rig.servers import Server
@@ -22,6 +22,7 @@ CHECKS: dict[str, Check] = {
     "webhook-rpc": bots.webhook_rpc_is_found_in_the_log,
     "todo": bots.todo_form_is_answered,
     "client": bots.client_calls_as_a_user,
+    "sdk": sdk.programs_move_over,
     "migration": migration.sample_reads_the_same,
     "tui": faces.terminal_client_chats,
     "web": faces.page_chats,

@@ -11,12 +11,16 @@ from meadows.client.running import Delivery, Handler
 from meadows.client.streaming import Pieces, is_stream
 from meadows.protocol import Refusal
 
+MeadowClientError = Refusal
+"""Its name in the published 0.1.0 client."""
+
 __all__ = [
     "Answer",
     "Call",
     "Delivery",
     "Handler",
     "MeadowClient",
+    "MeadowClientError",
     "NoService",
     "Payload",
     "Pieces",

@@ -58,8 +58,11 @@ class MeadowClient:
         token: str | None = None,
         claims: JWTClaims | None = None,
         *,
+        jwt_secret: bytes = b"",
         log: Log = _to_logger,
     ) -> None:
+        if jwt_secret and not token:
+            token = credentials.signed(claims, jwt_secret)
         self.server_url = server_url
         self.token = token
         self.claims = claims or credentials.claims_in(token or "")

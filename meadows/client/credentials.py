@@ -61,10 +61,16 @@ def mint(server_url: str, name: str, role: JWTRole, seconds: float, permissions:
     # A key that merely lies here is this machine's hub's. Another hub must not be handed a token for it.
     if secret is None and not (_is_local(server_url) and DEFAULT_KEY_FILE.exists()):
         return None
+    claims = build_claims(name=name, role=role, permissions=permissions, expires_in_seconds=seconds)
+    return signed(claims, load_key(secret))
+
+
+def signed(claims: JWTClaims | None, key: bytes) -> str:
     from meadows.protocol.tokens import sign  # PyJWT is slow to import
 
-    claims = build_claims(name=name, role=role, permissions=permissions, expires_in_seconds=seconds)
-    return sign(claims, load_key(secret))
+    if claims is None:
+        raise Refusal("no_token", "A key alone does not say who you are. Pass claims=build_claims(...) as well.")
+    return sign(claims, key)
 
 
 def no_token(command: str) -> Refusal:

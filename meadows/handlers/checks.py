@@ -9,7 +9,7 @@ import msgspec
 from meadows.jsonlogic.versions import is_version
 from meadows.protocol import FORM_LABEL, Label, Refusal, limits
 from meadows.protocol.envelope import form_handling_in
-from meadows.protocol.labels import AnyLabel, as_array
+from meadows.protocol.labels import RESERVED_ORIGINS, AnyLabel, as_array
 from meadows.protocol.refusal import shown
 
 _MESSAGE_ID = re.compile(r"[0-9]{13}-[0-9a-f]{12}")
@@ -43,7 +43,7 @@ def checked_labels(sent: Sequence[AnyLabel]) -> tuple[Label, ...]:
             raise Refusal("invalid_label", f"A label's origin and name need 1 to {limits.NAME_CHARS} characters.")
         if len(version) > limits.NAME_CHARS or not is_version(version):
             raise Refusal("invalid_label", f"{shown(version)} is not SemVer. Write three numbers, like 1.0.0.")
-        if origin in ("meadows", "system") and label[:3] != FORM_LABEL[:3]:
+        if origin in RESERVED_ORIGINS and label[:3] != FORM_LABEL[:3]:
             raise Refusal("reserved_origin", f"The origin {origin} is the server's. Use your own id as origin.")
         if metadata and is_longer(metadata, limits.LABEL_METADATA_CHARS):
             raise Refusal(

@@ -40,6 +40,7 @@ class AppliedLabel(Struct, frozen=True, gc=False):
 
 AnyLabel = Label | LabelObject
 
+RESERVED_ORIGINS = frozenset({"meadows", "system"})
 FORM_LABEL = Label("meadows", MessageKind.INTERACTIVE_FORM.value, "1.0.0")
 
 
