@@ -80,6 +80,10 @@ def _assert_holds(our: Record, their: Record) -> None:
 
 def _labels(records: list[Record]) -> list[tuple[str, Record]]:
     """Those that have a target: ours sets the others aside."""
-    ids = {record["id"] for record in _envelopes(records)}
-    assigned = [record for record in records if record.get("target_msg_id") in ids]
-    return [(record["target_msg_id"], label) for record in assigned for label in record["labels"]]
+    is_removed = {record["id"]: record["removed"] for record in _envelopes(records)}
+    assigned = [(each["target_msg_id"], each) for each in records if each.get("target_msg_id") in is_removed]
+    return [
+        (target, {**label, "metadata": None} if is_removed[target] else label)
+        for target, record in assigned
+        for label in record["labels"]
+    ]

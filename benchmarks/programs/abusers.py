@@ -196,14 +196,13 @@ CULPRITS: dict[str, Abuse] = {
     "user-regexer": _take_regexes_from_labels,
     "bot-runaway": _run_away,
     "user-flooder": _flood,
-    "user-chatterer": _chatter,
     "bot-labeller": _label,
     "user-leaker": _leak,
     "bot-founder": _found_groups,
     "user-stampede": _stampede,
 }
 """The operator's log should name each of these."""
-NUISANCES: dict[str, Abuse] = {"user-stalled": _stall, "bot-returning": _bots_return}
+NUISANCES: dict[str, Abuse] = {"user-chatterer": _chatter, "user-stalled": _stall, "bot-returning": _bots_return}
 LOOPER = "user-looper"
 
 

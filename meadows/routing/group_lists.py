@@ -51,10 +51,10 @@ class GroupLists:
 
     def _private(self, viewer: JWTClaims) -> tuple[Room, ...]:
         # Without a permission, nobody knows of more than their own groups.
-        rooms = self._rooms.values() if viewer.permissions else self._rooms.of(viewer.sub)
-        private = (room for room in rooms if room.group.created.private)
+        private, own = self._rooms.private, self._rooms.of(viewer.sub)
+        rooms = private if viewer.permissions or len(private) < len(own) else own
         return tuple(
-            room for room in private if may_list(viewer, room.group.created, is_member=viewer.sub in room.members)
+            each for each in rooms if each in private and may_list(viewer, each.group.created, is_member=each in own)
         )
 
 

@@ -29,7 +29,7 @@ class Room:
         self.listeners: dict[Connection, None] = {}
         self.elsewhere: Collection[str] = ()
         self.is_closed = False
-        self.has_news_for_bots = False
+        self.has_news_for_bots = self.may_have_people = False
         self._announced = b""
         self._full_list: tuple[list[JWTClaims], msgspec.Raw] | None = None
 
@@ -76,6 +76,7 @@ class Room:
         Bots are in most groups and draw no list, so they are not told when only another bot has come or gone.
         """
         told: Collection[Connection] = self.listeners
+        self.may_have_people = any(not each.claims.is_bot for each in told)
         if not self.has_news_for_bots:
             told = [each for each in told if not each.claims.is_bot]
         self.has_news_for_bots = False

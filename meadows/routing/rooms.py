@@ -20,6 +20,7 @@ class Rooms(dict[str, Room]):
         self.online: dict[str, list[Connection]] = {}
         self.elsewhere: dict[str, list[Connection]] = {}
         """Like `online`, for the other hubs of a cluster."""
+        self.private: dict[Room, None] = {}
         self._memberships: dict[str, dict[Room, None]] = {}
         self._outboxes = outboxes
         self._list_updates = list_updates
@@ -27,12 +28,16 @@ class Rooms(dict[str, Room]):
     def open(self, room: Room) -> None:
         self[room.id] = room
         room.elsewhere = self.elsewhere
+        if room.group.created.private:
+            self.private[room] = None
         for user_id in room.members:
             self._memberships.setdefault(user_id, {})[room] = None
             room.listeners.update(dict.fromkeys(self.online.get(user_id, ())))
+        room.may_have_people = bool(room.listeners)
 
     def close(self, room: Room) -> None:
         del self[room.id]
+        self.private.pop(room, None)
         room.is_closed = True
         for user_id in room.members:
             self._memberships.get(user_id, {}).pop(room, None)
@@ -63,7 +68,8 @@ class Rooms(dict[str, Room]):
             self.everyone[connection] = None
             self.online.setdefault(connection.claims.sub, []).append(connection)
             for room in self.of(connection.claims.sub):
-                self.listen(room, connection)
+                room.listeners[connection] = None
+            self._announce_all(connection)
 
     def depart(self, connection: Connection, *also: Room) -> None:
         user_id = connection.claims.sub
@@ -77,8 +83,12 @@ class Rooms(dict[str, Room]):
             self.online[user_id].remove(connection)
             if not self.online[user_id]:
                 del self.online[user_id]
-            for room in chain(self.of(user_id), also):
+            for room in also:
                 self._stop_listening(room, connection)
+            for room in self.of(user_id):
+                room.listeners.pop(connection, None)
+            self._outboxes.note(connection)
+            self._announce_all(connection)
 
     def listen(self, room: Room, connection: Connection) -> None:
         room.listeners[connection] = None
@@ -102,11 +112,14 @@ class Rooms(dict[str, Room]):
         self._announce(room, to_bots_too=True)
 
     def _announce_all(self, connection: Connection) -> None:
-        for room in self.of(connection.claims.sub):
-            self._announce(room, to_bots_too=not connection.claims.is_bot)
+        """A bot may be in thousands of groups, most of which no person has open."""
+        rooms, is_bot = self.of(connection.claims.sub), connection.claims.is_bot
+        for room in [each for each in rooms if each.may_have_people] if is_bot else rooms:
+            self._announce(room, to_bots_too=not is_bot)
 
     def _announce(self, room: Room, *, to_bots_too: bool) -> None:
-        room.has_news_for_bots |= to_bots_too
+        if to_bots_too:
+            room.has_news_for_bots = room.may_have_people = True
         self._list_updates.post("general" if room.id == GENERAL else "members", room, room.members_update)
 
     def _connections_of(self, user_ids: Collection[str]) -> Iterator[Connection]:
