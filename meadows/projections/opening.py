@@ -137,7 +137,7 @@ class Opener:
         stream = state.group_stream(path.stem)
         group = saved and self._resume(stream, *saved)
         try:
-            if not (group and saved and stream.modified_ns == saved[1].modified_ns):
+            if not stream.modified_ns:  # It is set only for a file that is just as it was when it was indexed.
                 for batch in load(stream, self._progress):
                     group = group or state.new_group(stream, _opening_in(batch, path))
                     self._check_not_a_copy(group, batch)

@@ -138,3 +138,17 @@ async def test_new_labels_cost_no_memory(process, soak):
     before = server.memory_info().rss
     await label(range(500, 20_000 if soak else 3_000))
     await until(lambda: server.memory_info().rss - before < 35_000_000)  # Filling the search index takes a fixed 20 MB.
+
+
+async def test_an_index_that_was_saved_while_its_log_was_being_read_is_not_taken_for_whole(local, monkeypatch, caplog):
+    await write_history(local, 1, 50)
+    await local.stop()
+    shutil.rmtree(local.directory / "index")
+    with monkeypatch.context() as patch:
+        patch.setattr("meadows.index.index._TAIL_IDS", 2)
+        await (await local.start()).hub.state.index.saved()
+    last = await (await local.connect("bot-x")).do("message", {"content": "last"})
+    await local.hub.state.index.close(save=False)  # As a crash leaves it.
+    monkeypatch.setattr(local.hub.state.index, "close", lambda save: asyncio.sleep(0))
+    await local.restart()
+    assert local.hub.state.groups["general"].last_seq == last["seq"] and "again" not in caplog.text
