@@ -58,6 +58,8 @@ class Router:
         self.allowances = Allowances()
         self.chat_watchers: list[Callable[[Served, Message, Connection | None], None]] = []
         """They are told of each chat message that may concern someone in particular."""
+        self.tell_elsewhere: Callable[[str, str, bytes], None] = lambda user_id, group_id, frame: None
+        """Sends a frame about a group to an identity's connections on other hubs."""
         self._readers = readers
         self._providers = providers
 

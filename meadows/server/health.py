@@ -31,11 +31,12 @@ def add_health_routes(app: web.Application, hub: Hub) -> None:
     )
 
     async def healthz(request: web.Request) -> web.Response:
-        # Always 200: a restart mends neither trouble, and the other groups and all reads still work.
+        # A restart mends no such trouble, and reading goes on, so only a proxy that asks gets a status other than 200.
         trouble = {"damaged_groups": len(hub.state.outages), "failing_logs": len(hub.log.failing)}
         cluster = hub.turns.health()
-        is_degraded = any(trouble.values()) or not cluster.get("ready", True)
-        return web.json_response({"status": "degraded" if is_degraded else "ok", **trouble, **cluster})
+        is_ready = cluster.get("ready", True) and not hub.stopping
+        body = {"status": "ok" if is_ready and not any(trouble.values()) else "degraded", **trouble, **cluster}
+        return web.json_response(body, status=503 if "ready" in request.query and not is_ready else 200)
 
     async def metrics(request: web.Request) -> web.Response:
         return web.Response(body=generate_latest(hub.metrics.registry), headers={"Content-Type": CONTENT_TYPE_LATEST})

@@ -48,6 +48,8 @@ class HookRoute:
 
     async def _receive(self, request: web.Request, caller: Caller) -> Delivery:
         hub, secret = self._hub, request.match_info["secret"]
+        if hash_of(secret) not in hub.state.hooks.values:
+            await hub.settled()  # Another hub may just have made it.
         if not (hook := hub.state.hooks.values.get(hash_of(secret))):
             raise unknown_hook()
         hub.assume(caller, claims_of(hook.name))

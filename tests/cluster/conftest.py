@@ -1,20 +1,19 @@
 import pytest
 
-from tests.support.postgres import Cluster, Postgres
+from interop.rig.postgres import Postgres
+from tests.support.postgres import Cluster, new_database, require_postgres
 
 
 @pytest.fixture(scope="session")
 def postgres():
-    server = Postgres()
-    try:
+    require_postgres()
+    with Postgres() as server:
         yield server.create()
-    finally:
-        server.remove()
 
 
 @pytest.fixture
 async def cluster(postgres, tmp_path):
-    cluster = Cluster(tmp_path, await postgres.new_database())
+    cluster = Cluster(tmp_path, await new_database(postgres))
     yield cluster
     await cluster.close()
 

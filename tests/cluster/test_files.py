@@ -4,11 +4,12 @@ import asyncio
 
 import pytest
 
+from interop.rig.postgres import PASSWORD
 from meadows.events.layout import Layout
 from meadows.protocol import Refusal
 from meadows.server.cluster.importing import import_logs
 from tests.privacy.test_erasure import files_with
-from tests.support.postgres import PASSWORD, logs_in, query
+from tests.support.postgres import logs_in, new_database, query
 from tests.support.wire import until
 
 
@@ -83,7 +84,7 @@ async def test_a_hub_with_another_key_format_or_history_is_turned_away(cluster, 
     await write_history(site := await cluster.add())
     with pytest.raises(Refusal, match="same MEADOWS_JWT_SECRET"):
         await cluster.add(jwt_secret="another-key-for-tests-0123456789abcdef")
-    await write_history(other := await cluster.site().start(database_url=(other_url := await postgres.new_database())))
+    await write_history(other := await cluster.site().start(database_url=(other_url := await new_database(postgres))))
     await other.stop()
     before = logs_in(site.directory)
     with pytest.raises(Refusal, match="disagree"):

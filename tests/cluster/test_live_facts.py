@@ -1,5 +1,7 @@
 """What routing depends on holds wherever the parties are connected, also for a hub that starts later."""
 
+import psutil
+
 from tests.support.wire import until
 
 SUBSCRIBE = "register_label_subscription"
@@ -78,3 +80,45 @@ async def test_a_mention_gives_one_push(cluster, recorders):
     await cluster.settle()
     await until(lambda: len(recorders[0].pushes) >= 3)
     assert sorted(each["topic"] for each in recorders[0].pushes) == ["user-away", "user-hidden", "user-last"]
+
+
+async def test_a_hook_and_search_work_on_any_hub(three):
+    maker = await three[0].connect("user-a", "bot-invite")
+    path = (await maker.do("create_hook", {"group_id": "general", "name": "ci"}))["path"]
+    async with three[1].http.post(three[1].url + path, json={"message": "the build broke"}) as response:
+        assert response.status == 200
+    sent = await maker.next("message")
+    found = await (await three[2].connect("user-b")).ask("search", {"query": "broke"}, "search_result")
+    assert [each["id"] for each in found["messages"]] == [sent["id"]]
+    await maker.do("delete_hook", {"name": "ci"})
+    async with three[2].http.post(three[2].url + path, json={"message": "too late"}) as response:
+        assert response.status == 404
+
+
+async def test_reading_on_one_device_tells_the_others_on_any_hub(three):
+    phone, laptop, other = [
+        await site.connect(name) for site, name in zip(three, ["user-a", "user-a", "user-b"], strict=True)
+    ]
+    seq = (await other.do("message", {"content": "@a"}))["seq"]
+    await phone.do("mark_read", {"group_id": "general", "seq": seq})
+    assert {"group_id": "general", "seq": seq, "count": 0}.items() <= (await laptop.next("unread")).items()
+    assert not await phone.take("unread") and not await other.take("unread")
+
+
+async def test_a_frozen_hubs_commands_go_to_another_copy_of_the_bot(cluster, process):
+    site = await cluster.add()
+    await process.start("--database-url", cluster.url)
+    standby, speaker = await site.connect("bot-x"), await process.connect("bot-x")
+    for copy in (standby, speaker):
+        await copy.do("register_bot", {"acknowledges": True})
+    user, frozen = await site.connect("user-a"), psutil.Process(process.process.pid)
+    frozen.suspend()
+    try:
+        sent = await user.do("message", {"content": "@x go"})
+        assert (await standby.next("bot_command"))["id"] == sent["id"]
+        await standby.do("ack_command", {"message_id": sent["id"]})
+    finally:
+        frozen.resume()
+    await speaker.closed.wait()
+    await (returned := await process.connect("bot-x")).do("register_bot", {"acknowledges": True})
+    assert not await returned.take("bot_command")

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from importlib.resources import files
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 import asyncpg
 from asyncpg.connect_utils import SessionAttribute
@@ -24,16 +25,24 @@ _ROW_BYTES = 2_000
 """These two are also in `commits_from`."""
 _PATIENCE_SECONDS = 3 * SILENCE_SECONDS
 _SETTINGS = {
-    "application_name": "meadows",
+    "application_name": "meadows-chore",
     "synchronous_commit": "on",
+    "default_transaction_isolation": "read committed",  # A turn must see what was committed while it waited.
+    "tcp_user_timeout": f"{SILENCE_SECONDS:g}s",
+}
+_MEMBER_SETTINGS = _SETTINGS | {
+    "application_name": "meadows",
     "idle_session_timeout": f"{SILENCE_SECONDS:g}s",
     "idle_in_transaction_session_timeout": f"{SILENCE_SECONDS:g}s",
-    "tcp_user_timeout": f"{SILENCE_SECONDS:g}s",
 }
 
 
 class Away(OSError):
     """The database cannot be used just now. The text never holds its address, which may have a password in it."""
+
+
+class Busy(Away):
+    """Another hub has had the turn for a while. The connection is still good."""
 
 
 class Position(NamedTuple):
@@ -61,19 +70,20 @@ class Database:
     @classmethod
     async def connect(cls, url: str, *, may_idle: bool = False) -> "Database":
         """Raises Away, or Refusal if trying again cannot help."""
-        settings = {name: value for name, value in _SETTINGS.items() if not (may_idle and name.startswith("idle"))}
         try:
+            _check_address(url)
             with _as_away():
                 connection = await asyncpg.connect(
                     url,
                     timeout=SILENCE_SECONDS,
-                    server_settings=settings,
+                    server_settings=_SETTINGS if may_idle else _MEMBER_SETTINGS,
                     target_session_attrs=SessionAttribute.read_write,
                 )
-        except ValueError:
+        except (ValueError, IndexError, OverflowError):
             raise Refusal(
                 "invalid_setting",
-                "MEADOWS_DATABASE_URL is not like postgresql://USER:PASSWORD@HOST/DATABASE. Correct it.",
+                "MEADOWS_DATABASE_URL is not like postgresql://USER:PASSWORD@HOST/DATABASE. Correct it, and "
+                "percent-encode any of @ / ? # in the password.",
             ) from None
         return cls(connection)
 
@@ -81,7 +91,7 @@ class Database:
         self._connection.terminate()
 
     async def listen(self, on_commit: Callable[[int], None], on_close: Callable[[], None]) -> None:
-        with _as_away():
+        with self._patiently():
             await self._connection.add_listener("meadows", lambda *about: on_commit(int(str(about[3]))))
         self._connection.add_termination_listener(lambda _: on_close())
 
@@ -91,7 +101,9 @@ class Database:
         async with self.transaction():
             await self._rows("SELECT pg_advisory_xact_lock(hashtext('meadows.schema'))")
             if not (await self._rows("SELECT to_regnamespace('meadows')::text"))[0][0]:
-                await self._connection.execute((files(__package__) / "schema.sql").read_text(encoding="utf-8"))
+                schema = (files(__package__) / "schema.sql").read_text(encoding="utf-8")
+                with self._patiently():
+                    await self._connection.execute(schema)
                 await self._rows(
                     "INSERT INTO meadows.cluster VALUES ($1, $2, $3)", secrets.token_hex(8), _SCHEMA_VERSION, FORMAT
                 )
@@ -135,6 +147,9 @@ class Database:
     async def pass_turn(self) -> None:
         await self._rows("SELECT pg_advisory_unlock_all()")
 
+    async def unseat_silent(self) -> None:
+        await self._rows("SELECT meadows.unseat_silent($1)", SILENCE_SECONDS)
+
     async def report(self, hub: str, applied: int) -> tuple[int, list[str]]:
         """Says that the hub is alive. Returns the last commit's number, and the hubs that have fallen silent.
 
@@ -142,8 +157,8 @@ class Database:
         """
         ((head, silent),) = await self._rows(
             """WITH own AS (
-                INSERT INTO meadows.hubs VALUES ($1, now(), $2)
-                ON CONFLICT (id) DO UPDATE SET seen_at = now(), applied = $2
+                INSERT INTO meadows.hubs VALUES ($1, clock_timestamp(), $2)
+                ON CONFLICT (id) DO UPDATE SET seen_at = excluded.seen_at, applied = $2
             ) SELECT (SELECT coalesce(max(number), 0) FROM meadows.commits),
                 array(SELECT id FROM meadows.hubs WHERE id != $1 AND seen_at < now() - make_interval(secs => $3))""",
             hub,
@@ -178,18 +193,30 @@ class Database:
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[None]:
-        with _as_away():
-            async with self._connection.transaction():
-                yield
+        """If the block fails, the connection must be closed, which rolls it back."""
+        await self._rows("BEGIN")
+        yield
+        await self._rows("COMMIT")
 
     async def _rows(self, query: str, *parameters: object, seconds: float = _PATIENCE_SECONDS) -> list[Any]:
+        with self._patiently(seconds):
+            return await self._connection.fetch(query, *parameters)
+
+    @contextmanager
+    def _patiently(self, seconds: float = _PATIENCE_SECONDS) -> Iterator[None]:
         # The driver's own time-out would wait for the server to confirm a cancellation.
         timer = asyncio.get_running_loop().call_later(seconds, self.close)
         try:
             with _as_away():
-                return await self._connection.fetch(query, *parameters)
+                yield
         finally:
             timer.cancel()
+
+
+def _check_address(url: str) -> None:
+    """A bare @, /, ? or # in a password would make its rest a host or a database, which errors then name."""
+    if url.count("@") > min(1, urlsplit(url).netloc.count("@")):
+        raise ValueError
 
 
 @contextmanager
@@ -198,6 +225,8 @@ def _as_away() -> Iterator[None]:
         yield
     except (Away, asyncpg.ClientConfigurationError):
         raise
+    except asyncpg.LockNotAvailableError:
+        raise Busy(0, "the database is busy") from None
     except asyncpg.PostgresError as problem:
         raise Away(0, f"the database says: {problem.args[0] if problem.args else type(problem).__name__}") from None
     except (OSError, asyncpg.InterfaceError, asyncpg.InternalClientError) as problem:

@@ -28,6 +28,7 @@ from meadows.server.cluster.database import Database, Position
 logger = logging.getLogger("meadows")
 
 _PRIVATE = "private/"
+_REPORT_SECONDS = 1
 
 
 class Bookmark(msgspec.Struct):
@@ -76,14 +77,19 @@ async def fill(database: Database, layout: Layout, disk: Disk, cluster_id: str) 
     await database.commits_after(bookmark.position)
     erasures = await database.erasures_after(started_from := bookmark.position.number)
     erased = {log for each in erasures for log in each.logs} if layout.group_logs() else set()
-    filler = _Filler(layout, disk, bookmark, lambda log: log not in erased)
-    await filler.run(database, head := await database.head())
-    if erased:
-        bookmark.logs |= await stage(database, layout, erased, head)
-        swap_in(layout, disk, erasures)
+    filler, refusal = _Filler(layout, disk, bookmark, lambda log: log not in erased), None
+    try:
+        await filler.run(database, head := await database.head())
+        if erased:
+            bookmark.logs |= await stage(database, layout, erased, head)
+            swap_in(layout, disk, erasures)
+        filler.check_nothing_is_left()
+    except Refusal as found:
+        refusal = found
     if len(await database.erasures_after(started_from)) > len(erasures):  # Rows changed while they were being read.
         return await fill(database, layout, disk, cluster_id)
-    filler.check_nothing_is_left()
+    if refusal:
+        raise refusal
     bookmark.write(layout, disk)
     return bookmark
 
@@ -143,7 +149,7 @@ class _Filler:
             ]
             await asyncio.to_thread(self._write, commits)
             bookmark.position = Position(commits[-1].number, commits[-1].mark)
-            if (now := time.monotonic()) > reported + 1:
+            if (now := time.monotonic()) > reported + _REPORT_SECONDS:
                 reported = now
                 logger.info("Filling the logs from the database: commit %d of %d", commits[-1].number, through)
 

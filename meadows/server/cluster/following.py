@@ -19,7 +19,7 @@ from meadows.events.records import (
 from meadows.events.stream import Stream
 from meadows.handlers import Decision
 from meadows.protocol import Message, Refusal
-from meadows.server.cluster.commits import Commit, HubLeft, Lines, Scrubbed, disagreement
+from meadows.server.cluster.commits import Commit, HubLeft, Lines, Notice, Scrubbed, disagreement
 from meadows.server.cluster.database import Database, Position
 from meadows.server.cluster.filling import Bookmark, name_of, opening_seq_of, stage, swap_in
 from meadows.server.cluster.mirrors import Mirrors
@@ -97,7 +97,7 @@ class Follower:
                 for session in list(hub.sessions):
                     session.end()
             elif not isinstance(item, (Lines, Scrubbed)) and self.hears_notices and commit.hub != self._own_id:
-                hub.record(Ticket(None, None, NO_COMMAND, then=partial(self._mirrors.apply, item)))
+                self._hear(item)
         self.close(commit)
 
     def stream_for(self, item: Lines, first: Record) -> Stream:
@@ -129,6 +129,9 @@ class Follower:
 
     def close(self, commit: Commit) -> None:
         """After the last ticket of a commit, whichever hub made it."""
+        if commit.hub == self._own_id:  # Its own word that another hub is gone holds here only from this place on.
+            for notice in [each for each in commit.items if type(each) is HubLeft]:
+                self._hear(notice)
         self.position = Position(commit.number, commit.mark)
         self._hub.record(Ticket(None, None, NO_COMMAND, then=partial(self._note_released, self.position)))
 
@@ -149,6 +152,9 @@ class Follower:
         if self._released != self._saved and (bookmark := self.bookmark()):
             await asyncio.to_thread(bookmark.write, self._hub.state.layout, Disk())
             self._saved = bookmark.position
+
+    def _hear(self, notice: Notice) -> None:
+        self._hub.record(Ticket(None, None, NO_COMMAND, then=partial(self._mirrors.apply, notice)))
 
     def _note_released(self, position: Position) -> None:
         self._released, self.applied = position, position.number

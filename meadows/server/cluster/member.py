@@ -20,10 +20,11 @@ from meadows.events.layout import Layout
 from meadows.events.records import ErasureOrdered
 from meadows.protocol import Refusal
 from meadows.server.cluster.commits import Commit, HubLeft, Item, Left, Lines, Notice, Scrubbed, Told, disagreement
-from meadows.server.cluster.database import SILENCE_SECONDS, Away, Database
+from meadows.server.cluster.database import Away, Busy, Database
 from meadows.server.cluster.erasing import Erasure
 from meadows.server.cluster.filling import Bookmark, fill
 from meadows.server.cluster.following import Follower
+from meadows.server.cluster.heartbeat import BEAT_SECONDS, Heartbeat
 from meadows.server.cluster.mirrors import Mirrors, facts_from
 from meadows.server.cluster.waiting import Waiting
 from meadows.server.hub import Hub
@@ -31,7 +32,6 @@ from meadows.server.session import Session
 
 logger = logging.getLogger("meadows")
 
-_BEAT_SECONDS = 0.5
 _RETRY_SECONDS = 0.1
 _COMMIT_BYTES = 8_000_000
 _ERASURE_PATIENCE_SECONDS = 600
@@ -64,6 +64,8 @@ async def joining(url: str, key: bytes, layout: Layout, disk: Disk) -> AsyncIter
 
 
 class Member:
+    _heartbeat: Heartbeat
+
     def __init__(self, hub: Hub, url: str, bookmark: Bookmark) -> None:
         self.id = secrets.token_hex(6)
         self._hub = hub
@@ -91,7 +93,7 @@ class Member:
         if hub.state.outages:
             raise disagreement(next(iter(hub.state.outages.values())).reason)
         hub.turns, hub.router.inboxes.is_shared = self, True
-        hub.router.inboxes.tell_elsewhere = lambda *about: self._send(Told(*about))
+        hub.router.tell_elsewhere = hub.router.inboxes.tell_elsewhere = lambda *about: self._send(Told(*about))
         hub.upkeep.on_log_changed = lambda change: self._halt(disagreement(str(change)).error)
         hub.log.on_failure = lambda failure: self._halt(f"A log cannot be written: {failure}. Mend that, and restart.")
         self._tasks = [asyncio.create_task(each) for each in (self._run(), self._keep_bookmark())]
@@ -121,7 +123,7 @@ class Member:
         done: asyncio.Future[Erased] = asyncio.get_running_loop().create_future()
         self._erasures.append((order, done))
         self._due.set()
-        result = await done
+        result = await asyncio.shield(done)
         number = self._follower.position.number
         with closing(await Database.connect(self._url, may_idle=True)) as database:
             await database.vacuum()
@@ -146,6 +148,8 @@ class Member:
             logger.error("This hub has stopped writing. %s", reason)
             self._waiting.obstacle = Away(0, "this hub has stopped writing; its log says why")
             self._tasks[0].cancel()
+            while self._erasures:
+                self._erasures.pop()[1].set_exception(self._waiting.obstacle)
             for session in list(self._hub.sessions):
                 session.end()
             if not self._joined.done():
@@ -153,7 +157,7 @@ class Member:
 
     async def _keep_bookmark(self) -> None:
         while not self._halted:
-            await asyncio.sleep(4 * _BEAT_SECONDS)
+            await asyncio.sleep(4 * BEAT_SECONDS)
             with suppress(OSError):  # An older bookmark only means more to compare at the next start.
                 if not self._halted:
                     await self._follower.save_bookmark()
@@ -175,37 +179,35 @@ class Member:
                 return self._halt("Restart it.")
 
     async def _serve(self, database: Database) -> None:
+        self._heartbeat = Heartbeat(database, self.id, lambda: self._follower.applied, self._note_commit)
+        self._head = self._follower.position.number  # A replica may lack a commit that was only announced.
         await database.check_is(self._cluster_id)
         await database.listen(self._note_commit, self._due.set)
         await self._catch_up(database, take_turn=True, is_first=True)
-        if not self._follower.hears_notices:
+        facts = None if self._follower.hears_notices else await database.facts()
+        await database.pass_turn()
+        if facts is not None:
             await self._hub.log.drained()
-            for fact in await database.facts():
+            for fact in facts:
                 self._mirrors.apply(fact)
             self._follower.hears_notices = True
             self._joined.set_result(None)
-        await database.pass_turn()
         self._waiting.resolve_doubt()
         if self._waiting.obstacle:
             logger.warning("The database is back.")
         self._waiting.obstacle = None
-        connected_at = beat_at = time.monotonic()
         while True:
             self._due.clear()
-            if (now := time.monotonic()) >= beat_at:
-                beat_at = now + _BEAT_SECONDS
-                head, silent = await database.report(self.id, self._follower.applied)
-                self._note_commit(head)
-                if now > connected_at + SILENCE_SECONDS:  # After an outage, all hubs look silent at first.
-                    self._notices += map(HubLeft, silent)
+            if self._heartbeat.seconds_left <= 0:
+                await self._heartbeat.beat()
             if self._erasures:
                 await self._erase(database, *self._erasures.pop(0))
-            elif self._waiting.tickets or self._notices or self._waiting.unannounced:
+            elif self._waiting.tickets or self._notices or self._waiting.unannounced or self._heartbeat.gone:
                 await self._take_turn(database)
             elif self._head > self._follower.position.number:
                 await self._catch_up(database, take_turn=False)
             else:
-                timer = asyncio.get_running_loop().call_later(beat_at - now, self._due.set)
+                timer = asyncio.get_running_loop().call_later(self._heartbeat.seconds_left, self._due.set)
                 await self._due.wait()
                 timer.cancel()
 
@@ -219,14 +221,19 @@ class Member:
         follower = self._follower
         while True:
             await self._hub.upkeep.mended()
-            commits, has_more = await database.commits_after(follower.position, take_turn=take_turn)
-            if is_first:  # A commit that was cut short may be visible before a standby has it.
-                await database.report(self.id, follower.applied)
+            try:
+                commits, has_more = await database.commits_after(follower.position, take_turn=take_turn)
+            except Busy:
+                await database.unseat_silent()
+                await self._heartbeat.beat()
+                continue
+            if is_first or has_more:  # A commit that was cut short may be visible before a standby has it.
+                await self._heartbeat.beat()
             is_long = has_more or any(map(follower.takes_long, commits))
             if take_turn and is_long:
                 await database.pass_turn()
             for commit in commits:
-                await follower.make_ready_for(commit, self._url, lambda: database.report(self.id, follower.applied))
+                await follower.make_ready_for(commit, self._url, self._heartbeat.beat)
                 if self._waiting.take_if_own(commit, follower):
                     follower.close(commit)
                 else:
@@ -237,10 +244,11 @@ class Member:
     async def _take_turn(self, database: Database) -> None:
         hub, follower, started = self._hub, self._follower, time.monotonic()
         await self._catch_up(database, take_turn=True)
+        gone = await self._heartbeat.take_gone()
         notices = self._notices[:]
         hub.log.hold()
         try:
-            items = [*self._waiting.decide(follower, _COMMIT_BYTES), *notices]
+            items = [*self._waiting.decide(follower, _COMMIT_BYTES), *notices, *map(HubLeft, gone)]
             if items:
                 await self._commit(database, items)
             self._waiting.confirm()
@@ -271,11 +279,12 @@ class Member:
             await self._catch_up(database, take_turn=True)
             await self._hub.log.drained()
             planning = asyncio.create_task(asyncio.to_thread(Erasure, self._hub.state.layout, order))
-            while not (await asyncio.wait([planning], timeout=_BEAT_SECONDS))[0]:
-                await database.report(self.id, self._follower.applied)
+            while not (await asyncio.wait([planning], timeout=BEAT_SECONDS))[0]:
+                await self._heartbeat.beat()
             erasure = planning.result()
             async with database.transaction():
                 await erasure.scrub_rows(database)
+                await self._heartbeat.beat()  # Whoever has the next turn must not take this long silence for death.
                 await database.end_turn(
                     self._next_commit([erasure.notice, *erasure.removals_as_lines(self._hub.state)])
                 )

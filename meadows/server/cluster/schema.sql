@@ -47,12 +47,21 @@ BEGIN
 END $$;
 
 -- The lock is the session's, so that a turn takes two round trips. It ends with the session, which the server ends if
--- the hub falls silent.
-CREATE FUNCTION meadows.take_turn(known bigint) RETURNS SETOF meadows.commits LANGUAGE plpgsql AS $$
+-- the hub falls silent. The wait is short, since a hub that waits must still say that it is alive.
+CREATE FUNCTION meadows.take_turn(known bigint) RETURNS SETOF meadows.commits
+LANGUAGE plpgsql SET lock_timeout = '500ms' AS $$
 BEGIN
     PERFORM pg_advisory_lock(7881362518041063424);
     RETURN QUERY SELECT * FROM meadows.commits_from(known);
 END $$;
+
+-- The server's own time-outs miss a hub that froze in the middle of a statement, or of reading its result.
+CREATE FUNCTION meadows.unseat_silent(seconds float) RETURNS void LANGUAGE sql AS $$
+    SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
+    WHERE locktype = 'advisory' AND granted AND (classid::bigint << 32 | objid::bigint) = 7881362518041063424
+        AND datname = current_database() AND application_name = 'meadows' AND pid != pg_backend_pid()
+        AND wait_event_type = 'Client' AND state_change < now() - make_interval(secs => seconds)
+$$;
 
 -- A fact with no notice is withdrawn, with no topic all of its connection's, and with no connection all of a hub's.
 CREATE FUNCTION meadows.end_turn(
@@ -61,6 +70,9 @@ CREATE FUNCTION meadows.end_turn(
 ) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO meadows.commits VALUES (new_number, new_mark, own_hub, new_clock, length(new_items), erases, new_items);
+    IF cardinality(topics) > 0 THEN  -- Only a hub that is listed can be found silent, and have its facts withdrawn.
+        INSERT INTO meadows.hubs VALUES (own_hub, now(), new_number - 1) ON CONFLICT DO NOTHING;
+    END IF;
     FOR i IN 1 .. cardinality(topics) LOOP
         IF connections[i] IS NULL THEN
             DELETE FROM meadows.facts WHERE hub = topics[i];

@@ -6,6 +6,7 @@ from meadows.protocol import EventName, Message
 from meadows.protocol.commands import FetchUnread, MarkRead
 from meadows.reader import Served
 from meadows.reader.people import People
+from meadows.routing import frames
 from meadows.routing.connection import Connection
 from meadows.routing.router import Router
 from meadows.server.replies.outcome import Ack
@@ -27,8 +28,11 @@ class UnreadReplies:
 
     def marked(self, session: Session, command: MarkRead, has_moved: bool) -> Ack:
         unread = session.reader.unread_in(command.group_id)
-        if has_moved and (others := [each for each in self._online.get(session.claims.sub, ()) if each is not session]):
+        user_id = session.claims.sub
+        if has_moved and (others := [each for each in self._online.get(user_id, ()) if each is not session]):
             self._router.tell(others, EventName.UNREAD, unread)
+        if has_moved and user_id in self._router.rooms.elsewhere:
+            self._router.tell_elsewhere(user_id, command.group_id, frames.event(EventName.UNREAD, unread))
         return asdict(unread)
 
     def watch(self, served: Served, message: Message, sender: Connection | None) -> None:
