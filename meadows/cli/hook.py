@@ -33,7 +33,7 @@ def create(
     Example: meadows hook create alerts --group ops
     """
     from meadows.cli.hub_requests import ask
-    from meadows.client.credentials import hub_url
+    from meadows.client.credentials import addresses_in, hub_url
 
     try:
         made = ask(url, EventName.CREATE_HOOK, {"name": name, "group_id": group, "signed": signed}, "bot-invite")
@@ -41,7 +41,7 @@ def create(
         if refusal.code == "unknown_group":
             refusal.error += " For a private group, set MEADOWS_JWT_TOKEN to a member's token that has bot-invite."
         raise
-    print(made.get("url") or hub_url(url) + made["path"])
+    print(made.get("url") or addresses_in(hub_url(url))[0] + made["path"])
     if signed:
         print(made["signing_secret"])
 

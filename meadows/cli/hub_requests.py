@@ -131,6 +131,7 @@ def invite(
 ) -> tuple[list[tuple[str, str, str]], list[str]]:
     """A name, handle and link for each invite, and the reason for each failure, which must not cost the others."""
     url, rows, failures = credentials.hub_url(given_url), [], []
+    page = credentials.addresses_in(url)[0]
     if expiry:
         expiry_seconds(expiry)  # a mistake here is told once, and not for each name
 
@@ -153,7 +154,7 @@ def invite(
                         failures.append(f"Stopped there, with {counted(left, 'name')} left.")
                         return
                 else:
-                    link = ack["token"] if "bot_name" in ack else ack.get("link") or f"{url}/#token={ack['token']}"
+                    link = ack["token"] if "bot_name" in ack else ack.get("link") or f"{page}/#token={ack['token']}"
                     rows.append((ack.get("username") or ack["bot_name"], name_in(ack["user_id"]), link))
 
     asyncio.run(ask_for_each())
@@ -239,8 +240,22 @@ async def visit(
         await client.disconnect()
 
 
-def _webhook(given_url: str | None, group_id: str, body: object, timeout: float, *, wait: bool) -> dict[str, Any]:
-    url = credentials.hub_url(given_url)
+def _webhook(
+    given_url: str | None, group_id: str, body: dict[str, Any], timeout: float, *, wait: bool
+) -> dict[str, Any]:
+    """Each of several hubs is tried in turn. All get the same message id, so the message is stored once."""
+    *others, last = credentials.addresses_in(credentials.hub_url(given_url))
+    body = {"id": new_message_id(), **body}
+    for url in others:
+        try:
+            return _post_to(url, group_id, body, timeout, wait=wait)
+        except Refusal as refusal:
+            if refusal.code not in ("unreachable", "stopping", "storage_failed", "interrupted"):
+                raise
+    return _post_to(last, group_id, body, timeout, wait=wait)
+
+
+def _post_to(url: str, group_id: str, body: object, timeout: float, *, wait: bool) -> dict[str, Any]:
     address = f"{url}/r/{quote(group_id, safe='')}" + (f"?wait={timeout}" if wait else "")
     headers = {"Authorization": f"Bearer {quote(_token(url)[0])}", "Content-Type": "application/json"}
     # With these handlers alone, a refusal is read like any answer, and the token follows no redirect.

@@ -1,11 +1,13 @@
-"""Staying connected: dial, sign in, read, and after any loss do it again."""
+"""Staying connected: dial, sign in, read, and after any loss do it again, at the next address if there are several."""
 
 import asyncio
 import random
 from collections.abc import Callable
+from itertools import cycle
 from typing import TYPE_CHECKING, Any, Protocol
 
-from meadows.client.outbox import Log, Outgoing
+from meadows.client.credentials import addresses_in
+from meadows.client.outbox import STORAGE_TROUBLES, Log, Outgoing
 from meadows.protocol import EventName, Refusal
 
 if TYPE_CHECKING:
@@ -30,7 +32,8 @@ class Connection:
     def __init__(self, server_url: str, token: str, listener: Listener, log: Log) -> None:
         self.trouble = "it has not answered yet"
         """Why there is no connection."""
-        self._url = server_url
+        self._urls = addresses_in(server_url)
+        self._url = self._urls[0]
         self._token = token
         self._listener = listener
         self._log = log
@@ -39,12 +42,13 @@ class Connection:
         """Ends only by being cancelled, or by raising the hub's refusal of the token."""
         from meadows.client.link import Dialler, LinkDown  # aiohttp is slow to import, and not every command dials
 
-        dialler, clock = Dialler(self._url), asyncio.get_running_loop().time
+        dialler, clock = Dialler(has_choice=len(self._urls) > 1), asyncio.get_running_loop().time
         pause, complained = _FIRST_PAUSE_SECONDS, False
         try:
-            while True:
+            for attempt, url in enumerate(cycle(self._urls), 1):
+                self._url = url
                 try:
-                    link = await dialler.open()
+                    link = await dialler.open(self._url)
                 except LinkDown as reason:
                     self.trouble = str(reason)
                     if not complained:
@@ -59,8 +63,9 @@ class Connection:
                     self._log(f"Lost the hub at {self._url}. Reconnecting.", "WARNING")
                     if clock() - opened_at > _STEADY_SECONDS:
                         pause = _FIRST_PAUSE_SECONDS
-                await asyncio.sleep(pause * random.uniform(0.5, 1))  # or a classroom would knock in step
-                pause = min(pause * 1.5, _LONGEST_PAUSE_SECONDS)
+                if attempt % len(self._urls) == 0:
+                    await asyncio.sleep(pause * random.uniform(0.5, 1))  # or a classroom would knock in step
+                    pause = min(pause * 1.5, _LONGEST_PAUSE_SECONDS)
         finally:
             await dialler.close()
 
@@ -75,6 +80,8 @@ class Connection:
         def on_ack(number: int, ack: dict[str, Any]) -> None:
             if number != _SIGN_IN:
                 listener.acknowledged(number, ack)
+                if not ack["ok"] and ack["code"] in STORAGE_TROUBLES and len(self._urls) > 1:
+                    link.drop()  # Another hub may be able to write.
             elif "ok" not in ack:
                 raise Refusal("old_hub", f"The hub at {self._url} confirms nothing, as in 0.1.0. Run `meadows serve`.")
             elif ack["ok"]:

@@ -16,7 +16,16 @@ DEFAULT_URL = "http://localhost:8080"
 
 
 def hub_url(given: str | None) -> str:
-    url = (given or os.environ.get("MEADOWS_SERVER_URL") or DEFAULT_URL).strip().rstrip("/")
+    """One address, or a cluster's several with commas between them."""
+    written = given or os.environ.get("MEADOWS_SERVER_URL") or DEFAULT_URL
+    return ",".join(_checked(each.strip().rstrip("/")) for each in addresses_in(written))
+
+
+def addresses_in(server_url: str) -> list[str]:
+    return server_url.split(",")
+
+
+def _checked(url: str) -> str:
     try:
         parts = urlsplit(url)
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -59,7 +68,7 @@ def mint(server_url: str, name: str, role: JWTRole, seconds: float, permissions:
     """A token signed with the hub's key, if that is at hand."""
     secret = os.environ.get("MEADOWS_JWT_SECRET") or None
     # A key that merely lies here is this machine's hub's. Another hub must not be handed a token for it.
-    if secret is None and not (_is_local(server_url) and DEFAULT_KEY_FILE.exists()):
+    if secret is None and not (all(map(_is_local, addresses_in(server_url))) and DEFAULT_KEY_FILE.exists()):
         return None
     claims = build_claims(name=name, role=role, permissions=permissions, expires_in_seconds=seconds)
     return signed(claims, load_key(secret))

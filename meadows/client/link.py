@@ -16,6 +16,7 @@ from aiohttp._websocket.helpers import websocket_mask
 from meadows.client.credentials import proxy_for
 
 _OPEN_SECONDS = 10.0
+_OPEN_SECONDS_WITH_CHOICE = 2.0
 _decode = msgspec.json.Decoder().decode
 _short = struct.Struct("!BB").pack
 _medium = struct.Struct("!BBH").pack
@@ -83,17 +84,16 @@ class Link:
 
 
 class Dialler:
-    """Opens links to one address."""
-
-    def __init__(self, server_url: str) -> None:
-        self._url = f"{server_url}/socket.io/?EIO=4&transport=websocket"
-        self._proxy = proxy_for(server_url)
+    def __init__(self, *, has_choice: bool = False) -> None:
+        """With a choice of hubs, one that does not answer is given up sooner."""
+        self._seconds = _OPEN_SECONDS_WITH_CHOICE if has_choice else _OPEN_SECONDS
         self._http = aiohttp.ClientSession()
 
-    async def open(self) -> Link:
+    async def open(self, server_url: str) -> Link:
+        url, proxy = f"{server_url}/socket.io/?EIO=4&transport=websocket", proxy_for(server_url)
         try:
-            async with asyncio.timeout(_OPEN_SECONDS):
-                socket = await self._http.ws_connect(self._url, proxy=self._proxy, max_msg_size=0, decode_text=False)
+            async with asyncio.timeout(self._seconds):
+                socket = await self._http.ws_connect(url, proxy=proxy, max_msg_size=0, decode_text=False)
                 greeting = _decode((await socket.receive()).data[1:])
                 link = Link(socket, (greeting["pingInterval"] + greeting["pingTimeout"]) / 1_000)
         except aiohttp.WSServerHandshakeError as problem:

@@ -18,6 +18,8 @@ from meadows.protocol import EventName, Refusal, new_message_id
 BACKLOG_EVENTS = 100_000
 BACKLOG_BYTES = 100_000_000
 HELD_EVENTS = 1_000
+STORAGE_TROUBLES = ("storage_failed", "interrupted")
+"""After the first nothing has been stored, and after the second nobody knows."""
 
 # Enough to keep the hub busy. More would only delay a heartbeat's answer.
 _FLIGHT_EVENTS = 1_024
@@ -184,7 +186,7 @@ class Outbox:
             item.succeed(ack)
         elif ack["code"] == "rate_limited":
             self._hold(item, ack["retry_after"], ack["error"])
-        elif ack["code"] == "storage_failed":
+        elif ack["code"] == "storage_failed" or (ack["code"] == "interrupted" and item.event not in _UNSAFE_TO_REPEAT):
             self._hold(item, _STORAGE_RETRY_SECONDS, ack["error"])
         elif ack["code"] == "id_taken" and item.renamable:
             item.renamable["id"] = new_message_id()

@@ -77,16 +77,34 @@ export function tell(event: string, payload: Fields): void {
   call(event, payload).catch(() => {});
 }
 
-/** Sends until the hub answers, across lost connections. The payload's `id` makes that safe. */
+const isPassing = (problem: unknown) => isRefusal(problem, "storage_failed") || isRefusal(problem, "interrupted");
+const STORAGE_RETRY_MS = 1_000;
+let retry: ReturnType<typeof setTimeout> | undefined;
+
+function sendAgain(): void {
+  clearTimeout(retry);
+  retry = undefined;
+  for (const attempt of unacknowledged) attempt();
+}
+
+/** Sends until the hub decides, across lost connections and its storage's troubles. The `id` makes that safe. */
 export function deliver(event: string, payload: Fields & { id: string }): Promise<{ seq: number }> {
   return new Promise((resolve, reject) => {
     // Far beyond the limit the hub hangs up with no answer, and we would send it for ever.
     if (JSON.stringify(payload).length > EVENT_BYTES) throw new Refusal("too_large", "That is over 900 kB. Send less.");
-    const attempt = () =>
-      call<{ seq: number }>(event, payload).then(
-        (ack) => (unacknowledged.delete(attempt), resolve(ack)),
-        (problem) => void (isOffline(problem) || (unacknowledged.delete(attempt), reject(problem))),
-      );
+    let isUnderWay = false;
+    const attempt = async () => {
+      if (isUnderWay) return;
+      isUnderWay = true;
+      try {
+        resolve(await call(event, payload));
+        unacknowledged.delete(attempt);
+      } catch (problem) {
+        if (isPassing(problem)) retry ??= setTimeout(sendAgain, STORAGE_RETRY_MS);
+        else if (!isOffline(problem)) (unacknowledged.delete(attempt), reject(problem));
+      }
+      isUnderWay = false;
+    };
     unacknowledged.add(attempt);
     void attempt();
   });
@@ -126,7 +144,7 @@ socket.on("connect", async () => {
   online.value = true;
   interrupted.value = false;
   if (hidden === pageVisible.peek()) tellPresence();
-  for (const attempt of unacknowledged) attempt();
+  sendAgain();
   const { last_seqs, timestamp } = ack;
   const ends = new Map(Object.entries(last_seqs).map(([groupId, seq]) => [groupId, { seq, timestamp }]));
   for (const listener of readyListeners) listener(ends);
