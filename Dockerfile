@@ -2,7 +2,7 @@ ARG BASE=docker.io/library/python:3.11-slim-bookworm
 
 FROM ${BASE} AS build
 COPY . /src
-RUN python3 -m venv /opt/meadows && /opt/meadows/bin/pip install --no-cache-dir /src
+RUN python3 -m venv /opt/meadows && /opt/meadows/bin/pip install --no-cache-dir '/src[cluster]'
 
 FROM ${BASE}
 RUN useradd --uid 10001 --home-dir /data --no-create-home meadows && install -d -o meadows -g meadows -m 700 /data
