@@ -12,6 +12,7 @@ from benchmarks.running import Bench
 from benchmarks.workload import SIDES, Workload
 from interop.rig import Unavailable
 from interop.rig.node import node_program
+from interop.rig.postgres import postgres_programs
 from interop.rig.published import add_python_option, published_python
 from meadows.eventloop import new_loop
 from meadows.server.process import raise_open_file_limit
@@ -41,8 +42,10 @@ def main() -> int:
                 bench.peer_python = published_python(options.peer_python)
             if "node" in sides:
                 node_program()
+            if any(workload.hubs for workload in workloads):
+                postgres_programs()
         except Unavailable as problem:
-            parser.error(f"{problem} Or leave that peer out with --servers.")
+            parser.error(f"{problem} Or name workloads and --servers that do without it.")
         with asyncio.Runner(loop_factory=new_loop) as runner:
             results = {workload.name: runner.run(bench.measure(workload)) for workload in workloads}
     print(report(bench, workloads, results))

@@ -8,6 +8,7 @@ from benchmarks.workloads import (
     bots,
     catching_up,
     chat,
+    cluster,
     commands,
     full_room,
     history,
@@ -19,6 +20,7 @@ from benchmarks.workloads import (
 )
 
 _OURS = ("ours",)
+_WITH_NODE = ("ours", "node")
 _AS_FAST = 0.9
 """What "as fast as" and "flat" allow for noise."""
 
@@ -31,6 +33,11 @@ _QUESTIONS = {"common": "common words", "rare": "rare words", "phrase": "phrases
 
 def _one(title: str, *targets: Target, key: str = "rate") -> tuple[Row]:
     return (Row(title, key, targets),)
+
+
+def _in_proportion(hubs: int) -> list[Target]:
+    share = Target(f"1/{hubs} of `cluster-room-1`", lambda median: median(workload="cluster-room-1") / hubs / _AS_FAST)
+    return [share] if hubs > 1 else []
 
 
 WORKLOADS = [
@@ -273,6 +280,50 @@ WORKLOADS = [
         commands.start_up,
         tuple(Row(f"ms for `meadows {name}`", f"{name.strip('-')}_ms") for name in ("--help", "token", "send")),
         _OURS,
+    ),
+    Workload(
+        "cluster-messages",
+        cluster.messages,
+        _one("`messages` over 3 hubs", share_of(0.5, "messages"), times(2, "node")),
+        _WITH_NODE,
+        hubs=3,
+        note="Node has its official Postgres adapter, which keeps no log and no order, so its deliveries are only "
+        "counted. In each `cluster-` workload, CPU is one hub's.",
+    ),
+    Workload(
+        "cluster-crossing",
+        cluster.crossing,
+        _one("p50 ms from a sender on one of 3 hubs to a reader on another", limit(3), key="median_ms"),
+        _WITH_NODE,
+        hubs=3,
+    ),
+    *(
+        Workload(
+            f"cluster-room-{hubs}",
+            cluster.large_room,
+            _one(f"ms of CPU per hub for a message to {{count}}, over {hubs}", *_in_proportion(hubs), key="cpu_ms"),
+            _WITH_NODE,
+            count=1_200,
+            hubs=hubs,
+        )
+        for hubs in (1, 2, 3)
+    ),
+    Workload(
+        "cluster-kill",
+        cluster.kill,
+        (
+            Row("s that writes pause when the hub that has the turn is killed", "pause_seconds", (limit(1),)),
+            Row("s until its SDK client has written on another", "back_seconds", (limit(3),)),
+        ),
+        _OURS,
+        hubs=3,
+    ),
+    Workload(
+        "cluster-freeze",
+        cluster.freeze,
+        _one("s that writes pause when the hub that has the turn is frozen", limit(5), key="pause_seconds"),
+        _OURS,
+        hubs=3,
     ),
 ]
 

@@ -5,9 +5,12 @@ import gc
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from benchmarks.cluster import Cluster
 from benchmarks.inputs.logs import Logs
 from benchmarks.load.checks import Fault
 from benchmarks.trial import Figures, Trial
@@ -19,6 +22,8 @@ SLOW_PEER_SECONDS = 15
 """A peer that has taken this much longer than asked for on a workload is not run on it again."""
 
 _SMALLEST_LOG = 200
+_SOCKET_IO = "socket.io@4.8.4"
+_ADAPTER = (_SOCKET_IO, "@socket.io/postgres-adapter@0.5.0", "pg@8.16.3")
 
 
 @dataclass
@@ -88,10 +93,14 @@ class Bench:
         return max(self.timeout * workload.patience, 5 * self.seconds)
 
     def _server(self, side: str, folder: Path, workload: Workload) -> Server:
+        make: Callable[..., Server] = partial(Cluster, workload.hubs) if workload.hubs else Server
         if side == "node":
-            relay, modules = Path(__file__).parent / "programs" / "relay.cjs", npm_modules("relay", "socket.io@4.8.4")
-            return Server(side, folder, node_program(), relay, NODE_PATH=str(modules))
+            relay = Path(__file__).parent / "programs" / "relay.cjs"
+            modules = npm_modules("cluster-relay", *_ADAPTER) if workload.hubs else npm_modules("relay", _SOCKET_IO)
+            return make(side, folder, node_program(), relay, NODE_PATH=str(modules))
         if side == "published":
             return Server.published(folder, self.peer_python)
         variables = {} if workload.keeps_allowance else {"MEADOWS_WRITE_RATE_LIMIT": "0"}
-        return Server.ours(folder, **variables, **{"PYTHONPATH": str(self.earlier)} if side == EARLIER else {})
+        if side == EARLIER:
+            variables["PYTHONPATH"] = str(self.earlier)
+        return make("ours", folder, sys.executable, "-m", "meadows.server", **variables)

@@ -33,7 +33,7 @@ class Trial:
         self.server.launch()
         if self.pid_file and self.server.name == "ours":
             self.pid_file.write_text(f"{self.server.program.process.pid}\n", encoding="utf-8")
-        await self.server.program.listens(self.server.port, math.inf)  # the whole trial has a time-out
+        await self.server.listens(math.inf)  # the whole trial has a time-out
         return self.server
 
     async def drive(self, flows: Sequence[Flow], *settled: Callable[[], bool]) -> Figures:
@@ -96,7 +96,7 @@ class Stopwatch:
         return {"rate": operations / seconds, "seconds": seconds, **shares}
 
     def _clocks(self) -> tuple[float, float, float]:
-        return time.perf_counter(), time.process_time(), self._server.program.cpu_seconds
+        return time.perf_counter(), time.process_time(), self._server.cpu_seconds
 
 
 def _done(flows: Iterable[Flow]) -> int:

@@ -61,6 +61,8 @@ class Workload:
     """The size of the log that it starts with."""
     count: int = 0
     """How many members, rules or connections."""
+    hubs: int = 0
+    """With any, the servers share a PostgreSQL."""
     published_log: bool = False
     """Ours, too, gets that log in the published server's format."""
     alerts_log: bool = False

@@ -59,11 +59,12 @@ class Talk:
     labels: Labeller | None = None
     transport: type[Link] = WebSocketLink
     timed: bool = False
+    room: type[Room] = Room
     flows: list[Flow] = field(default_factory=list, init=False)
     rooms: list[Room] = field(default_factory=list, init=False)
 
     async def gather(self, server: Server) -> "Talk":
-        self.rooms = [Room(f"{self.name}-{number}") for number in range(self.groups)]
+        self.rooms = [self.room(f"{self.name}-{number}") for number in range(self.groups)]
         await create_groups(server, *(room.group_id for room in self.rooms))
         text = numbered_json(self.texts)
         for number in range(self.speakers + self.listeners):

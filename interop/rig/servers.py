@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from interop.rig.link import Link
-from interop.rig.programs import Program, free_port
+from interop.rig.programs import PATIENCE_SECONDS, Program, free_port
 from interop.rig.websocket import WebSocketLink
 from meadows.protocol import JWTRole, build_claims
 from meadows.protocol.tokens import sign
@@ -55,13 +55,20 @@ class Server:
         for program in self._programs:
             program.kill()
 
+    @property
+    def cpu_seconds(self) -> float:
+        return self.program.cpu_seconds
+
     def launch(self) -> None:
         self.program = Program(self.name, self.folder, *self._command, **self.variables)
         self._programs.append(self.program)
 
     async def start(self) -> None:
         self.launch()
-        await self.program.listens(self.port)
+        await self.listens(PATIENCE_SECONDS)
+
+    async def listens(self, seconds: float) -> None:
+        await self.program.listens(self.port, seconds)
 
     def token(self, identity: str, *permissions: str) -> str:
         return token_of(identity, self._key, *permissions)

@@ -8,12 +8,15 @@ from benchmarks.catalogue import TEN_TIMES, WORKLOADS
 from benchmarks.report import report
 from benchmarks.running import Bench
 from benchmarks.workload import Outcome, Workload
+from tests.support.postgres import require_postgres
 
 BY_NAME = {workload.name: workload for workload in WORKLOADS + TEN_TIMES}
 
 
 @pytest.mark.parametrize("workload", WORKLOADS, ids=lambda workload: workload.name)
 async def test_a_workload_passes_its_checks_and_gives_its_figures(tmp_path, workload):
+    if workload.hubs:
+        require_postgres()
     figures = await Bench(tmp_path, seconds=0.02, scale=0.01).run_once(workload, "ours")
     assert {row.key for row in workload.rows} <= set(figures)
 
