@@ -198,11 +198,11 @@ class Router:
         match record := served.record:
             case MemberJoined() | MemberLeft():
                 self._route_membership(room, record)
-            case MessageRemoved() | MessageEdited() | FormClosed():
-                # Not only the room: anyone may have the text on screen, from a page or in another group's quote.
+            case MessageRemoved() | MessageEdited() | FormClosed() | LabelsSuperseded():
+                # Not only the room: anyone may have it on screen, from a page, a search or another group's quote.
                 for name, payload in room_events(msgspec.to_builtins(record), room.id):
                     self.tell(self.rooms.all_in(room, served.audience), name, payload)
-            case FormResult() | LabelsSuperseded():
+            case FormResult():
                 for name, payload in room_events(msgspec.to_builtins(record), room.id):
                     self.tell(self.rooms.listeners_in(room, served.audience), name, payload)
             case ReactionRemoved() if reaction := served.subject():

@@ -84,6 +84,18 @@ async def test_a_superseded_label_stays_in_the_log_but_is_not_found_or_counted(l
     )
 
 
+async def test_whoever_can_read_a_message_hears_that_its_label_is_superseded(local):
+    user, bot = await local.connect("user-a"), await local.connect("bot-x")
+    await bot.do("create_group", {"group_id": "ops"})
+    hidden, shown = [
+        await bot.do("message", {"content": "a", "group_id": "ops", **to}) for to in ({"to": ["bot-x"]}, {})
+    ]
+    for event in ("label_assigned", "supersede_labels"):
+        for each in (hidden, shown):
+            await bot.do(event, {"target_msg_id": each["id"], "labels": [SEV1]})
+    assert (await user.next("labels_superseded"))["target_msg_id"] == shown["id"]
+
+
 async def test_the_index_follows_an_erasure_a_restore_and_a_group_made_again(local, tmp_path):
     user = await local.connect("user-a", "moderate")
     for _ in range(2):
