@@ -26,6 +26,7 @@ class Room:
         self.group = group
         self.label = room_label(group.id)
         self.members = group.members
+        self._bots = {each for each in self.members if each.startswith("bot-")}
         self.listeners: dict[Connection, None] = {}
         self.elsewhere: Collection[str] = ()
         self.is_closed = False
@@ -42,7 +43,10 @@ class Room:
     def bare_summary(self) -> bytes:
         return self._summary(name=self.id, description="")
 
-    def forget_summaries(self) -> None:
+    def recount(self, user_id: str) -> None:
+        """For when this identity has joined or left."""
+        if user_id.startswith("bot-"):
+            (self._bots.add if user_id in self.members else self._bots.discard)(user_id)
         vars(self).pop("summary", None)
         vars(self).pop("bare_summary", None)
 
@@ -91,4 +95,4 @@ class Room:
             about["private"] = True
         if self.group.created.direct:
             about["direct"] = [{"user_id": user_id, "username": name} for user_id, name in self.members.items()]
-        return frames.to_json({"id": self.id, **about, "member_count": len(self.members)})
+        return frames.to_json({"id": self.id, **about, "member_count": len(self.members), "bot_count": len(self._bots)})

@@ -96,7 +96,7 @@ class Rooms(dict[str, Room]):
 
     def change_membership(self, room: Room, record: MemberJoined | MemberLeft) -> None:
         user_id, joined = record.user_id, isinstance(record, MemberJoined)
-        room.forget_summaries()
+        room.recount(user_id)
         own = self.online.get(user_id, [])
         for connection in own:
             self._stop_listening(room, connection)
