@@ -28,7 +28,7 @@ def check_content(content: str, *, may_be_empty: bool = False) -> None:
     if len(content) > limits.CONTENT_CHARS:
         raise Refusal("content_too_large", f"Content may hold {limits.CONTENT_CHARS:,} characters. Split it up.")
     if (not content or content.isspace()) and not may_be_empty:
-        raise Refusal("content_required", "The message is empty. Give it some `content`.")
+        raise Refusal("content_required", "The message is empty. Give it some content.")
 
 
 def checked_labels(sent: Sequence[AnyLabel]) -> tuple[Label, ...]:

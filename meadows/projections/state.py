@@ -152,8 +152,8 @@ def file_version(path: Path) -> tuple[int, int, int] | None:
 
 
 def unknown_group(group_id: str) -> Refusal:
-    return Refusal("unknown_group", f"There is no group {shown(group_id)}. Create it, or pick one from list_groups.")
+    return Refusal("unknown_group", f"There is no group {shown(group_id)}. Check its name, or create it.")
 
 
 def unknown_message(message_id: str) -> Refusal:
-    return Refusal("unknown_message", f"There is no message {shown(message_id)}. Use the `id` of an envelope.")
+    return Refusal("unknown_message", f"There is no message {shown(message_id)}. Check the link or the id.")

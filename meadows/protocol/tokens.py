@@ -48,7 +48,7 @@ def verify(token: str, key: bytes, audiences: Collection[str]) -> JWTClaims:
         except (jwt.MissingRequiredClaimError, msgspec.ValidationError) as problem:
             raise Refusal("invalid_token", f"The token's claims are wrong: {problem}. {_ASK_AGAIN}") from None
         except (jwt.PyJWTError, ValueError, TypeError, OverflowError, RecursionError):
-            raise Refusal("invalid_token", f"This is not a whole HS256 token. {_ASK_AGAIN}") from None
+            raise Refusal("invalid_token", f"This is not a whole token. {_ASK_AGAIN}") from None
     raise Refusal("invalid_token", f"The token was signed with another key than this server's. {_ASK_AGAIN}")
 
 
