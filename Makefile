@@ -7,7 +7,7 @@ run: .venv/.run
 	MEADOWS_STARTED_BY=make $(BIN)/meadows serve --demo
 
 test: .venv/.dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 # The same tests, with the oldest release of each dependency that pyproject.toml allows.
 test-lowest: | $(BIN)/python

@@ -1,21 +1,24 @@
 """`meadows backup`: bring a copy of a messages directory up to date, while a hub may be writing to it.
 
 A log that has only grown is appended to, so a run writes what is new. Unlike `cp -a`, it also follows a group into
-the archive and a file that was rewritten. It never lets a log that has vanished or shrunk take its copy with it.
+the archive and a file that was rewritten. It never lets a log that has vanished, shrunk, been damaged or
+been replaced take its copy with it.
 """
 
 import os
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from io import BufferedReader
 from pathlib import Path
 
-from meadows.events.copies import deleted_twin
+from meadows.events.copies import deleted_twin, opening_of
 from meadows.events.disk import Disk
 from meadows.events.layout import Layout, free_path
 from meadows.events.loading import chunks_of, last_record
 from meadows.events.locking import exclusive
+from meadows.events.records import decode
 from meadows.protocol import Refusal
 
 _MARKER = ".backup"
@@ -38,7 +41,7 @@ def back_up(source: Layout, folder: Path) -> Report:
             # Positions go first, so that none is ahead of its log. Archives go last, so that none is missed.
             for list_logs in (Layout.private_logs, Layout.group_logs, Layout.archives):
                 for path in list_logs(source):
-                    _copy(path, folder / path.relative_to(source.root), target, disk, report)
+                    _copy(path, folder / path.relative_to(source.root), source, target, disk, report)
             for copy in target.group_logs():
                 if deleted_twin(target, copy):
                     copy.unlink()
@@ -57,7 +60,7 @@ def _check_target(source: Layout, folder: Path) -> None:
         raise Refusal("invalid_backup", f"{folder} holds something else. Name an empty folder or an earlier backup.")
 
 
-def _copy(path: Path, copy: Path, target: Layout, disk: Disk, report: Report) -> None:
+def _copy(path: Path, copy: Path, source: Layout, target: Layout, disk: Disk, report: Report) -> None:
     try:
         file = path.open("rb")
     except FileNotFoundError:  # The group has just been deleted, and is copied as an archive.
@@ -73,15 +76,43 @@ def _copy(path: Path, copy: Path, target: Layout, disk: Disk, report: Report) ->
                 disk.append(copy, chunk)
             report.written_bytes += end - before.st_size
         else:
-            if before and (last.seq if last else 0) < _last_seq_of(copy):
+            if before and (loss := _loss(path, copy, source, last.seq if last else 0)):
                 folder = target.private if copy.parent == target.private else target.originals
                 disk.make_directory(folder, 0o700)
-                disk.rename(copy, kept := free_path(folder / f"{copy.name}.longer"))
-                report.warnings.append(f"{path.name} has lost records since the last backup. That copy is in {kept}.")
+                disk.rename(copy, kept := free_path(folder / f"{copy.name}.earlier"))
+                report.warnings.append(f"{path.name} {loss} since the last backup. That copy is kept in {kept}.")
             disk.make_directory(copy.parent, 0o700)
             disk.create(copy, _chunks(file, 0, end))
             report.written_bytes += end
         os.utime(copy, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def _loss(path: Path, copy: Path, source: Layout, last_seq: int) -> str:
+    """For a log that does not begin with its copy, what would be lost with that. An erasure, say, loses nothing."""
+    earlier, now = opening_of(copy), opening_of(path)
+    is_restated = path.parent == source.private and earlier and now and now[0] > earlier[0]
+    if earlier != now and not is_restated:
+        return (
+            "" if any(earlier == opening_of(each) for each in source.archives(path.stem)) else "has become another log"
+        )
+    if last_seq < _last_seq_of(copy):
+        return "has lost records"
+    return "" if _is_whole(path, last_seq) else "has been damaged"
+
+
+def _is_whole(path: Path, last_seq: int) -> bool:
+    seq = None
+    with path.open("rb") as file:
+        for line in filter(bytes.strip, file):
+            try:
+                earlier, seq = seq, decode(line.removeprefix(BOM_UTF8)).seq
+            except ValueError:
+                return False
+            if earlier not in (None, seq - 1):
+                return False
+            if seq == last_seq:
+                break
+    return True
 
 
 def _last_seq_of(path: Path) -> int:

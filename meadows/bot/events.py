@@ -47,6 +47,11 @@ class Event:
         return name_in(self.sender)
 
     @property
+    def author_name(self) -> str:
+        """As people see it. A frame that does not have that, such as a label's, gives the handle."""
+        return str(self.data.get("username") or self.data.get("bot_name") or self.author)
+
+    @property
     def is_private(self) -> bool:
         """Whether the message has a `to`, or is in a private group or a direct conversation."""
         return self.bot.client.audiences.is_private(self.data)

@@ -194,8 +194,7 @@ class Outbox:
             item.body, item.renamable = encoded((item.event, item.renamable)), None
             self.add(item)
         else:
-            del ack["ok"]
-            self._fail(item, Refusal(**ack))
+            self._fail(item, Refusal(**{name: value for name, value in ack.items() if name != "ok"}))
 
     def _hold(self, item: Outgoing, seconds: float, reason: str) -> None:
         if item.lane not in self._held:

@@ -25,6 +25,7 @@ class Registry:
         self.standing: dict[tuple[str, str], dict[str, Any]] = {}
         self.cursors: dict[str, Cursor] = {}
         self.skipping_old_calls: set[str] = set()
+        self._forgotten: dict[str, dict[str, int]] = {}
         self.acknowledges = False
         """Commands flow before the registration's ack comes, so this is set as it is sent."""
         self._send = send
@@ -67,6 +68,8 @@ class Registry:
                 self.cursors[name].muted = False
             return
         self.forget(_UNDOES.get(item.event, item.event), name)
+        if not item.error and "forgotten" in item.value:
+            self._forgotten[name] = item.value["forgotten"]
         if item.event not in _UNDOES:
             self.standing[item.event, name] = request
             if not item.error:
@@ -85,6 +88,7 @@ class Registry:
         if "positions" in ack:
             name = request["name"]
             cursor = self.cursors[name] = Cursor(request, self._send, skips_old_calls=name in self.skipping_old_calls)
+            cursor.news_after = self._forgotten.pop(name, {})
             cursor.registered(ack, again=False)
 
     def forget(self, event: str, name: str) -> None:

@@ -24,7 +24,11 @@ class Erased:
 
     @classmethod
     def of(cls, targets: Targets) -> "Erased":
-        return cls(len(targets.ids), targets.derived, {bot for _, bot, _ in targets.memory} | {targets.user_id or ""})
+        return cls(
+            len(targets.ids),
+            targets.derived,
+            {bot for _, bot, _ in targets.memory} | targets.copies.bots | {targets.user_id or ""},
+        )
 
     def check_found(self, order: ErasureOrdered) -> None:
         if order.message_id and not self.messages:

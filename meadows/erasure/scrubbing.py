@@ -10,7 +10,8 @@ class Scrubber:
     def __init__(self, targets: Targets) -> None:
         self._targets = targets
         names = {each for name in (*targets.ids, *filter(None, [targets.user_id])) for each in spellings(name)}
-        self.suspects = Search({*names, b'"original_command"', b'"memory_set"', b'"set_aside"'})
+        bots = {each for bot in targets.copies.bots for each in spellings(bot)}
+        self.suspects = Search({*names, *bots, b'"original_command"', b'"memory_set"', b'"set_aside"'})
         """Finds the lines of a log that may need scrubbing."""
         self._traces = Search(names | targets.fragments)
 
@@ -19,6 +20,8 @@ class Scrubber:
         if (record := parsed(text)) is None:
             return b"" if self._traces.is_in(text) else text
         scrubbed = self._event(record, group_id) if "event" in record else self._message(record, is_log)
+        if is_log:
+            scrubbed = self._targets.copies.cut_from(group_id, scrubbed)
         return text if scrubbed == record else msgspec.json.encode(scrubbed)
 
     def _message(self, message: Json, is_log: bool) -> Json:
@@ -50,11 +53,13 @@ class Scrubber:
                 return {**_without(event, "mentions", "metadata"), "content": ""}
             case "form_result" if is_theirs or _is_among(event.get("submission_id"), targets.ids):
                 return {**event, "errors": {"": ""}} if event.get("errors") else event
+            case "group_created" if targets.user_id and event.get("created_by") == targets.user_id:
+                return _without(event, "description")
             case "link_clicked" if is_theirs or _is_among(event.get("message_id"), targets.ids):
                 return {**event, "url": ""}
             case "reaction_removed" if is_theirs:
                 return {**event, "emoji": ""}
-            case "memory_set" if is_theirs or (group_id, event.get("user_id"), event.get("key")) in targets.memory:
+            case "memory_set" if is_theirs or (group_id, event.get("user_id"), event.get("seq")) in targets.memory:
                 return {**_without(event, "value"), "key": "", "erased": True}
             case "set_aside" if isinstance(original := event.get("original"), str):
                 lines = (self.line(each, group_id, is_log=False) for each in original.encode().split(b"\n"))

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from meadows.erasure.copies import Copies
 from meadows.erasure.scanning import Json, Search, parsed, spellings
 from meadows.events.records import ErasureOrdered
+from meadows.protocol.envelope import form_handling_in
 
 _LINKS = Search([b'"quoted_message"', b'"reply_to"', b'"memory_set"'])
 _KINDS = {"rpc_request": "call", "rpc_response": "call", "form_submission": "answer"}
@@ -25,8 +27,9 @@ class Derived(NamedTuple):
 class Targets:
     user_id: str | None
     ids: set[str] = field(default_factory=set)
-    memory: set[tuple[str, str, str]] = field(default_factory=set)
-    """By group, bot and key. Every value that such a key has had goes, since later ones tend to hold the earlier."""
+    memory: set[tuple[str, str, int]] = field(default_factory=set)
+    """By group, bot and seq. Such a key then has its next value, or else the one before."""
+    copies: Copies = field(default_factory=Copies)
     texts: set[tuple[str, int]] = field(default_factory=set)
     """The author and the hash of each text. A kept original may hold it under another id, or under none."""
     fragments: set[bytes] = field(default_factory=set)
@@ -44,18 +47,20 @@ class Targets:
 def find_targets(logs: list[Path], order: ErasureOrdered) -> Targets:
     targets = Targets(order.user_id)
     field_name, wanted = ("user_id", order.user_id) if order.user_id else ("id", order.message_id or "")
-    for _, record in _records(logs, Search(spellings(wanted))):
+    own: dict[str, tuple[str, Json]] = {}
+    for group_id, record in _records(logs, Search(spellings(wanted))):
         if _is_message(record) and record.get(field_name) == wanted and record.get("type") != "reaction":
             targets.add(record)
-    sources, keys = set(targets.ids), set[tuple[str, str, str]]()
+            own[record["id"]] = (group_id, record)
+    sources, memory = set(targets.ids), dict[tuple[str, str, int], Json]()
     found_more = bool(sources)
     while found_more:  # What one log's records led to may be the source of records in a log that was read before.
         found_more = False
         for group_id, record in _records(logs, _LINKS):
             maker = str(record.get("user_id"))
             if record.get("event") == "memory_set":
-                if record.get("message_id") in sources and (key := (group_id, maker, record["key"])) not in keys:
-                    keys.add(key)
+                if record.get("message_id") in sources and (key := (group_id, maker, record["seq"])) not in memory:
+                    memory[key] = record
                     targets.derived.append(Derived("memory", group_id, maker))
             elif _is_made_from(record, sources):
                 found_more = len(logs) > 1
@@ -64,8 +69,26 @@ def find_targets(logs: list[Path], order: ErasureOrdered) -> Targets:
                 if order.derived:
                     targets.add(record)
     if order.derived:
-        targets.memory = keys
+        targets.memory = set(memory)
+        _find_copies(logs, targets.copies, own, memory)
     return targets
+
+
+def _find_copies(
+    logs: list[Path], copies: Copies, own: dict[str, tuple[str, Json]], memory: dict[tuple[str, str, int], Json]
+) -> None:
+    for (group_id, bot, seq), record in memory.items():
+        source = own.get(record["message_id"], ("", {"seq": seq}))[1]
+        copies.note(group_id, bot, source["seq"], record.get("value"), str(source.get("content")))
+    answers = [each for each in own.values() if each[1].get("type") == "form_submission" and "reply_to" in each[1]]
+    form_ids = Search({each for _, answer in answers for each in spellings(answer["reply_to"])})
+    senders = {record["id"]: record["user_id"] for _, record in _records(logs, form_ids) if _is_message(record)}
+    for group_id, answer in answers:
+        if (bot := senders.get(answer["reply_to"], "")).startswith("bot-"):
+            response = form_handling_in(answer.get("metadata")).get("response")
+            copies.note(group_id, bot, answer["seq"], response, None)
+    for group_id, record in _records(logs, Search({each for bot in copies.bots for each in spellings(bot)})):
+        copies.discount(group_id, record)
 
 
 def quoted_id(record: Json) -> Any:

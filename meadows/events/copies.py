@@ -20,12 +20,16 @@ def misnamed(path: Path, created: GroupCreated) -> str | None:
 def deleted_twin(layout: Layout, path: Path) -> Path | None:
     """The archive of which this log is an earlier copy, as copying a folder over an older copy leaves behind."""
     for archive in layout.archives(path.stem):
-        if path.stat().st_size <= archive.stat().st_size and (opened := _opened(path)) and opened == _opened(archive):
+        if (
+            path.stat().st_size <= archive.stat().st_size
+            and (opened := opening_of(path))
+            and opened == opening_of(archive)
+        ):
             return archive
     return None
 
 
-def _opened(path: Path) -> tuple[int, str] | None:
+def opening_of(path: Path) -> tuple[int, str] | None:
     try:
         opening = decode(first_line(path))
     except ValueError:

@@ -41,10 +41,15 @@ def subscribe(command: Subscribe, context: Context) -> Decision[Accepted]:
 
 def unsubscribe(command: Named, context: Context) -> Decision[None]:
     register, owner = context.history.state.positions, context.sender.sub
-    if context.history.value(register, (owner, command.name)) is None:
+    if (stored := context.history.value(register, (owner, command.name))) is None:
         return NOTHING
+    positions = {}
+    for group_id in stored.positions:
+        with suppress(Refusal):
+            context.group(group_id)
+            positions[group_id] = context.history.resume(group_id, stored.of(group_id))
     record = PositionsForgotten(timestamp=context.clock.now(), user_id=owner, name=command.name)
-    return context.to_register(None, register, record)
+    return context.to_register(None, register, record, ack={"forgotten": positions})
 
 
 def move_position(command: AckSubscription, context: Context) -> Decision[bool]:

@@ -16,6 +16,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from meadows.events.sqlite import open_database
 from meadows.events.stale import Stale
 
 _VERSION = 4
@@ -100,7 +101,7 @@ class Database:
         """Reads all of it, on a connection of its own. Raises IndexDamaged."""
         if not self._path:
             return
-        with _as_damage(), closing(sqlite3.connect(self._path, isolation_level=None)) as connection:
+        with _as_damage(), closing(open_database(self._path)) as connection:
             connection.set_progress_handler(stop.is_set, 1_000_000)
             connection.execute("BEGIN")
             if (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
@@ -118,7 +119,7 @@ class Database:
             connection.close()
 
     def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self._path or ":memory:", isolation_level=None, check_same_thread=False)
+        connection = open_database(self._path) if self._path else sqlite3.connect(":memory:", isolation_level=None)
         self._connections.append(connection)
         # A power cut may cost the last writes but never the file. The logs bring those back.
         connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")

@@ -25,6 +25,10 @@ class People:
             return [exact]
         return self._alike(exact)
 
+    def is_known(self, written: str) -> bool:
+        """Also of someone who has been invited and has yet to sign in."""
+        return self._state.knows(f"user-{written}") or bool(self.named(written))
+
     def bot_named(self, written: str) -> str | None:
         """A bot that has been invited or has signed in, whether or not it is connected."""
         exact = f"bot-{written}"

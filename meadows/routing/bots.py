@@ -94,7 +94,7 @@ class Bots:
 
     def is_handle(self, written: str) -> bool:
         """Of a bot or of a person."""
-        return bool(written in self._by_name or self._people.named(written) or self._people.bot_named(written))
+        return bool(written in self._by_name or self._people.is_known(written) or self._people.bot_named(written))
 
     def _named(self, written: str) -> str | None:
         if bot := self._by_name.get(written):

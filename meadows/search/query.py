@@ -96,7 +96,10 @@ class Query:
                     self.labels.add(LabelTerm(name.casefold()), is_barred=False)
 
     def is_sender(self, user_id: str, author: str) -> bool:
-        return self.senders.one_holds({plain(user_id), plain(name_in(user_id)), plain(author)}.__contains__)
+        handle = plain(name_in(user_id))
+        return self.senders.one_holds(
+            {plain(user_id), handle, handle.removeprefix("hook:"), plain(author)}.__contains__
+        )
 
     def is_group(self, group_id: str) -> bool:
         return self.groups.one_holds(group_id.__eq__)
@@ -138,7 +141,7 @@ class Query:
             self.until = min(self.until, timestamp_for(value))
         else:
             words = tuple(words_in(value))
-            if value.endswith("*") and words and len(words[-1].encode()) < 2:
+            if value.endswith("*") and len(words) == 1 and len(words[0].encode()) < 2:
                 raise _invalid(f"{shown(value)} would match too many words. Give at least two letters before the *.")
             self.phrases.add(Phrase(words, value.endswith("*"), value), is_barred=is_barred)
 
@@ -146,6 +149,8 @@ class Query:
 def _label_term(written: str) -> LabelTerm:
     named, _, versions = written.rpartition("@") if "@" in written else (written, "", "")
     origin, _, name = named.partition("/") if "/" in named else ("", "", named)
+    if name.endswith("*"):
+        raise _invalid(f"{shown(written)} has a *, but a label is found by its whole name. Write that out.")
     if not name:
         raise _invalid(f"{shown(written)} names no label. Write label:NAME or label:ORIGIN/NAME@RANGE.")
     if versions:

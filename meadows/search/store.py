@@ -8,6 +8,8 @@ from typing import Any
 
 import msgspec
 
+from meadows.events.sqlite import open_database
+
 _VERSION = 1
 _SCHEMA = f"""
 BEGIN;
@@ -44,7 +46,7 @@ COMMIT;
 
 def connect(path: Path) -> sqlite3.Connection:
     """Raises sqlite3.Error, also for another release's file."""
-    connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+    connection = open_database(path)
     try:
         connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
         if (version := connection.execute("PRAGMA user_version").fetchone()[0]) == 0:

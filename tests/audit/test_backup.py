@@ -1,9 +1,12 @@
 import asyncio
+import shutil
 
 import pytest
 from typer.testing import CliRunner
 
+from meadows.audit.backup import back_up
 from meadows.cli import app
+from meadows.events.layout import Layout
 from tests.support.hubs import LocalHub
 
 
@@ -55,7 +58,7 @@ async def test_an_edit_is_followed_but_a_loss_is_not(local, backup, tmp_path):
     assert (backup().exit_code, copy.read_bytes()) == (0, edited)
     path.write_bytes(edited[:-20])
     assert "has lost records" in backup().stderr
-    assert (tmp_path / "backup" / "originals" / "general.jsonl.longer").read_bytes() == edited
+    assert (tmp_path / "backup" / "originals" / "general.jsonl.earlier").read_bytes() == edited
     assert copy.read_bytes() == b"".join(edited.splitlines(keepends=True)[:-1])
 
 
@@ -64,3 +67,23 @@ async def test_it_refuses_a_folder_that_holds_something_else(local, backup, tmp_
     (tmp_path / "letters").mkdir()
     (tmp_path / "letters" / "one.txt").touch()
     assert "holds something else" in str(backup(tmp_path / "letters").exception)
+
+
+@pytest.mark.parametrize("harm", ["damaged", "another log"])
+async def test_a_good_copy_is_not_given_up_for_a_damaged_or_unrelated_log(site, tmp_path, harm):
+    async def write(count):
+        user = await (await site.start()).connect("user-a")
+        for _ in range(count):
+            await user.do("message", {"content": "hello"})
+        await site.stop()
+
+    await write(5)
+    assert not back_up(Layout(site.directory), tmp_path / "backup").warnings
+    good = (path := site.directory / "general.jsonl").read_bytes()
+    if harm == "damaged":
+        path.write_bytes(good.replace(b'"content"', b"\0" * 9, 1))
+    else:
+        shutil.rmtree(site.directory)
+        await write(10)
+    assert harm in back_up(Layout(site.directory), tmp_path / "backup").warnings[0]
+    assert (tmp_path / "backup" / "originals" / "general.jsonl.earlier").read_bytes() == good

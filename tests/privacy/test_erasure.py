@@ -16,6 +16,7 @@ from tests.support.wire import until
 
 SUBSCRIBE = "register_label_subscription"
 DURABLE = {"name": "s", "scope": "global", "durable": True, "deliver": "message_only"}
+SUMMARY = "a long text MADE by the bot"
 ID = "1" * 13 + "-" + "a" * 12
 
 
@@ -44,7 +45,7 @@ async def history(site):
     ada, bot = await site.connect("user-ada"), await site.connect("bot-x")
     await bot.do(SUBSCRIBE, DURABLE)
     form = {"content": "?", "metadata": {"meadows": {"form_handling": {"answer_label": ["bot-x", "a", "1.0.0"]}}}}
-    await ada.do("create_group", {"group_id": "ops"})
+    await ada.do("create_group", {"group_id": "ops", "description": "PERSONAL"})
     for group_id in ("ops", "general"):
         own = {"metadata": {"a": "PERSONAL"}, "labels": [["o", "l", "1.0.0", {"a": "PERSONAL"}]], "group_id": group_id}
         said = (await ada.do("message", {"content": "PERSONAL two", **own}))["id"]
@@ -53,8 +54,8 @@ async def history(site):
         await bot.do("link_click", {"message_id": said, "url": "https://example.org/PERSONAL"})
         reply = await bot.do("message", {"content": "MADE", "original_command": "PERSONAL two", **about})
         await bot.do("message", {"type": "rpc_request", "content": "MADE", "labels": [["o", "s", "1.0.0"]], **about})
-        await bot.do("set_memory", {"group_id": group_id, "key": "list", "value": ["MADE"], "message_id": said})
-        await bot.do("set_memory", {"group_id": group_id, "key": "list", "value": ["MADE", "later"]})
+        await bot.do("set_memory", {"group_id": group_id, "key": "list", "value": [SUMMARY], "message_id": said})
+        await bot.do("set_memory", {"group_id": group_id, "key": "list", "value": [SUMMARY, "later"]})
         await bot.do("set_memory", {"group_id": group_id, "key": "other", "value": "kept"})
         for emoji in ("PERSONAL", "PERSONAL 2", "PERSONAL 2"):
             await ada.do("add_reaction", {"target_message_id": reply["id"], "emoji": emoji})
@@ -92,7 +93,7 @@ async def test_erasing_a_person_leaves_none_of_their_text(history, log):
     await bot.closed.wait()
     await reader.do("message", {"content": "after"})
     bot = await history.connect("bot-x")
-    assert [each["value"] for each in (await bot.do("fetch_memory"))["entries"]] == ["kept"]
+    assert [each["value"] for each in (await bot.do("fetch_memory"))["entries"]] == [["[erased]", "later"], "kept"]
     await bot.ask(SUBSCRIBE, DURABLE, "subscription_caught_up")
     assert [(each["content"], each["removed"]) for _, each in await bot.take("message")] == [
         ("", True),
@@ -100,6 +101,35 @@ async def test_erasing_a_person_leaves_none_of_their_text(history, log):
         ("", True),
         ("after", False),
     ]
+
+
+async def test_erasing_what_was_made_keeps_what_others_share(local):
+    bot, eve, moderator = (
+        await local.connect("bot-x"),
+        await local.connect("user-eve"),
+        await local.connect("user-m", "moderate"),
+    )
+    handling = {"answer_label": ["bot-x", "a", "1.0.0"], "form": "<option>high</option>"}
+    form = (await bot.do("message", {"content": "To do", "metadata": {"meadows": {"form_handling": handling}}}))["id"]
+    cause = (await eve.do("form_submission", {"reply_to": form, "form_data": {"title": "NASTY*1", "rank": "high"}}))[
+        "id"
+    ]
+    for key, value, by in (
+        ("next", 2, cause),
+        ("1", {"title": "NASTY*1", "rank": "high"}, cause),
+        ("next", 3, None),
+        ("2", "high", None),
+    ):
+        await bot.do("set_memory", {"key": key, "value": value, "message_id": by})
+    await bot.do("edit_message", {"message_id": form, "content": "1. NASTY\\*1 (high) 2. toner (high)"})
+    await moderator.do("erase", {"user_id": "user-eve", "derived": True})
+    assert not files_with(local.directory, "NASTY")
+    bot = await local.connect("bot-x")
+    assert {each["key"]: each["value"] for each in (await bot.do("fetch_memory"))["entries"]} == {
+        "next": 3,
+        "2": "high",
+    }
+    assert bot.welcome["joined_group"]["messages"][0]["content"] == "1. [erased] (high) 2. toner (high)"
 
 
 async def test_erasing_one_message_from_the_shell_leaves_the_rest(history, log):
@@ -159,8 +189,10 @@ async def test_a_flood_is_removed_at_once(local):
     flood = [("message", {"content": "spam", "group_id": each}) for each in ("general", "ops") * 400]
     flood += [("add_reaction", {"target_message_id": kept, "emoji": each}) for each in "abc"]
     await asyncio.gather(*[await flooder.send(*each) for each in flood])
+    spam = next(each["id"] for each in local.records() if each.get("content") == "spam")
+    await (await local.connect("bot-echo")).do("message", {"content": "spam", "quoted_message": {"id": spam}})
     await moderator.do("remove_reaction", {"target_message_id": kept, "emoji": "a", "user_id": "user-f"})
     assert (await flooder.call("purge", {"user_id": "user-m"}))["code"] == "forbidden"
-    assert (await moderator.do("purge", {"user_id": "user-f"}))["removed"] == 802
+    assert (await moderator.do("purge", {"user_id": "user-f"}))["removed"] == 803
     page = await moderator.ask("fetch_history", {"limit": 1_000}, "fetch_history_result")
     assert [each["content"] for each in page["messages"] if not each["removed"]] == ["kept"]

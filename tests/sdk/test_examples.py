@@ -137,7 +137,7 @@ def test_a_poll_is_one_message_that_hides_who_voted_and_can_be_closed(hub):
     assert hub.submit(form, {"choice": "cake"}).errors.keys() == {"choice"}
     assert [each.content for each in hub.messages(after=form.seq - 1, user="eve")] == [tally(1, 1)]
     assert not re.search("user-ada|user-bob|sun", json.dumps(hub.records(user="eve")))
-    assert hub.ask("@poll close", user="eve") == "You have no poll here."
+    assert hub.ask("@poll close", user="eve").startswith("You have no open poll here.")
     hub.say("@poll close")
     assert hub.current(form).closed
 

@@ -133,6 +133,24 @@ def test_a_dry_run_foretells_what_replacing_does(hub):
     assert not (again.added or again.superseded)
 
 
+def test_what_came_after_the_old_version_stopped_is_news(hub):
+    def build(version, seen):
+        bot = Bot("triage", version=version)
+
+        @bot.on_message(durable=True)
+        async def judge(message):
+            seen[message.content] = message.is_backfill
+
+        return bot
+
+    old = hub.add(build("1.0.0", {}))
+    hub.say("handled")
+    hub.remove(old)
+    hub.say("meanwhile")
+    hub.relabel(build("2.0.0", seen := {}), replace=True)
+    assert seen == {"handled": True, "meanwhile": False}
+
+
 def test_after_a_failure_nothing_is_replaced(hub, monkeypatch):
     monkeypatch.setattr("meadows.client.running.RETRY_SECONDS", ())
     old = hub.add(triage("1.0.0", lambda it: it.label("size")))

@@ -67,8 +67,8 @@ async def voted(form: FormEvent[dict[str, Any]]) -> None:
 @bot.command
 def close(context: Context) -> str:
     """End the voting in your latest poll."""
-    if not (form_id := context.memory.get(f"latest of {context.sender}")):
-        raise UserError("You have no poll here.")
+    if not (form_id := context.memory.pop(f"latest of {context.sender}", None)):
+        raise UserError("You have no open poll here. A moderator can close anyone's from the page.")
     bot.close_form(form_id)
     return "Your poll is closed."
 

@@ -58,7 +58,7 @@ class ModerationReplies:
         return Later(self._erase(order, command.dry_run), answer)
 
     async def _purge(self, deputy: _Deputy, command: Purge) -> int:
-        reader = deputy.reader
+        reader, theirs = deputy.reader, set[str]()
         since = datetime.fromtimestamp(time.time() - command.seconds, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         for group_id in [command.group_id] if command.group_id else list(self._rooms):
             if not reader.knows_of(group_id):
@@ -67,13 +67,22 @@ class ModerationReplies:
             while seq < end and reader.knows_of(group_id) and not deputy.failure:
                 records, seq = await reader.replay(group_id, seq, reactions_too=True)
                 for message in [each.record for each in records]:
-                    if isinstance(message, Message) and message.user_id == command.user_id and not message.removed:
-                        self._submit(deputy, *_removal_of(message))
-                        await deputy.wait_for_room()
+                    if isinstance(message, Message) and (
+                        message.user_id == command.user_id or _echoes(message, theirs)
+                    ):
+                        theirs.add(message.id)
+                        if not message.removed:
+                            self._submit(deputy, *_removal_of(message))
+                            await deputy.wait_for_room()
         await deputy.wait_for_room(below=1)
         if deputy.failure:
             raise deputy.failure
         return deputy.removed
+
+
+def _echoes(message: Message, theirs: set[str]) -> bool:
+    """Or a flooder could have a bot say it for them."""
+    return bool(message.quoted_message and message.quoted_message.id in theirs and message.user_id.startswith("bot-"))
 
 
 def _removal_of(message: Message) -> tuple[EventName, Command]:
