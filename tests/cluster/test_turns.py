@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from meadows.index import IndexDamaged
 from tests.support.folds import assert_live_equals_fresh_fold
 from tests.support.postgres import logs_in
 
@@ -44,3 +45,17 @@ async def test_all_hear_one_order_in_which_each_senders_is_kept(sites):
         assert [each for each in heard[0] if each[0] == str(number)] == [f"{number} {count}" for count in range(200)]
         assert sum(each["user_id"] == f"user-{number}" for each in page["messages"]) == 101
     await assert_live_equals_fresh_fold(sites[1].hub)
+
+
+async def test_a_senders_order_is_kept_while_the_index_is_made_again(sites, monkeypatch):
+    wire, history = await sites[0].connect("user-a"), sites[0].hub.history
+
+    def damaged(message_id):
+        monkeypatch.undo()
+        raise IndexDamaged("it was harmed")
+
+    monkeypatch.setattr(history, "find", damaged)
+    ids = [f"{number:013d}-{'a' * 12}" for number in range(20)]
+    await asyncio.gather(*[await wire.send("message", {"content": "x", "id": each}) for each in ids])
+    assert history.find is not damaged
+    assert [each["id"] for each in sites[0].records() if "content" in each] == ids

@@ -59,7 +59,9 @@ class Waiting:
         items: list[Item] = [mirrors.arrival(each) for each in self.unannounced if not each.closed]
         while self.tickets and room > 0 and not hub.upkeep.is_mending:
             hub.decide(ticket := self.tickets.popleft())
-            if hub.upkeep.is_mending:  # The hub holds it, and enters it again.
+            if hub.upkeep.is_mending:  # The hub holds it and enters it again, so those behind it must go the same way.
+                while self.tickets:
+                    hub.decide(self.tickets.popleft())
                 break
             self._decided.append(ticket)
             if ticket.written:
@@ -112,7 +114,7 @@ class Waiting:
         self._timer, too_early = None, time.monotonic() - PATIENCE_SECONDS
         if self._is_in_doubt and self._decided[0].entered_at < too_early:
             self._give_up()
-        is_free = self._is_in_doubt or not self._decided
+        is_free = (self._is_in_doubt or not self._decided) and not self._hub.upkeep.is_mending
         if is_free and self.tickets and (self.obstacle or self.tickets[0].entered_at < too_early):
             tickets, self.tickets = self.tickets, deque()
             self._blocked = {each.session for each in self._decided}
@@ -135,7 +137,7 @@ class Waiting:
         if self._mirrors.is_mirrored(ticket):
             ticket.failure = obstacle
         self._hub.decide(ticket, obstacle)
-        if ticket.operation is self._hub.operations.sign_in and ticket.session and not ticket.refusal:
+        if ticket.operation is self._hub.operations.sign_in and ticket.session and ticket.session.context:
             self.unannounced[ticket.session] = None
 
     def _give_up(self) -> None:
