@@ -305,6 +305,7 @@ WORKLOADS = [
             _WITH_NODE,
             count=1_200,
             hubs=hubs,
+            patience=3,
         )
         for hubs in (1, 2, 3)
     ),
