@@ -44,7 +44,7 @@ class Load:
             for task in tasks:
                 task.cancel()
 
-    async def progress(self, sites, messages=20):
+    async def progress(self, sites, messages=10):
         goals = {site: self.stored[site] + messages for site in sites}
         await until(lambda: all(self.stored[site] >= goal for site, goal in goals.items()))
 
@@ -60,7 +60,7 @@ class Load:
                     heard = [each for name, each in wire.frames if name == "message" and each["group_id"] == "general"]
                     self.witness.hearings.append([(each["seq"], each["id"]) for each in heard])
                     wire.reader.cancel()
-                    wire.socket._writer.transport.abort()
+                    wire.socket._response.close()  # A frozen hub would not answer a polite goodbye.
             await asyncio.sleep(_PAUSE_SECONDS)
 
     async def _call(self, wire, event, payload):

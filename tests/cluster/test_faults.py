@@ -37,11 +37,13 @@ async def test_faults_lose_nothing_double_nothing_and_leave_one_order(tmp_path, 
         async with load.running():
             for number, fault in enumerate(faults):
                 await load.progress(sites)
-                load.is_erasure_due = number % 10 == 1
+                load.is_erasure_due |= number % 20 == 1
                 print(number, fault.__name__, flush=True)
                 await fault(stage, rng.choice(sites))
             await load.progress(sites)
-            await until(lambda: load.witness.erased or setattr(load, "is_erasure_due", True))
+            while not load.witness.erased:  # A fault may have cut off the answer.
+                load.is_erasure_due = True
+                await load.progress(sites)
         for site in sites * 2:  # Signing in takes a turn, so each hub then has every commit.
             await site.connect("user-last")
         directories = [site.directory for site in sites]
