@@ -15,7 +15,7 @@ from meadows.bot import Bot
 from tests.support.wire import token_for, until
 from tests.web.conftest import browser, hub, reader, visit  # noqa: F401 - They are fixtures.
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 AWKWARD = [
     "",

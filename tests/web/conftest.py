@@ -1,4 +1,4 @@
-"""One Chromium for each module, so these fixtures and the tests that use them share the module's event loop."""
+"""One browser serves every test, so these fixtures and the tests that use them share one event loop."""
 
 import os
 
@@ -14,7 +14,7 @@ from tests.web.browsers import NO_CHROMIUM, find_chromium, launch
 from tests.web.visits import Visit
 
 
-@pytest_asyncio.fixture(scope="module", loop_scope="module")
+@pytest_asyncio.fixture(scope="session", loop_scope="session")
 async def browser():
     if not find_chromium():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(NO_CHROMIUM)
@@ -26,20 +26,20 @@ async def browser():
         await chromium.close()
 
 
-@pytest_asyncio.fixture(loop_scope="module")
+@pytest_asyncio.fixture(loop_scope="session")
 async def hub(tmp_path):
     local = LocalHub(tmp_path / "messages")
     yield await local.start()
     await local.close()
 
 
-@pytest_asyncio.fixture(loop_scope="module")
+@pytest_asyncio.fixture(loop_scope="session")
 async def recorder():
     async with recording() as server:
         yield server
 
 
-@pytest_asyncio.fixture(loop_scope="module")
+@pytest_asyncio.fixture(loop_scope="session")
 async def killable(tmp_path):
     """A hub in a process of its own that has not been started."""
     spawned = HubProcess(tmp_path / "messages")
@@ -47,7 +47,7 @@ async def killable(tmp_path):
     await spawned.close()
 
 
-@pytest_asyncio.fixture(loop_scope="module")
+@pytest_asyncio.fixture(loop_scope="session")
 async def visit(browser):
     """Opens a browser profile. A test fails if a page throws, or asks anything of another host."""
     contexts, faults = [], []
@@ -64,7 +64,7 @@ async def visit(browser):
     assert not faults
 
 
-@pytest_asyncio.fixture(loop_scope="module")
+@pytest_asyncio.fixture(loop_scope="session")
 async def reader(hub, visit):
     """A user with no permissions, signed in and looking at general."""
     return await (await visit()).sign_in(hub, "reader")

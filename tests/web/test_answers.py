@@ -7,7 +7,7 @@ from playwright.async_api import expect
 from tests.tui.outages import out_of_reach
 from tests.web.visits import MODERATOR, form_metadata, post, post_form
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 ORDER = """<input type="hidden" name="id" value="7">
 <label>Dish <input name="dish" value="soup"></label>
@@ -18,7 +18,7 @@ ORDER = """<input type="hidden" name="id" value="7">
 <button>Order</button>"""
 
 
-@pytest_asyncio.fixture(loop_scope="module")
+@pytest_asyncio.fixture(loop_scope="session")
 async def bot(hub):
     wire = await hub.connect("bot-forms")
     predicate = {"==": [{"var": "label"}, "answer"]}

@@ -6,7 +6,7 @@ from playwright.async_api import expect
 from tests.tui.outages import out_of_reach
 from tests.web.visits import MODERATOR, post, post_form, post_many
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def private_group(hub, *members):

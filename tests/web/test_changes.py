@@ -6,7 +6,7 @@ from playwright.async_api import expect
 from tests.tui.outages import out_of_reach
 from tests.web.visits import post
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 STREAM_ID = "1800000000000-0123456789ab"
 

@@ -4,7 +4,7 @@ from playwright.async_api import expect
 from tests.support.wire import until
 from tests.web.visits import PHONE, post
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def test_two_people_chat(hub, visit, reader):

@@ -8,7 +8,7 @@ from playwright.async_api import expect
 
 from tests.support.wire import until
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def start_demo(hub):
@@ -16,7 +16,7 @@ async def start_demo(hub):
     await until(lambda: "bots are ready" in hub.output)
 
 
-@pytest_asyncio.fixture(loop_scope="module")
+@pytest_asyncio.fixture(loop_scope="session")
 async def teacher(killable, visit):
     await start_demo(killable)
     return await (await visit()).sign_in(killable, "teacher")

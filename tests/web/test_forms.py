@@ -5,7 +5,7 @@ from playwright.async_api import expect
 
 from tests.web.visits import PHONE, post, post_form, post_many
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def test_answers_keep_their_names_and_check_boxes_give_a_list(hub, reader):

@@ -5,7 +5,7 @@ from playwright.async_api import expect
 
 from tests.web.visits import label, post, post_form, post_many
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 def numbered(first, last):

@@ -9,7 +9,7 @@ from playwright.async_api import expect
 from tests.support.wire import KEY
 from tests.web.visits import MODERATOR, label, post, post_form
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 with_and_without_policy = pytest.mark.parametrize("bypass_csp", [False, True])
 
 ATTACK = '<img src=x onerror="window.breached=1"><script>window.breached=1</script>'

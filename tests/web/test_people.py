@@ -9,10 +9,10 @@ from playwright.async_api import expect
 
 from tests.web.visits import MODERATOR, post, post_many
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
-@pytest_asyncio.fixture(loop_scope="module")
+@pytest_asyncio.fixture(loop_scope="session")
 async def host(hub, visit):
     return await (await visit()).sign_in(hub, "host", *MODERATOR)
 

@@ -18,12 +18,12 @@ from tests.support.wire import until
 ROOT = Path(__file__).parents[2]
 
 pytestmark = [
-    pytest.mark.asyncio(loop_scope="module"),
+    pytest.mark.asyncio(loop_scope="session"),
     pytest.mark.skipif(sys.platform == "win32" or not shutil.which("make"), reason="it needs make and a POSIX shell"),
 ]
 
 
-@pytest_asyncio.fixture(loop_scope="module")
+@pytest_asyncio.fixture(loop_scope="session")
 async def type_in(tmp_path):
     """Starts a command in a folder that is as `make run` leaves a clone, and waits for a pattern in its output."""
     script, started = tmp_path / ".venv" / "bin" / "meadows", []

@@ -7,7 +7,7 @@ from tests.tui.outages import back_up, out_of_reach
 from tests.web.test_history import numbered, shown
 from tests.web.visits import label, post, post_many
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 @pytest.mark.parametrize("count", [1, 3, 130])

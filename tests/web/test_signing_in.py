@@ -6,7 +6,7 @@ from playwright.async_api import expect
 from tests.support.wire import token_for, until
 from tests.web.visits import MODERATOR, Visit
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def test_the_first_start_prints_a_moderators_link_and_later_ones_do_not(killable, visit):

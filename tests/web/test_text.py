@@ -5,7 +5,7 @@ from playwright.async_api import expect
 
 from tests.web.visits import post
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 AT_SIGN_IS_LEFTMOST = """(mention) => {
   const left = (at) => {

@@ -13,7 +13,7 @@ from tests.support.hubs import LocalHub
 from tests.support.wire import PATIENCE_SECONDS
 from tests.web.visits import post
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 END = "the end"
 DRAWN = """rows => rows.map(row => ({
@@ -27,7 +27,7 @@ DRAWN = """rows => rows.map(row => ({
 }))"""
 
 
-@pytest_asyncio.fixture(loop_scope="module")
+@pytest_asyncio.fixture(loop_scope="session")
 async def site(tmp_path):
     local = LocalHub(tmp_path / "messages")
     yield local
