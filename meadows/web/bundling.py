@@ -37,18 +37,23 @@ def ensure_bundle(folder: Path = HERE) -> None:
             stamp.write_text(wanted)
 
 
-def check_types(folder: Path = HERE) -> None:
+def ensure_tools(folder: Path = HERE) -> None:
+    """Installs what checks the page, which bundling does without."""
     with FileLock(folder / ".bundling.lock"):
-        _install_libraries(folder, compiler=True)
+        _install_libraries(folder, tools=True)
+
+
+def check_types(folder: Path = HERE) -> None:
+    ensure_tools(folder)
     _run(folder, "node", "node_modules/typescript/bin/tsc")
 
 
-def _install_libraries(folder: Path, *, compiler: bool = False) -> None:
+def _install_libraries(folder: Path, *, tools: bool = False) -> None:
     modules = folder / "node_modules"
     stamp = modules / ".lock.sha256"
     wanted = _fingerprint(folder, [folder / "package.json", folder / "package-lock.json"])
-    if not _holds(stamp, wanted) or (compiler and not (modules / "typescript").is_dir()):
-        _run(folder, "npm", "ci", "--include=dev" if compiler else "--omit=dev")
+    if not _holds(stamp, wanted) or (tools and not (modules / "typescript").is_dir()):
+        _run(folder, "npm", "ci", "--include=dev" if tools else "--omit=dev")
         stamp.write_text(wanted)
 
 

@@ -34,7 +34,7 @@ async def test_a_person_edits_their_own_message_and_its_quotes_follow(hub, visit
     await editor.fill("see you at **6**")
     await editor.press("Enter")
     await expect(ada.composer).to_be_focused()
-    await expect(reader.page.locator(".replying")).to_contain_text("at **6**")
+    await expect(reader.page.locator(".replying")).to_contain_text("see you at 6")
     for _ in range(2):
         await expect(reader.texts).to_have_text(["see you at 6", "fine"])
         await expect(reader.rows.first).to_contain_text("edited")

@@ -17,6 +17,7 @@ class Visit:
         self.texts = self.rows.locator(".markdown")
         self.dialog = page.get_by_role("dialog")
         self.panel = page.get_by_role("complementary")
+        self.hits = page.locator(".hit .excerpt")
         self.news = page.locator(".banner.news")
         self.groups = page.get_by_role("navigation")
 
@@ -34,6 +35,15 @@ class Visit:
     async def say(self, text):
         await self.composer.fill(text)
         await self.composer.press("Enter")
+
+    async def search(self, query):
+        if not await self.page.get_by_role("search").count():
+            await self.button("Search").click()
+        await self.page.get_by_label("Search messages").fill(query)
+        await self.button("Find").click()
+
+    async def open_group(self, name):
+        await self.groups.get_by_role("link", name=name).click()
 
     async def act_on(self, text, action):
         await self.row(text).hover()

@@ -1,7 +1,7 @@
 // The one connection to the hub: signing in, calls and their refusals, and sending again after a break.
 import { signal } from "@preact/signals";
 import { io } from "socket.io-client";
-import { EVENT_BYTES, type Fields, type Frames, type Page, type Position } from "./protocol";
+import { EVENT_BYTES, type Fields, type Frames, type Position } from "./protocol";
 import { pageVisible } from "./state/visibility";
 
 export class Refusal extends Error {
@@ -17,7 +17,7 @@ export const reasonOf = (problem: unknown): string => (problem instanceof Error 
 export const isRefusal = (problem: unknown, code: string): boolean =>
   problem instanceof Refusal && problem.code === code;
 export const isOffline = (problem: unknown): boolean => isRefusal(problem, "offline");
-const offline = () => new Refusal("offline", "There is no connection to the hub. Try again when it is back.");
+export const offline = () => new Refusal("offline", "There is no connection to the hub. Try again when it is back.");
 
 /** Connected and signed in. */
 export const online = signal(false);
@@ -38,7 +38,7 @@ const socket = io("/chat", {
 
 let token = "";
 let requestCount = 0;
-const readyListeners = new Set<(ends: Map<string, Position>) => void>();
+const readyListeners = new Set<() => void>();
 const unacknowledged = new Set<() => void>();
 
 export function connect(withToken: string): void {
@@ -57,11 +57,8 @@ export function on<Name extends keyof Frames>(name: Name, listener: (frame: Fram
   return () => void socket.off(name as string, listener);
 }
 
-/**
- * Listens for each sign-in, and is given the position in each of the user's groups after which live delivery begins.
- * Returns the function that stops listening.
- */
-export function onReady(listener: (ends: Map<string, Position>) => void): () => void {
+/** Listens for each sign-in. Returns the function that stops listening. */
+export function onReady(listener: () => void): () => void {
   readyListeners.add(listener);
   return () => void readyListeners.delete(listener);
 }
@@ -110,9 +107,11 @@ export function deliver(event: string, payload: Fields & { id: string }): Promis
   });
 }
 
-export async function read(event: "fetch_history" | "fetch_messages" | "fetch_trace", query: Fields): Promise<Page> {
+type Read = "fetch_history" | "fetch_messages" | "fetch_trace" | "fetch_answers" | "search";
+
+export async function read<Name extends Read>(event: Name, query: Fields): Promise<Frames[`${Name}_result`]> {
   const requestId = ++requestCount;
-  let result: Page | undefined;
+  let result: Frames[`${Name}_result`] | undefined;
   const stop = on(`${event}_result`, (page) => void (page.request_id === requestId && (result = page)));
   await call(event, { ...query, request_id: requestId }).finally(stop);
   return result!; // An ack follows the frames that its event caused.
@@ -137,17 +136,14 @@ pageVisible.subscribe(tellPresence);
 
 socket.on("connect", async () => {
   // A refusal also comes as `auth_error`, which the session handles.
-  type Welcome = { last_seqs: Record<string, number>; timestamp: string };
   const hidden = !pageVisible.peek();
-  const ack = await exchange<Welcome>("authenticate", { token, hidden }).catch(() => null);
+  const ack = await exchange("authenticate", { token, hidden }).catch(() => null);
   if (!ack) return;
   online.value = true;
   interrupted.value = false;
   if (hidden === pageVisible.peek()) tellPresence();
   sendAgain();
-  const { last_seqs, timestamp } = ack;
-  const ends = new Map(Object.entries(last_seqs).map(([groupId, seq]) => [groupId, { seq, timestamp }]));
-  for (const listener of readyListeners) listener(ends);
+  for (const listener of readyListeners) listener();
 });
 
 socket.on("connect_error", () => {

@@ -10,6 +10,7 @@ const CHAT_TYPES = ["user", "bot", "webhook", "system"] as const;
 const MESSAGE_TYPES = [...CHAT_TYPES, "reaction", "rpc_request", "rpc_response", "form_submission"] as const;
 const EVENTS = [
   "label_assigned",
+  "labels_superseded",
   "message_removed",
   "reaction_removed",
   "message_edited",
@@ -89,11 +90,18 @@ export interface Edit extends Position, Pick<Message, "user_id" | "content" | "m
   message_id: string;
 }
 
+export interface Superseding extends Position {
+  target_msg_id: string;
+  superseded_by: string;
+  labels: (Label & { applied_by: string })[];
+}
+
 export type LogRecord =
   | Message
   | (Position &
       (
         | { event: "label_assigned"; target_msg_id: string; applied_by: string; labels: Label[] }
+        | ({ event: "labels_superseded" } & Superseding)
         | ({ event: "message_edited" } & Edit)
         | { event: "form_closed"; message_id: string; closed_by: string }
         | { event: "form_result"; submission_id: string; user_id: string; errors?: Record<string, string> }
@@ -113,6 +121,38 @@ export interface Page {
   rewound_to?: number;
 }
 
+export interface TracePage extends Page {
+  group_id: string;
+  /** The parts of the story that lie in other groups. */
+  elsewhere: { group_id: string; messages: LogRecord[] }[];
+}
+
+export interface SearchPage {
+  request_id: number;
+  messages: Message[];
+  has_more: boolean;
+  next: number | null;
+  is_complete: boolean;
+}
+
+/** How often a label stands on a message: in all, by version and by day. */
+export interface LabelUse {
+  origin: string;
+  label: string;
+  count: number;
+  versions: Record<string, number>;
+  days: Record<string, number>;
+}
+
+/** It holds for the log up to `last_seq`. */
+export interface UnreadEntry {
+  group_id: string;
+  seq: number;
+  last_seq: number;
+  count: number;
+  mentions: number[];
+}
+
 export interface LabelFrame extends Position {
   labels: Label[];
   target_msg_id: string;
@@ -126,7 +166,9 @@ export interface Group {
   id: string;
   name: string;
   description: string;
+  /** Bots are members too. */
   member_count: number;
+  bot_count: number;
   created_by: string | null;
   private?: boolean;
   direct?: Person[];
@@ -211,6 +253,9 @@ export interface Frames {
   reaction_toggled: Message;
   reaction_removed: Message;
   label_assigned: LabelFrame;
+  labels_superseded: Superseding & { group_id: string };
+  unread: UnreadEntry;
+  mentioned: { group_id: string };
   subscription_caught_up: { name: string };
   group_list: { groups: Group[] };
   group_created: Group;
@@ -227,7 +272,9 @@ export interface Frames {
   error: { code: string; error: string; name?: string };
   fetch_history_result: Page;
   fetch_messages_result: Page;
-  fetch_trace_result: Page;
+  fetch_trace_result: TracePage;
+  fetch_answers_result: Page;
+  search_result: SearchPage;
 }
 
 const isAmong = (names: readonly string[], name: string): boolean => names.includes(name);
@@ -293,4 +340,10 @@ export function randomHex(bytes: number): string {
   );
 }
 
-export const newMessageId = (): string => `${String(Date.now()).padStart(13, "0")}-${randomHex(6)}`;
+let lastIdTime = 0;
+
+/** A tab's ids sort in the order in which they were made. */
+export function newMessageId(): string {
+  lastIdTime = Math.max(Date.now(), lastIdTime + 1);
+  return `${String(lastIdTime).padStart(13, "0")}-${randomHex(6)}`;
+}

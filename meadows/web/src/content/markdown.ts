@@ -2,6 +2,7 @@ import MarkdownIt from "markdown-it";
 import type { Mention } from "../protocol";
 import { drawMentions, withBounds, withoutBounds } from "./mentions";
 import { TEXT_TAGS, isSafeLink, sanitize } from "./sanitize";
+import { REMOVED_NOTE, clipped } from "./text";
 
 const markdown = new MarkdownIt({ html: false, linkify: true, breaks: true });
 const { escapeHtml } = markdown.utils;
@@ -30,3 +31,23 @@ export function renderMarkdown(content: string, mentions: Mention[], ownHandle: 
   if (mentions.length) drawMentions(fragment, ownHandle);
   return fragment;
 }
+
+/** The words without their marks, on one line. */
+export function plainText(content: string): string {
+  const blocks = markdown
+    .parse(content, {})
+    .map(
+      ({ children, content }) => children?.map((each) => (/break$/.test(each.type) ? " " : each.content)) ?? [content],
+    );
+  return (
+    blocks
+      .map((pieces) => pieces.join(""))
+      .join(" ")
+      .replace(/\s+/g, " ")
+      .trim() || content
+  );
+}
+
+/** The start of a message or a quote. More is parsed than is shown, since marks and addresses take up some of it. */
+export const excerpt = (message: { content: string; removed?: boolean }, length: number): string =>
+  message.removed ? REMOVED_NOTE : clipped(plainText(clipped(message.content, 5 * length)), length);

@@ -8,7 +8,7 @@ export const linesOf = (pasted: string): string[] =>
     .filter(Boolean);
 
 /** A spreadsheet would run `=…` as a formula, and turn `007` into a number. */
-const asText = (cell: string): string => (/^\p{L}/u.test(cell) ? cell : `'${cell}`);
+const asText = (cell: string): string => (/^(\p{L}|$)/u.test(cell) ? cell : `'${cell}`);
 
 /** For pasting into a spreadsheet or a letter. */
 export const tabbed = (rows: string[][]): string => rows.map((row) => row.map(asText).join("\t")).join("\n");
@@ -17,4 +17,10 @@ export const tabbed = (rows: string[][]): string => rows.map((row) => row.map(as
 export function csv(rows: string[][]): string {
   const quoted = (cell: string) => `"${asText(cell).replaceAll('"', '""')}"`;
   return `\ufeff${rows.map((row) => `${row.map(quoted).join(",")}\r\n`).join("")}`;
+}
+
+export function saveAs(fileName: string, text: string): void {
+  const href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
+  Object.assign(document.createElement("a"), { href, download: fileName }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -1,9 +1,5 @@
 export const REMOVED_NOTE = "This message was removed.";
 
-/** The start of a message or a quote. */
-export const excerpt = (message: { content: string; removed?: boolean }, length: number): string =>
-  message.removed ? REMOVED_NOTE : clipped(message.content, length);
-
 export const clipped = (text: string, chars: number): string =>
   text.length > chars ? `${text.slice(0, chars).toWellFormed()}…` : text;
 

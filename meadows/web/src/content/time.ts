@@ -7,10 +7,15 @@ const formatter = (options: Intl.DateTimeFormatOptions) => {
 export const clockTime = formatter({ timeStyle: "short" });
 export const preciseTime = formatter({ timeStyle: "medium" });
 export const fullTime = formatter({ dateStyle: "full", timeStyle: "medium" });
+export const utcDay = formatter({ dateStyle: "medium", timeZone: "UTC" });
+const shortDate = formatter({ dateStyle: "medium" });
 const fullDate = formatter({ dateStyle: "full" });
 
 export const sameDay = (a: string | Date, b: string | Date): boolean =>
   new Date(a).toDateString() === new Date(b).toDateString();
+
+export const shortTime = (timestamp: string): string =>
+  sameDay(timestamp, new Date()) ? clockTime(timestamp) : shortDate(timestamp);
 
 export function dayName(timestamp: string): string {
   const day = new Date();

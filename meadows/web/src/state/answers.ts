@@ -1,5 +1,5 @@
 // What the user has typed into forms, and answers that the hub has not yet accepted. Both outlive a reload.
-import { signal } from "@preact/signals";
+import { computed } from "@preact/signals";
 import type { Values } from "../content/form-fields";
 import * as hub from "../hub";
 import { type Fields, type Message, newMessageId } from "../protocol";
@@ -7,24 +7,22 @@ import { timeline } from "./conversation";
 import { onLost, readable } from "./directory";
 import { me } from "./session";
 import { recall, remember } from "./storage";
+import { type Item, Unsent } from "./unsent";
 
-export interface Unsent {
-  id: string;
-  groupId: string;
+export interface UnsentAnswer extends Item {
+  formId: string;
   fields: Fields;
-  refusal?: string;
 }
 
-interface Saved {
-  typed: [formId: string, groupId: string, values: [string, string[]][]][];
-  unsent: [formId: string, Unsent][];
-}
+type Saved = [formId: string, groupId: string, values: [string, string[]][]];
 
-/** By the form's id. */
-export const unsent = signal<ReadonlyMap<string, Unsent>>(new Map());
+const waiting = new Unsent<UnsentAnswer>("answer", deliver);
+
+/** The latest for each form, by the form's id. */
+export const unsent = computed(() => new Map(waiting.items.value.map((answer) => [answer.formId, answer])));
 const typed = new Map<string, { groupId: string; values: Values }>();
 
-const storageKey = () => `answers:${me.peek()?.user_id}`;
+const storageKey = () => `typed:${me.peek()?.user_id}`;
 
 /** Only the fields that the user has touched. The others follow the form when it is edited. */
 export const typedInto = (form: Message): Values => typed.get(form.id)?.values ?? new Map();
@@ -39,34 +37,26 @@ export function forgetTyped(formId: string): void {
 }
 
 export function sendAnswer(form: Message, fields: Fields): void {
-  typed.delete(form.id);
-  void deliver(form.id, { id: newMessageId(), groupId: form.group_id, fields });
+  forgetTyped(form.id);
+  const earlier = unsent.peek().get(form.id);
+  if (earlier?.refusal) waiting.drop(earlier.id);
+  void deliver({ id: newMessageId(), formId: form.id, groupId: form.group_id, fields });
 }
 
-async function deliver(formId: string, answer: Unsent): Promise<void> {
-  setUnsent(formId, answer);
+async function deliver(answer: UnsentAnswer): Promise<void> {
+  waiting.put(answer);
   try {
-    await hub.deliver("form_submission", { id: answer.id, reply_to: formId, form_data: answer.fields });
-    await timeline.value.refresh(formId);
-    setUnsent(formId, null);
+    await hub.deliver("form_submission", { id: answer.id, reply_to: answer.formId, form_data: answer.fields });
+    await timeline.value.refresh(answer.formId);
+    waiting.drop(answer.id);
   } catch (problem) {
-    setUnsent(formId, { ...answer, refusal: hub.reasonOf(problem) });
+    if (readable.peek().has(answer.groupId)) waiting.put({ ...answer, refusal: hub.reasonOf(problem) });
+    else waiting.drop(answer.id);
   }
 }
 
-function setUnsent(formId: string, answer: Unsent | null): void {
-  const all = new Map(unsent.value);
-  if (answer) all.set(formId, answer);
-  else all.delete(formId);
-  unsent.value = all;
-  save();
-}
-
 function save(): void {
-  const saved: Saved = {
-    typed: [...typed].map(([formId, { groupId, values }]) => [formId, groupId, [...values]]),
-    unsent: [...unsent.peek()],
-  };
+  const saved = [...typed].map(([formId, { groupId, values }]): Saved => [formId, groupId, [...values]]);
   remember(storageKey(), saved, "sessionStorage");
 }
 
@@ -74,17 +64,11 @@ hub.on("message_removed", (frame) => forgetTyped(frame.message_id));
 
 onLost((lost) => {
   for (const [formId, { groupId }] of typed) if (groupId === lost) forgetTyped(formId);
-  for (const [formId, { groupId }] of unsent.value) if (groupId === lost) setUnsent(formId, null);
 });
 
 const stopRestoring = hub.on("authenticated", () => {
   stopRestoring();
-  const saved = recall<Saved>(storageKey(), "sessionStorage");
-  for (const [formId, groupId, values] of saved?.typed ?? []) {
+  for (const [formId, groupId, values] of recall<Saved[]>(storageKey(), "sessionStorage") ?? []) {
     if (readable.value.has(groupId)) typed.set(formId, { groupId, values: new Map(values) });
-  }
-  for (const [formId, answer] of saved?.unsent ?? []) {
-    if (answer.refusal) setUnsent(formId, answer);
-    else void deliver(formId, answer);
   }
 });

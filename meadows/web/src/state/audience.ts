@@ -16,11 +16,18 @@ export function whoReads(group: Group): string {
   if (group.direct) return `Only ${youAnd([otherIn(group)?.user_id ?? []].flat())} can read this.`;
   if (!group.private) return "Everyone on this hub can read this group.";
   // The hub sends the members when they change, but the count only with a list of groups.
-  const listed = members.value.get(group.id)?.length;
-  const count = listed && listed < MEMBERS_LISTED ? listed : Math.max(group.member_count, listed ?? 0);
-  return count === 1
+  const listed = members.value.get(group.id) ?? [];
+  const isWhole = listed.length > 0 && listed.length < MEMBERS_LISTED;
+  const bot_count = listed.filter((member) => isBot(member.user_id)).length;
+  const counts = isWhole ? { member_count: listed.length, bot_count } : group;
+  return counts.member_count === 1
     ? "Only you can read this group so far."
-    : `Only its ${plural(count, "member")} can read this group.`;
+    : `Only its ${headCount(counts)} can read this group.`;
+}
+
+export function headCount({ member_count, bot_count }: Pick<Group, "member_count" | "bot_count">): string {
+  const people = plural(member_count - bot_count, "member");
+  return bot_count ? `${people} and ${plural(bot_count, "bot")}` : people;
 }
 
 export function whoSeesAnswer(form: Message): string {

@@ -3,7 +3,7 @@ import { computed, effect, signal, untracked } from "@preact/signals";
 import * as hub from "../hub";
 import { type LogRecord, isChat } from "../protocol";
 import { join, joined, onLost, readable } from "./directory";
-import { place } from "./navigation";
+import { forgetLinkedMessage, place } from "./navigation";
 import { reportFailure } from "./notice";
 import { Timeline } from "./timeline";
 
@@ -38,6 +38,11 @@ export function asMember(act: () => void): void {
   else join(timeline.value.groupId).then(act, reportFailure);
 }
 
+export function showLatest(): void {
+  forgetLinkedMessage();
+  timeline.value.showLatest();
+}
+
 function receive(groupId: string, record: LogRecord): void {
   if (groupId === timeline.value.groupId) timeline.value.receive(record);
 }
@@ -52,6 +57,8 @@ hub.on("message", (message) => {
   else if (message.to && message.group_id === timeline.value.groupId) timeline.value.resume();
 });
 
+hub.on("mentioned", (frame) => void (frame.group_id === timeline.value.groupId && timeline.value.resume()));
+
 // This frame names no message, but comes straight after the one that caused it.
 hub.on("bot_not_found", ({ message }) => {
   const entry = timeline.value.find(newestMessageId);
@@ -64,6 +71,7 @@ for (const event of ["reaction_added", "reaction_toggled", "reaction_removed"] a
 
 hub.on("message_removed", (frame) => timeline.value.receive({ ...frame, event: "message_removed" }));
 hub.on("message_edited", (frame) => timeline.value.receive({ ...frame, event: "message_edited" }));
+hub.on("labels_superseded", (frame) => receive(frame.group_id, { ...frame, event: "labels_superseded" }));
 hub.on("form_closed", (frame) => receive(frame.group_id, { ...frame, event: "form_closed" }));
 
 // The answer may have been given in another browser, so the frame alone is not enough.

@@ -1,5 +1,6 @@
 // What is being written in each group, and for whom. It is kept while the user looks at another group or reloads.
 import { type Signal, batch, effect, signal } from "@preact/signals";
+import { clipped } from "../content/text";
 import * as hub from "../hub";
 import { type Message, asEdited, asRemoved } from "../protocol";
 import { othersSeeing } from "./audience";
@@ -15,7 +16,7 @@ export interface Draft {
   to: Signal<string[] | undefined>;
 }
 
-type Saved = [groupId: string, text: string, to: string[] | null];
+type Saved = [groupId: string, text: string, to: string[] | null, replyingTo?: Message | null];
 
 const drafts = new Map<string, Draft>();
 
@@ -31,16 +32,20 @@ export function draftFor(groupId: string): Draft {
   if (!drafts.has(groupId)) {
     const draft: Draft = { text: signal(""), replyingTo: signal(null), to: signal() };
     drafts.set(groupId, draft);
-    effect(() => (draft.text.value, draft.to.value, save()));
+    effect(() => (draft.text.value, draft.to.value, draft.replyingTo.value, save()));
   }
   return drafts.get(groupId)!;
 }
 
 function save(): void {
-  const saved = [...drafts].map(([groupId, { text, to }]): Saved => [groupId, text.peek(), to.peek() ?? null]);
+  const saved = [...drafts].map(([groupId, { text, to, replyingTo }]): Saved => {
+    const quoted = replyingTo.peek();
+    const brief = quoted && { ...quoted, metadata: undefined, labels: [], quoted_message: undefined };
+    return [groupId, text.peek(), to.peek() ?? null, brief && { ...brief, content: clipped(brief.content, 1_000) }];
+  });
   remember(
     storageKey(),
-    saved.filter(([, text]) => text),
+    saved.filter(([, text, , replyingTo]) => text || replyingTo),
     "sessionStorage",
   );
 }
@@ -81,10 +86,10 @@ onLost((groupId) => drafts.delete(groupId) && save());
 
 const stopRestoring = hub.on("authenticated", () => {
   stopRestoring();
-  for (const [groupId, text, to] of recall<Saved[]>(storageKey(), "sessionStorage") ?? []) {
+  for (const [groupId, text, to, replyingTo] of recall<Saved[]>(storageKey(), "sessionStorage") ?? []) {
     if (!readable.value.has(groupId)) continue;
     const draft = draftFor(groupId);
-    [draft.text.value, draft.to.value] = [text, to ?? undefined];
+    [draft.text.value, draft.to.value, draft.replyingTo.value] = [text, to ?? undefined, replyingTo ?? null];
   }
   save();
 });

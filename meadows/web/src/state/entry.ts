@@ -3,6 +3,7 @@ import {
   type Edit,
   type Label,
   type Message,
+  type Superseding,
   asEdited,
   asRemoved,
   formHandling,
@@ -10,20 +11,17 @@ import {
   isFormLabel,
   labelsOn,
 } from "../protocol";
-
-export interface AppliedLabel extends Label {
-  appliedBy: string;
-}
+import { type AppliedLabel, applicationOf, onceEach } from "./labelling";
 
 /** A chat message and what has been said about it. Applying a change twice does no harm. */
 export class Entry {
   /** Rises when the labels or reactions change. Copying them instead would cost the square of their number. */
   readonly revision = signal(0);
-  readonly labels = new Map<string, AppliedLabel>();
   /** Those that stand, by the reaction's id. */
   readonly reactions = new Map<string, Message>();
   /** Something that only this user is told, such as a refusal. */
   readonly notice = signal("");
+  private readonly applied = new Map<string, AppliedLabel>();
   private readonly current: Signal<Message>;
 
   constructor(message: Message) {
@@ -35,6 +33,11 @@ export class Entry {
     return this.current.value;
   }
 
+  /** Those that stand. */
+  get labels(): AppliedLabel[] {
+    return onceEach([...this.applied.values()]);
+  }
+
   get isForm(): boolean {
     return labelsOn(this.message).some(isFormLabel);
   }
@@ -42,7 +45,7 @@ export class Entry {
   /** Starts again from the message as a page has it. The page's labels and reactions are added after this. */
   reset(message: Message): void {
     this.current.value = message;
-    this.labels.clear();
+    this.applied.clear();
     this.reactions.clear();
     this.addLabels(labelsOn(message), message.user_id);
     this.revise();
@@ -71,12 +74,17 @@ export class Entry {
   /** A form's own labels say how to show and answer it. They are not facts about it, and are left out. */
   addLabels(labels: Label[], appliedBy: string): void {
     for (const label of labels) {
-      const identity = identityOf(label);
-      const isAnswerLabel = identity === JSON.stringify(formHandling(this.message).answer_label);
-      if (this.labels.has(identity) || isFormLabel(label) || isAnswerLabel) continue;
-      this.labels.set(identity, { ...label, appliedBy });
+      const application = applicationOf(appliedBy, label);
+      const isAnswerLabel = identityOf(label) === JSON.stringify(formHandling(this.message).answer_label);
+      if (this.applied.has(application) || isFormLabel(label) || isAnswerLabel) continue;
+      this.applied.set(application, { ...label, appliedBy });
       this.revise();
     }
+  }
+
+  supersede(labels: Superseding["labels"]): void {
+    for (const label of labels) this.applied.delete(applicationOf(label.applied_by, label));
+    this.revise();
   }
 
   addReaction(reaction: Message): void {

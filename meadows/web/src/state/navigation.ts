@@ -3,7 +3,8 @@ import { signal } from "@preact/signals";
 import { pageUrl } from "../hub";
 import { GENERAL } from "../protocol";
 
-export type Panel = { kind: "members" | "inspector" | "people" } | { kind: "trace"; messageId: string };
+export type Panel =
+  { kind: "members" | "inspector" | "people" | "search" | "labels" } | { kind: "trace"; messageId: string };
 
 const wide = matchMedia("(min-width: 1200px)");
 const fragment = () => new URLSearchParams(location.hash.slice(1));
@@ -21,6 +22,22 @@ export function go(groupId: string, messageId?: string): void {
   const link = linkTo(groupId, messageId);
   if (link !== location.href) history.pushState(null, "", link);
   arrive();
+}
+
+/** The handler for a click on a link to this place. It also works where the address would not change. */
+export const follow =
+  (groupId: string, messageId?: string) =>
+  (event: MouseEvent): void => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    go(groupId, messageId);
+  };
+
+/** Otherwise a reload would go back to that message. */
+export function forgetLinkedMessage(): void {
+  if (!place.peek().messageId) return;
+  history.replaceState(null, "", linkTo(place.peek().groupId));
+  place.value = placeInUrl();
 }
 
 /** A panel that covers the chat gives way when the user turns to the chat. */

@@ -1,22 +1,17 @@
-// Messages that the hub has not yet accepted. They outlive a lost connection and a reload.
-import { signal } from "@preact/signals";
+// Messages on their way to the hub.
+import { clipped } from "../content/text";
 import * as hub from "../hub";
 import { newMessageId } from "../protocol";
-import { me } from "./session";
-import { recall, remember } from "./storage";
+import { notice } from "./notice";
+import { type Item, Unsent } from "./unsent";
 
-export interface Outgoing {
-  id: string;
-  groupId: string;
+export interface Outgoing extends Item {
   content: string;
   quotedId?: string;
   to?: string[];
-  refusal?: string;
 }
 
-export const outbox = signal<Outgoing[]>([]);
-
-const storageKey = () => `outbox:${me.peek()?.user_id}`;
+export const outbox = new Unsent<Outgoing>("message", send);
 
 export function post(message: Omit<Outgoing, "id">): void {
   send({ id: newMessageId(), ...message });
@@ -24,27 +19,14 @@ export function post(message: Omit<Outgoing, "id">): void {
 
 export function send(outgoing: Outgoing): void {
   const { id, groupId, content, quotedId, to } = outgoing;
-  store([...others(id), { ...outgoing, refusal: undefined }]);
+  outbox.put({ ...outgoing, refusal: undefined });
   hub.deliver("message", { id, group_id: groupId, content, to, quoted_message: quotedId && { id: quotedId } }).then(
-    () => discard(id),
-    (problem) =>
-      store(outbox.value.map((each) => (each.id === id ? { ...each, refusal: hub.reasonOf(problem) } : each))),
+    () => outbox.drop(id),
+    (problem) => {
+      if (!hub.isRefusal(problem, "unknown_group")) return outbox.put({ ...outgoing, refusal: hub.reasonOf(problem) });
+      // There is no history left to show its row in.
+      outbox.drop(id);
+      notice.value = `Your message “${clipped(content, 500)}” was not sent, because its group had gone.`;
+    },
   );
 }
-
-export function discard(id: string): void {
-  store(others(id));
-}
-
-const others = (id: string) => outbox.value.filter((each) => each.id !== id);
-
-function store(all: Outgoing[]): void {
-  outbox.value = all;
-  remember(storageKey(), all, "sessionStorage");
-}
-
-const stopRestoring = hub.on("authenticated", () => {
-  stopRestoring();
-  outbox.value = recall<Outgoing[]>(storageKey(), "sessionStorage") ?? [];
-  for (const outgoing of outbox.value) if (!outgoing.refusal) send(outgoing);
-});

@@ -30,6 +30,9 @@ export const reachable = computed(() => {
 export const personWithId = (userId: string): Person =>
   known.value.get(userId) ?? { user_id: userId, username: handleOf(userId) };
 
+export const isHandle = (written: string): boolean =>
+  ["all", ...[...known.peek().keys()].map(handleOf)].some((handle) => sameHandle(handle, written));
+
 export const nameOf = (userId: string): string => fullName(personWithId(userId));
 
 async function loadAccounts(): Promise<void> {

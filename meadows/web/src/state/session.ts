@@ -4,7 +4,7 @@ import { type Claims, claimsOf } from "../content/tokens";
 import * as hub from "../hub";
 import { type Identity, isBot } from "../protocol";
 import { notice } from "./notice";
-import { forgetTab, recall, remember } from "./storage";
+import { forgetPerson, recall, remember } from "./storage";
 
 const FAULTS_OF_A_TOKEN = ["invalid_token", "token_expired", "token_revoked", "name_taken"];
 
@@ -85,7 +85,7 @@ function restart(handover: Handover): void {
 
 /** The address goes too, since it may name a private group. */
 function leave(): void {
-  forgetTab();
+  forgetPerson(me.peek()?.user_id);
   if (me.peek()) history.replaceState(null, "", location.pathname);
   restart({ link: offer.peek()?.token });
 }

@@ -19,11 +19,24 @@ export function remember(key: string, value: unknown, area: Area = "localStorage
   }
 }
 
-/** Drops all that this tab holds of a person, such as drafts and unsent messages. */
-export function forgetTab(): void {
+function keysWith(prefix: string, area: Area): string[] {
   try {
-    for (const key of Object.keys(sessionStorage)) if (key.startsWith("meadows:")) sessionStorage.removeItem(key);
+    const keys = Object.keys(window[area]).filter((key) => key.startsWith(`meadows:${prefix}`));
+    return keys.map((key) => key.slice("meadows:".length)).sort();
   } catch {
-    // as above
+    return [];
   }
+}
+
+/** In the order of their keys. */
+export const recallAll = <Value>(prefix: string): Value[] =>
+  keysWith(prefix, "localStorage").flatMap((key) => recall<Value>(key) ?? []);
+
+/** Begins the keys of what the browser keeps for one person. */
+export const ownPrefix = (userId?: string): string => `own:${JSON.stringify(userId)}:`;
+
+/** Drops this tab's drafts, and the person's unsent messages. */
+export function forgetPerson(userId?: string): void {
+  for (const key of keysWith("", "sessionStorage")) remember(key, null, "sessionStorage");
+  for (const key of keysWith(ownPrefix(userId), "localStorage")) remember(key, null);
 }

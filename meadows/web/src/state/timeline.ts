@@ -6,7 +6,10 @@ import { batch, signal } from "@preact/signals";
 import * as hub from "../hub";
 import { type Fields, type LogRecord, type Page, type Position, isChat } from "../protocol";
 import { Entry } from "./entry";
+import { reportFailure } from "./notice";
 import { oncePerPaint } from "./painting";
+import { isMe } from "./session";
+import { unreadAfter } from "./unread";
 
 const PAGE = 50;
 const KEPT_WHILE_FOLLOWING = 120;
@@ -19,6 +22,8 @@ export class Timeline {
   readonly following = signal(true);
   /** The message that a link or a quote led to. */
   readonly target = signal<{ id: string } | null>(null);
+  /** The first message that was unread when the group was opened. */
+  readonly firstUnread = signal<{ id: string } | null>(null);
 
   private entries: Entry[] = [];
   private byId = new Map<string, Entry>();
@@ -61,7 +66,9 @@ export class Timeline {
   resume(): void {
     this.inTurn(async () => {
       this.detach(); // A read that was under way at the break may have attached since.
-      if (!this.loaded && this.target.peek()) return this.readAround(this.target.peek()!.id);
+      this.problem.value = "";
+      const target = this.target.peek();
+      if (!this.loaded) return target ? this.readAround(target.id) : this.readFromUnread();
       if (!this.entries.length || (await this.isRewound())) return this.readLatest();
       await this.readAgain(this.entries);
       if (this.hasNewer) return;
@@ -82,19 +89,19 @@ export class Timeline {
   }
 
   showLatest(): void {
-    this.target.value = null;
+    [this.target.value, this.problem.value] = [null, ""];
     if (this.hasNewer) this.inTurn(() => this.readLatest());
     else this.following.value = true;
   }
 
   showMessage(id: string): void {
     this.following.value = false;
-    this.target.value = { id };
+    [this.target.value, this.problem.value] = [{ id }, ""];
     if (this.loaded && !this.byId.has(id)) this.inTurn(() => this.readAround(id));
   }
 
   showOlder(): void {
-    if (this.readsDue || this.olderBefore === undefined) return;
+    if (!this.isIdle || this.olderBefore === undefined) return;
     this.inTurn(async () => {
       const page = await this.history({ before: this.olderBefore, limit: PAGE });
       this.entries.unshift(...this.makeEntries(page.messages));
@@ -104,22 +111,26 @@ export class Timeline {
   }
 
   showNewer(): void {
-    if (!this.readsDue && this.hasNewer) this.inTurn(() => this.readNewer());
+    if (this.isIdle && this.hasNewer) this.inTurn(() => this.readNewer());
+  }
+
+  /** Without a connection each read fails at once, and the view would ask again without end. */
+  private get isIdle(): boolean {
+    return !this.readsDue && hub.online.peek();
   }
 
   private inTurn(read: () => Promise<void>): Promise<void> {
     this.readsDue++;
-    this.reads = this.reads.then(read).then(
-      () => this.finishRead(""),
-      (problem) => this.finishRead(hub.isOffline(problem) ? "" : hub.reasonOf(problem)),
-    );
+    this.reads = this.reads
+      .then(read)
+      .catch((problem) => hub.isOffline(problem) || reportFailure(problem, this.problem))
+      .then(() => this.finishRead());
     return this.reads;
   }
 
-  private finishRead(problem: string): void {
+  private finishRead(): void {
     this.readsDue--;
     batch(() => {
-      if (problem) this.problem.value = problem;
       for (const record of this.waitingForReads.splice(0)) this.receive(record);
       this.publish();
     });
@@ -135,6 +146,15 @@ export class Timeline {
     this.following.value = true;
   }
 
+  private async readFromUnread(): Promise<void> {
+    const seq = await unreadAfter(this.groupId);
+    if (seq === undefined) return this.readLatest();
+    await this.readBothWays(seq);
+    const first = this.entries.find(({ message }) => message.seq > seq && !message.removed && !isMe(message.user_id));
+    this.firstUnread.value = first ? { id: first.message.id } : null;
+    this.following.value = false;
+  }
+
   private async readAround(id: string): Promise<void> {
     const found = (await hub.read("fetch_messages", { group_id: this.groupId, message_ids: [id] })).messages.find(
       isChat,
@@ -143,7 +163,11 @@ export class Timeline {
       this.problem.value = "That message is not in this group.";
       return this.readLatest();
     }
-    this.replace(await this.history({ before: found.seq + 1, limit: PAGE }), found.seq);
+    await this.readBothWays(found.seq);
+  }
+
+  private async readBothWays(seq: number): Promise<void> {
+    this.replace(await this.history({ before: seq + 1, limit: PAGE }), seq);
     await this.readNewer();
   }
 
@@ -204,6 +228,8 @@ export class Timeline {
   private annotate(record: LogRecord): void {
     if (record.event === "label_assigned") {
       this.find(record.target_msg_id)?.addLabels(record.labels, record.applied_by);
+    } else if (record.event === "labels_superseded") {
+      this.find(record.target_msg_id)?.supersede(record.labels);
     } else if (record.event === "message_removed") {
       for (const entry of this.byId.values()) entry.dropTextOf(record.message_id);
       const answered = this.entries.find(({ message }) => message.answer?.id === record.message_id);

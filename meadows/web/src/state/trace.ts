@@ -1,18 +1,29 @@
 // A message's trace as a tree, kept up to date while it is looked at.
 import * as hub from "../hub";
-import { type LogRecord, type Page, isKnown } from "../protocol";
+import { type LogRecord, type TracePage, isKnown } from "../protocol";
 import { onLost } from "./directory";
 
-const SUBSCRIPTION = "page-trace";
 const PAUSE_MS = 300;
+const GROUPS_WATCHED = 20;
+
+export interface Story {
+  /** From every group, oldest first. */
+  records: LogRecord[];
+  hasMore: boolean;
+}
 
 export interface Step {
   record: LogRecord;
   followers: Step[];
 }
 
+function recordsIn(page: TracePage): LogRecord[] {
+  const all = [page, ...page.elsewhere].flatMap((part) => part.messages).filter(isKnown);
+  return page.elsewhere.length ? all.sort((a, b) => a.timestamp.localeCompare(b.timestamp)) : all;
+}
+
 function parentOf(record: LogRecord): string | undefined {
-  if (record.event === "label_assigned") return record.target_msg_id;
+  if (record.event === "label_assigned" || record.event === "labels_superseded") return record.target_msg_id;
   if (record.event === "reaction_removed") return record.target_message_id;
   if (record.event === "form_result") return record.submission_id;
   if (record.event) return record.message_id;
@@ -34,23 +45,33 @@ export function treeOf(records: LogRecord[]): Step[] {
 export function watchTrace(
   groupId: string,
   messageId: string,
-  show: (page: Page) => void,
-  fail: (reason: string) => void,
+  show: (story: Story) => void,
+  fail: (problem: unknown) => void,
 ): () => void {
   let shownIds = new Set<string | undefined>();
+  const watched = new Set<string>();
   let [isStale, isReading, stopped] = [false, false, false];
 
   async function read() {
     const page = await hub.read("fetch_trace", { message_id: messageId });
-    shownIds = new Set(page.messages.flatMap((record) => (record.event ? [] : record.id)));
-    show({ ...page, messages: page.messages.filter(isKnown) });
+    const records = recordsIn(page);
+    shownIds = new Set(records.flatMap((record) => (record.event ? [] : record.id)));
+    show({ records, hasMore: page.has_more });
+    for (const part of page.elsewhere) watch(part.group_id);
+  }
+  /** Reading once more covers the time before the subscription began. */
+  function watch(id: string) {
+    if (stopped || watched.has(id) || watched.size === GROUPS_WATCHED) return;
+    watched.add(id);
+    hub.tell("register_label_subscription", { name: `page-trace-${id}`, group_id: id, deliver: "both" });
+    void refresh();
   }
   async function refresh() {
     isStale = true;
     if (isReading) return;
     for (isReading = true; isStale && !stopped;) {
       isStale = false;
-      await read().catch((problem) => hub.isOffline(problem) || fail(hub.reasonOf(problem)));
+      await read().catch((problem) => hub.isOffline(problem) || fail(problem));
       await new Promise((resume) => setTimeout(resume, PAUSE_MS));
     }
     isReading = false;
@@ -58,8 +79,8 @@ export function watchTrace(
   // While a read is due, the parent may be one of the steps that it will bring.
   const concerns = (parentId?: string) => void (parentId && (isReading || shownIds.has(parentId)) && refresh());
   function begin() {
-    hub.tell("register_label_subscription", { name: SUBSCRIPTION, group_id: groupId, deliver: "both" });
-    void refresh();
+    watched.clear();
+    watch(groupId);
   }
 
   const envelopes = ["message", "reaction_added", "reaction_toggled", "reaction_removed"] as const;
@@ -67,14 +88,15 @@ export function watchTrace(
   const listeners = [
     ...envelopes.map((event) => hub.on(event, (record) => concerns(parentOf(record)))),
     hub.on("label_assigned", (frame) => concerns(frame.applied_by === "server" ? undefined : frame.target_msg_id)),
+    hub.on("labels_superseded", (frame) => concerns(frame.target_msg_id)),
     ...changes.map((event) => hub.on(event, (frame) => concerns(frame.message_id))),
-    onLost((lost) => void (lost === groupId && refresh())),
+    onLost(() => void refresh()),
     hub.onReady(begin),
   ];
   begin();
   return () => {
     stopped = true;
     for (const stopListening of listeners) stopListening();
-    hub.tell("unregister_label_subscription", { name: SUBSCRIPTION });
+    for (const id of watched) hub.tell("unregister_label_subscription", { name: `page-trace-${id}` });
   };
 }

@@ -1,13 +1,13 @@
 // Tries a predicate on history with a real subscription, so the answer is the one that a bot would get.
 import * as hub from "../hub";
-import { type Label, type LabelFrame, type Message, asRemoved, randomHex } from "../protocol";
+import { type LabelFrame, type Message, asRemoved, randomHex } from "../protocol";
+import { type AppliedLabel, labelsAmong } from "./labelling";
 
 const BATCH = 50;
 
 export interface Match {
   seq: number;
-  labels: Label[];
-  appliedBy: string;
+  labels: AppliedLabel[];
   address?: boolean;
   message?: Message;
 }
@@ -37,12 +37,12 @@ export async function tryPredicate(
     message_ids: frames.map((each) => each.target_msg_id),
   });
   const messages = new Map(page.messages.flatMap((record) => (record.event ? [] : [[record.id, record] as const])));
-  const matches = frames.map(({ seq, labels, address, applied_by: appliedBy, target_msg_id: id }) => ({
-    seq,
-    labels,
-    address,
-    appliedBy,
-    message: messages.get(id),
+  const labelsOf = labelsAmong(page.messages);
+  const matches = frames.map((frame) => ({
+    seq: frame.seq,
+    labels: labelsOf({ ...frame, event: "label_assigned" }),
+    address: frame.address,
+    message: messages.get(frame.target_msg_id),
   }));
   return {
     // A message may have been removed between the replay of its labels and the fetch.
@@ -52,6 +52,7 @@ export async function tryPredicate(
 }
 
 function replay(groupId: string, predicate: unknown, after: number, stop: AbortSignal): Promise<LabelFrame[]> {
+  stop.throwIfAborted();
   const name = `page-trial-${randomHex(4)}`;
   const frames: LabelFrame[] = [];
   const { promise, resolve, reject } = Promise.withResolvers<void>();
@@ -62,9 +63,7 @@ function replay(groupId: string, predicate: unknown, after: number, stop: AbortS
     ),
     hub.on("subscription_caught_up", (frame) => void (frame.name === name && resolve())),
     hub.on("error", (frame) => void (frame.name === name && reject(new hub.Refusal(frame.code, frame.error)))),
-    hub.online.subscribe(
-      (online) => online || reject(new Error("The connection was lost. Try again when it is back.")),
-    ),
+    hub.online.subscribe((online) => online || reject(hub.offline())),
   ];
   stop.addEventListener("abort", () => reject(new Error("Stopped.")));
   const subscription = { name, predicate, group_id: groupId, from: { [groupId]: after }, window: BATCH };

@@ -1,34 +1,43 @@
-// Unread counts. How far each group has been read is kept in this browser.
+// What the user has not read, and telling the hub what they have. The hub keeps the positions.
 import { computed, effect, signal } from "@preact/signals";
 import { sameHandle } from "../content/mentions";
 import * as hub from "../hub";
-import { GENERAL, type Message, type Position, handleOf, isChat } from "../protocol";
+import { type Message, type Position, type UnreadEntry, handleOf, isChat } from "../protocol";
 import { groups, joined, onLost } from "./directory";
 import { isMe, me } from "./session";
-import { recall, remember } from "./storage";
+import { pageVisible } from "./visibility";
 
 const COUNTED = 100;
+/** Each mark is a write on the hub, so a busy group is marked no more often than this. */
+const MARKING_MS = 2_000;
 
-export interface Unread {
-  seqs: ReadonlySet<number>;
-  newest: Position;
-  concernsMe: boolean;
+/** One group's: what the hub counted, and the messages that have come since. */
+interface Tally {
+  counted: Pick<UnreadEntry, "count" | "mentions" | "last_seq">;
+  since: { seq: number; concernsMe: boolean }[];
 }
 
-export const unread = signal<ReadonlyMap<string, Unread>>(new Map());
+const NONE: Tally = { counted: { count: 0, mentions: [], last_seq: 0 }, since: [] };
+
+const tallies = signal<ReadonlyMap<string, Tally>>(new Map());
+/** How far each group has been read in this tab. */
+const seen = new Map<string, Position>();
+const [unmarked, toRecount] = [new Set<string>(), new Set<string>()];
+let watchedGroupId = "";
+let pause: number | undefined;
+
+/** The groups that have something unread. */
+export const unread = computed(() => {
+  const all = [...tallies.value].map(([groupId, { counted, since }]) => {
+    const concernsMe = counted.mentions.length > 0 || since.some((each) => each.concernsMe);
+    return [groupId, { count: counted.count + since.length, concernsMe }] as const;
+  });
+  return new Map(all.filter(([, { count }]) => count));
+});
+
+export const unreadTotal = computed(() => [...unread.value.values()].reduce((sum, each) => sum + each.count, 0));
 
 export const countText = (count: number): string => (count < COUNTED ? String(count) : `${COUNTED - 1}+`);
-
-const keyFor = (groupId: string) => `read:${me.peek()?.user_id}:${groupId}`;
-
-export function readThrough(groupId: string): Position | null {
-  const stored = recall<Position | number>(keyFor(groupId));
-  return typeof stored === "number" ? null : stored; // An earlier release stored a bare seq, which proves nothing.
-}
-
-/** A record with an earlier seq but a later time belongs to the history that followed a restore, and is new too. */
-export const isAfter = (record: Position, position: Position | null): boolean =>
-  !position || record.seq > position.seq || record.timestamp > position.timestamp;
 
 export function concernsMe(message: Message): boolean {
   const self = me.peek();
@@ -37,76 +46,111 @@ export function concernsMe(message: Message): boolean {
   return !!message.mentions?.some(({ handle }) => sameHandle(handle, handleOf(self.user_id)));
 }
 
-let watchedGroupId = "";
+/** The seq after which the group's unread messages begin, if it has any. */
+export async function unreadAfter(groupId: string): Promise<number | undefined> {
+  mark();
+  const [entry] = (await fetchUnread({ group_id: groupId })).groups;
+  if (!entry?.count) return undefined;
+  return Math.min((entry.mentions[0] ?? Infinity) - 1, entry.count > entry.mentions.length ? entry.seq : Infinity);
+}
+
+/** The user has seen the group up to this message. */
+export function noteRead(groupId: string, { seq, timestamp }: Position): void {
+  const before = seen.get(groupId);
+  // A record with an earlier seq but a later time belongs to the history that followed a restore.
+  if (before && seq <= before.seq && timestamp <= before.timestamp) return;
+  seen.set(groupId, { seq, timestamp });
+  unmarked.add(groupId);
+  if (pause === undefined) mark();
+}
 
 /** The user sees this group's last message, and so what arrives there, until the returned function is called. */
-export function watchEnd(groupId: string, last: Position = { seq: 0, timestamp: "" }): () => void {
-  if (isAfter(last, readThrough(groupId))) remember(keyFor(groupId), { seq: last.seq, timestamp: last.timestamp });
-  clear(groupId);
+export function watchEnd(groupId: string, last?: Position): () => void {
+  if (last) noteRead(groupId, last);
+  forget(groupId);
   watchedGroupId = groupId;
   return () => (watchedGroupId = "");
 }
 
-function clear(groupId: string): void {
-  if (unread.peek().has(groupId)) unread.value = new Map([...unread.peek()].filter(([id]) => id !== groupId));
+function mark(): void {
+  clearTimeout(pause);
+  pause = undefined;
+  if (!unmarked.size || !hub.online.peek()) return;
+  for (const groupId of unmarked) {
+    const { seq, timestamp } = seen.get(groupId)!;
+    hub.call<UnreadEntry>("mark_read", { group_id: groupId, seq, as_of: timestamp }).then(take, () => {});
+  }
+  unmarked.clear();
+  pause = setTimeout(mark, MARKING_MS);
+}
+
+const tallyOf = (groupId: string) => tallies.peek().get(groupId) ?? NONE;
+const setTally = (groupId: string, tally: Tally) => (tallies.value = new Map(tallies.peek()).set(groupId, tally));
+
+function forget(groupId: string): void {
+  if (tallyOf(groupId) !== NONE) setTally(groupId, NONE);
+}
+
+/** While a mark is due, the hub's count is out of date, and the answer to that mark will bring a new one. */
+function take(counted: UnreadEntry): void {
+  const groupId = counted.group_id;
+  if (groupId === watchedGroupId || unmarked.has(groupId)) return;
+  if (!counted.count && tallyOf(groupId) === NONE) return;
+  setTally(groupId, { counted, since: tallyOf(groupId).since.filter(({ seq }) => seq > counted.last_seq) });
+}
+
+async function fetchUnread(query: { group_id?: string; after?: string }) {
+  const page = await hub.call<{ groups: UnreadEntry[]; next?: string }>("fetch_unread", query);
+  page.groups.forEach(take);
+  return page;
+}
+
+async function countAll(after?: string): Promise<void> {
+  const { next } = await fetchUnread({ after });
+  if (next) await countAll(next);
+}
+
+/** The changes that come together, as in a purge, share one request. */
+function recount(groupId: string): void {
+  if (toRecount.has(groupId)) return;
+  toRecount.add(groupId);
+  setTimeout(() => (toRecount.delete(groupId), fetchUnread({ group_id: groupId }).catch(() => {})), 100);
 }
 
 function count(message: Message): void {
-  if (message.group_id === watchedGroupId || message.removed) return;
-  if (message.user_id === me.peek()?.user_id || !(message.to || joined.peek().has(message.group_id))) return;
-  const position = { seq: message.seq, timestamp: message.timestamp };
-  const before = unread.peek().get(message.group_id) ?? { seqs: new Set(), newest: position, concernsMe: false };
-  const concerns = before.concernsMe || concernsMe(message) || !!groups.peek().get(message.group_id)?.direct;
-  if (before.seqs.size >= COUNTED && concerns === before.concernsMe) return;
-  const newest = position.seq > before.newest.seq ? position : before.newest;
-  const after = { seqs: new Set(before.seqs).add(message.seq), newest, concernsMe: concerns };
-  unread.value = new Map(unread.peek()).set(message.group_id, after);
+  const { group_id: groupId, seq } = message;
+  if (groupId === watchedGroupId || message.removed || isMe(message.user_id)) return;
+  const { counted, since } = tallyOf(groupId);
+  if (seq <= counted.last_seq || !(message.to || joined.peek().has(groupId))) return;
+  const concerns = concernsMe(message) || !!groups.peek().get(groupId)?.direct;
+  if (since.length >= COUNTED && (!concerns || since.at(-1)!.concernsMe)) return;
+  setTally(groupId, { counted, since: [...since, { seq, concernsMe: concerns }] });
 }
 
-/** If the log no longer has the position that was read, the hub's page begins where the histories part. */
-async function countMissed(groupId: string, end: Position, isReturning: boolean): Promise<void> {
-  const read = readThrough(groupId);
-  if (!read) return countUnseenGroup(groupId, end, isReturning);
-  let from = hub.after(read);
-  for (let found = 0; found < COUNTED;) {
-    const page = await hub.read("fetch_history", { group_id: groupId, ...from, before: end.seq + 1, limit: COUNTED });
-    const [readByNow, messages] = [readThrough(groupId), page.messages.filter(isChat)];
-    for (const message of messages) if (isAfter(message, readByNow)) count(message);
-    if (page.next === undefined) return;
-    [from, found] = [{ after: page.next }, found + messages.length];
-  }
-}
-
-/**
- * For a group that this browser has not seen. A direct conversation, or a private group that was opened to the user
- * since their last visit, is news from their own last message on.
- */
-async function countUnseenGroup(groupId: string, end: Position, isReturning: boolean): Promise<void> {
-  const group = groups.peek().get(groupId);
-  if (!(group?.direct || (isReturning && group?.private))) return remember(keyFor(groupId), end);
-  const page = await hub.read("fetch_history", { group_id: groupId, before: end.seq + 1, limit: COUNTED });
-  const messages = page.messages.filter(isChat);
-  const news = messages.slice(messages.findLastIndex((message) => isMe(message.user_id)) + 1);
-  for (const message of news) if (isAfter(message, readThrough(groupId))) count(message);
-}
-
-// Each sign-in counts afresh, because what was counted before may since have been removed or lost in a restore.
-hub.onReady((ends) => {
-  unread.value = new Map();
-  const isReturning = readThrough(GENERAL) !== null;
-  for (const [groupId, end] of ends) countMissed(groupId, end, isReturning).catch(() => {});
+// Each sign-in marks and counts afresh: a restore or the break may have lost marks, and more may be read elsewhere.
+hub.onReady(() => {
+  tallies.value = new Map();
+  for (const groupId of seen.keys()) unmarked.add(groupId);
+  mark();
+  countAll().catch(() => {});
 });
 hub.on("message", (message) => void (isChat(message) && !message.cause_seq && count(message)));
-hub.on("left_group", ({ group_id }) => clear(group_id));
-onLost(clear);
+hub.on("unread", take);
+hub.on("mentioned", (frame) => recount(frame.group_id));
+for (const event of ["message_removed", "message_edited"] as const) {
+  hub.on(event, (frame) => void (unread.peek().has(frame.group_id) && recount(frame.group_id)));
+}
+onLost((groupId) => (forget(groupId), unmarked.delete(groupId), seen.delete(groupId)));
 
-// Another tab has read on.
-addEventListener("storage", ({ key }) => {
-  for (const [groupId, { newest }] of unread.value) {
-    if (key?.endsWith(keyFor(groupId)) && !isAfter(newest, readThrough(groupId))) clear(groupId);
-  }
+// News of joining in another tab can come later than the group's first messages.
+let wasJoined = joined.peek();
+joined.subscribe((now) => {
+  const changed = [...now, ...wasJoined].filter((groupId) => now.has(groupId) !== wasJoined.has(groupId));
+  if (hub.online.peek()) changed.forEach(recount);
+  wasJoined = now;
 });
 
-export const unreadTotal = computed(() => [...unread.value.values()].reduce((sum, each) => sum + each.seqs.size, 0));
+// A tab that is closed or reloaded is hidden first.
+pageVisible.subscribe((isVisible) => isVisible || mark());
 
 effect(() => void (document.title = unreadTotal.value ? `(${countText(unreadTotal.value)}) Meadows` : "Meadows"));

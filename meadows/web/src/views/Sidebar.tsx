@@ -9,6 +9,7 @@ import {
   ScrollText,
   Sun,
   Tag,
+  Tags,
   UserPlus,
   Users,
   Webhook,
@@ -17,7 +18,7 @@ import { useEffect, useRef } from "preact/hooks";
 import { online } from "../hub";
 import { type Group, handleOf } from "../protocol";
 import { groups, joined, otherIn } from "../state/directory";
-import { drawerOpen, go, linkTo, panel, place } from "../state/navigation";
+import { drawerOpen, follow, linkTo, panel, place } from "../state/navigation";
 import { labelsShown, theme } from "../state/preferences";
 import { may, me, signOut } from "../state/session";
 import { countText, unread } from "../state/unread";
@@ -31,6 +32,8 @@ import { Avatar } from "./parts/Avatar";
 import { Icon, IconButton, Logo } from "./parts/Icon";
 import { Name } from "./parts/Name";
 import { MenuItem, Popup, show } from "./parts/Overlay";
+
+const openPanel = (kind: "labels" | "people") => ([drawerOpen.value, panel.value] = [false, { kind }]);
 
 export function Sidebar() {
   const self = me.value!;
@@ -60,6 +63,9 @@ export function Sidebar() {
         <GroupLinks listed={listed.filter((group) => group.direct)} />
       </div>
       <div class="sidebar-tools">
+        <button class="nav-item" onClick={() => openPanel("labels")}>
+          <Icon of={Tags} /> Labels
+        </button>
         {(may("user-invite") || may("bot-invite")) && (
           <button class="nav-item" onClick={() => show(<Invite />)}>
             <Icon of={UserPlus} /> Invite
@@ -72,7 +78,7 @@ export function Sidebar() {
         )}
         <PushesStopped />
         {may("moderate") && (
-          <button class="nav-item" onClick={() => ([drawerOpen.value, panel.value] = [false, { kind: "people" }])}>
+          <button class="nav-item" onClick={() => openPanel("people")}>
             <Icon of={Users} /> People
           </button>
         )}
@@ -115,18 +121,14 @@ function GroupLink({ group }: { group: Group }) {
         class={waiting ? "nav-item unread" : "nav-item"}
         href={linkTo(group.id)}
         aria-current={place.value.groupId === group.id ? "page" : undefined}
-        onClick={(event) => {
-          if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-          event.preventDefault();
-          go(group.id);
-        }}
+        onClick={follow(group.id)}
       >
         <GroupIcon group={group} />
         {other ? <Name of={other} /> : <bdi class="one-line">{group.name}</bdi>}
         {group.private && !other && <span class="unseen">private</span>}
         {waiting && (
           <span class={waiting.concernsMe ? "count urgent" : "count"}>
-            {countText(waiting.seqs.size)}
+            {countText(waiting.count)}
             <span class="unseen">{waiting.concernsMe ? " unread, some for you" : " unread"}</span>
           </span>
         )}

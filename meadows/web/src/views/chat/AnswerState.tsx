@@ -2,7 +2,7 @@
 import { CircleAlert, CircleCheck, Hourglass, type IconNode } from "lucide";
 import { online } from "../../hub";
 import { type Answer, type Message, authorOf, formHandling } from "../../protocol";
-import type { Unsent } from "../../state/answers";
+import type { UnsentAnswer } from "../../state/answers";
 import { Icon } from "../parts/Icon";
 import { Pairs } from "../parts/Labels";
 import { BotStatus } from "./BotStatus";
@@ -12,7 +12,7 @@ type Stage = "sending" | "not-sent" | "sent" | "waiting" | "accepted" | "refused
 
 export const errorsIn = (answer?: Answer): Record<string, string> => answer?.result?.errors ?? {};
 
-export function stageOf(form: Message, outgoing?: Unsent): Stage | undefined {
+export function stageOf(form: Message, outgoing?: UnsentAnswer): Stage | undefined {
   if (outgoing) return outgoing.refusal ? "not-sent" : "sending";
   if (!form.answer) return undefined;
   if (!form.answer.result) return formHandling(form).results ? "waiting" : "sent";

@@ -1,4 +1,4 @@
-import { Activity, Ellipsis, Lock, LogOut, Menu, Trash2, UserPlus, Users, WifiOff, X } from "lucide";
+import { Activity, Ellipsis, Lock, LogOut, Menu, Search, Trash2, UserPlus, Users, WifiOff, X } from "lucide";
 import { call, interrupted } from "../../hub";
 import { GENERAL, type Group } from "../../protocol";
 import { whoReads } from "../../state/audience";
@@ -53,9 +53,14 @@ export function Chat() {
   );
 }
 
+const PANELS = [
+  ["search", "Search", Search],
+  ["members", "Members", Users],
+  ["inspector", "Inspector", Activity],
+] as const;
+
 function Header({ group }: { group: Group | undefined }) {
-  const [kind, other] = [panel.value?.kind, group && otherIn(group)];
-  const toggle = (wanted: "members" | "inspector") => () => (panel.value = kind === wanted ? null : { kind: wanted });
+  const [openKind, other] = [panel.value?.kind, group && otherIn(group)];
   return (
     <header class="bar">
       <IconButton
@@ -71,17 +76,16 @@ function Header({ group }: { group: Group | undefined }) {
       <bdi class="description one-line muted">
         {[group?.private && isReadable.value && whoReads(group), group?.description].filter(Boolean).join(" ")}
       </bdi>
-      <button class="button quiet" aria-label="Members" aria-pressed={kind === "members"} onClick={toggle("members")}>
-        <Icon of={Users} /> <span class="roomy">Members</span>
-      </button>
-      <button
-        class="button quiet"
-        aria-label="Inspector"
-        aria-pressed={kind === "inspector"}
-        onClick={toggle("inspector")}
-      >
-        <Icon of={Activity} /> <span class="roomy">Inspector</span>
-      </button>
+      {PANELS.map(([kind, name, icon]) => (
+        <button
+          class="button quiet"
+          aria-label={name}
+          aria-pressed={kind === openKind}
+          onClick={() => (panel.value = kind === openKind ? null : { kind })}
+        >
+          <Icon of={icon} /> <span class="roomy">{name}</span>
+        </button>
+      ))}
       {group && group.id !== GENERAL && !group.direct && (isMember.value || mayDelete(group)) && (
         <IconButton
           icon={Ellipsis}

@@ -5,6 +5,7 @@ import { type Completion, completionsFor } from "../../content/completions";
 import { sameHandle } from "../../content/mentions";
 import type { Group } from "../../protocol";
 import { botWithId, botsHearing, members, otherIn } from "../../state/directory";
+import { isHandle } from "../../state/people";
 import { isMe, may } from "../../state/session";
 import { Avatar } from "../parts/Avatar";
 import { Icon } from "../parts/Icon";
@@ -27,7 +28,9 @@ export function useCompletions(group: Group, typed: Signal<string>, accept: (sta
     if (!active || event.shiftKey) return false;
     // Enter completes only a word that is begun and unfinished, so that "@todo list" and "@todo " are sent.
     const word = typed.value.slice(active.start);
-    const wantsCompleting = moved.value !== null || (word !== "" && !sameHandle(word.replace(/^\//, ""), active.text));
+    const isWhole = word.startsWith("@") && isHandle(word.slice(1));
+    const isUnfinished = word !== "" && !isWhole && !sameHandle(word.replace(/^\//, ""), active.text);
+    const wantsCompleting = moved.value !== null || isUnfinished;
     if (event.key === "ArrowDown") moved.value = (at + 1) % offered.length;
     else if (event.key === "ArrowUp") moved.value = (at + offered.length - 1) % offered.length;
     else if (event.key === "Escape") typed.value = "";

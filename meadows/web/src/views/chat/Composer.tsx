@@ -1,10 +1,11 @@
 import { useSignal } from "@preact/signals";
 import { Lock, Reply, SendHorizontal, Smile, X } from "lucide";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { clipped, excerpt } from "../../content/text";
+import { excerpt } from "../../content/markdown";
+import { clipped } from "../../content/text";
 import { CONTENT_CHARS, type Group, authorOf } from "../../protocol";
 import { youAnd } from "../../state/audience";
-import { timeline } from "../../state/conversation";
+import { showLatest } from "../../state/conversation";
 import { placeName } from "../../state/directory";
 import { draftFor, focusRequests } from "../../state/drafts";
 import { post } from "../../state/outbox";
@@ -21,7 +22,9 @@ export function Composer({ group }: { group: Group }) {
   const { text, replyingTo, to } = draftFor(group.id);
   const box = useRef<HTMLTextAreaElement>(null);
   const [problem, beforeCursor] = [useSignal(""), useSignal("")];
-  const completions = useCompletions(group, beforeCursor, (start, chosen) => insert(`${chosen} `, start));
+  const completions = useCompletions(group, beforeCursor, (start, chosen) =>
+    insert(`${chosen} `, start, beforeCursor.value.length),
+  );
 
   // On a phone, focusing unasked would put the keyboard over the messages.
   const requestsAtStart = useRef(focusRequests.peek()).current;
@@ -37,10 +40,17 @@ export function Composer({ group }: { group: Group }) {
     problem.value = "";
   }
 
-  function insert(piece: string, start = box.current!.selectionStart) {
+  function insert(piece: string, start = box.current!.selectionStart, end = box.current!.selectionEnd) {
     box.current!.focus();
-    box.current!.setRangeText(piece, start, box.current!.selectionEnd, "end");
+    box.current!.setRangeText(piece, start, end, "end");
     changed();
+  }
+
+  /** Suggestions are for the word that was being typed, so they go when the cursor leaves it. */
+  function isStillAtWord(): boolean {
+    const { selectionStart, selectionEnd } = box.current!;
+    if (selectionStart !== beforeCursor.value.length || selectionEnd !== selectionStart) beforeCursor.value = "";
+    return beforeCursor.value !== "";
   }
 
   function submit() {
@@ -51,13 +61,13 @@ export function Composer({ group }: { group: Group }) {
       // The recipients stay, or the next line of a private exchange would go to everyone.
       post({ groupId: group.id, content: content.toWellFormed(), quotedId: replyingTo.value?.id, to: to.value });
       [text.value, beforeCursor.value, replyingTo.value] = ["", "", null];
-      timeline.value.showLatest();
+      showLatest();
     }
   }
 
   function onKeyDown(event: KeyboardEvent) {
     if (event.isComposing) return;
-    if (completions.handles(event)) return event.preventDefault();
+    if (isStillAtWord() && completions.handles(event)) return event.preventDefault();
     if (event.key === "Escape") replyingTo.value = null;
     else if (event.key === "ArrowUp" && !text.value)
       document.querySelector<HTMLElement>(".rows > [data-id][tabindex='0']")?.focus();
@@ -100,6 +110,7 @@ export function Composer({ group }: { group: Group }) {
             {...completions.attributes}
             onInput={() => (changed(), text.value && !to.value && announceTyping(group.id))}
             onKeyDown={onKeyDown}
+            onKeyUp={(event) => event.isComposing || isStillAtWord()}
             onClick={changed}
             onBlur={() => (beforeCursor.value = "")}
           />

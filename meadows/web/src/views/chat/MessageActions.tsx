@@ -1,16 +1,19 @@
 import { signal } from "@preact/signals";
-import { ClipboardX, Ellipsis, Eraser, Lock, Pencil, Reply, SmilePlus, Trash2, Workflow } from "lucide";
+import { ClipboardX, Download, Ellipsis, Eraser, Link, Lock, Pencil, Reply, SmilePlus, Trash2, Workflow } from "lucide";
 import { call } from "../../hub";
 import { isMember } from "../../state/conversation";
 import { groups } from "../../state/directory";
 import { editing, replyTo } from "../../state/drafts";
 import type { Entry } from "../../state/entry";
-import { panel } from "../../state/navigation";
+import { exportAnswers } from "../../state/export";
+import { linkTo, panel } from "../../state/navigation";
+import { reportFailure } from "../../state/notice";
 import { isMe, may } from "../../state/session";
 import { Confirm } from "../dialogs/Confirm";
 import { Erase, RemoveReactions } from "../dialogs/moderating";
+import { Copyable } from "../parts/forms";
 import { IconButton } from "../parts/Icon";
-import { MenuItem, Popup, show } from "../parts/Overlay";
+import { Dialog, MenuItem, Popup, show } from "../parts/Overlay";
 import { EmojiPicker } from "./EmojiPicker";
 import { toggleReaction } from "./Reactions";
 
@@ -48,9 +51,7 @@ export function MessageActions({ entry }: { entry: Entry }) {
       {!message.removed && (isMe(message.user_id) || may("moderate")) && (
         <IconButton icon={Trash2} label="Remove" class="danger" onClick={confirmRemoving} />
       )}
-      {(canWhisper(entry) || canClose(entry) || may("moderate")) && (
-        <IconButton icon={Ellipsis} label="More" onClick={(button) => show(<More anchor={button} entry={entry} />)} />
-      )}
+      <IconButton icon={Ellipsis} label="More" onClick={(button) => show(<More anchor={button} entry={entry} />)} />
     </div>
   );
 }
@@ -69,10 +70,21 @@ function More({ anchor, entry }: { anchor: Element; entry: Entry }) {
         It takes no more answers, and cannot be opened again. Those given so far stand.
       </Confirm>,
     );
+  const showLink = () =>
+    show(
+      <Dialog title="Link to this message">
+        <Copyable label="It opens for those who can read the message" text={linkTo(message.group_id, message.id)} />
+      </Dialog>,
+    );
+  const saveAnswers = () => exportAnswers(message).catch((problem) => reportFailure(problem, entry.notice));
   return (
     <Popup anchor={anchor} label="More actions">
       {canWhisper(entry) && (
         <MenuItem icon={Lock} label="Reply privately" onChoose={() => replyTo(message, [message.user_id])} />
+      )}
+      <MenuItem icon={Link} label="Copy link" onChoose={showLink} />
+      {entry.isForm && isMe(message.user_id) && (
+        <MenuItem icon={Download} label="Save answers as CSV" onChoose={saveAnswers} />
       )}
       {canClose(entry) && <MenuItem icon={ClipboardX} label="Close form" onChoose={confirmClosing} />}
       {may("moderate") && !message.removed && entry.reactions.size > 0 && (

@@ -1,14 +1,15 @@
 import { useSignalEffect } from "@preact/signals";
 import { ArrowDown } from "lucide";
-import { useMemo } from "preact/hooks";
 import { dayName, sameDay } from "../../content/time";
+import { online } from "../../hub";
 import { type Group, type Message, isBot } from "../../protocol";
+import { showLatest } from "../../state/conversation";
 import { titleOf } from "../../state/directory";
 import { outbox } from "../../state/outbox";
 import { me } from "../../state/session";
 import { streams } from "../../state/streams";
 import type { Timeline } from "../../state/timeline";
-import { isAfter, readThrough, unread, watchEnd } from "../../state/unread";
+import { unread, watchEnd } from "../../state/unread";
 import { pageVisible } from "../../state/visibility";
 import { Problem } from "../parts/forms";
 import { Icon } from "../parts/Icon";
@@ -24,9 +25,7 @@ export function MessageList({ timeline, group }: { timeline: Timeline; group: Gr
   const { entries, hasOlder, hasNewer, loaded } = timeline.shown.value;
   const { scroller, onScroll } = useScrolling(timeline);
   const following = timeline.following.value;
-  const newAfter = useMemo(() => (unread.peek().has(group.id) ? readThrough(group.id) : null), [timeline]);
-  const firstNew = newAfter && entries.find(({ message }) => isAfter(message, newAfter) && !isMine(message));
-  const pending = outbox.value.filter((each) => each.groupId === group.id && !timeline.find(each.id));
+  const pending = outbox.items.value.filter((each) => each.groupId === group.id && !timeline.find(each.id));
   const unfinished = Map.groupBy(
     streams.value.filter((stream) => stream.groupId === group.id),
     (stream) => stream.before.value,
@@ -49,6 +48,9 @@ export function MessageList({ timeline, group }: { timeline: Timeline; group: Gr
           aria-live={following ? "polite" : "off"}
           aria-busy={!loaded}
         >
+          {!loaded && !online.value && (
+            <p class="loading">The hub cannot be reached. This group's messages will show when it is back.</p>
+          )}
           {loaded &&
             (hasOlder ? (
               <p class="loading">Loading older messages…</p>
@@ -61,7 +63,7 @@ export function MessageList({ timeline, group }: { timeline: Timeline; group: Gr
           {entries.flatMap((entry, at) => {
             const previous = entries[at - 1]?.message;
             const newDay = !previous || !sameDay(previous.timestamp, entry.message.timestamp);
-            const startsNew = entry === firstNew && (at > 0 || !hasOlder);
+            const startsNew = entry.message.id === timeline.firstUnread.value?.id;
             const broken = streamsBefore(entry.message.id);
             return [
               ...broken,
@@ -93,7 +95,7 @@ export function MessageList({ timeline, group }: { timeline: Timeline; group: Gr
           </button>
         </Problem>
         {loaded && !following && (
-          <button class="button jump" onClick={() => timeline.showLatest()}>
+          <button class="button jump" onClick={showLatest}>
             <Icon of={ArrowDown} /> {unread.value.has(group.id) ? "New messages" : "Jump to latest"}
           </button>
         )}

@@ -1,7 +1,8 @@
 import { useComputed, useSignal } from "@preact/signals";
 import { CornerUpLeft } from "lucide";
 import { useMemo } from "preact/hooks";
-import { REMOVED_NOTE, excerpt } from "../../content/text";
+import { excerpt } from "../../content/markdown";
+import { REMOVED_NOTE } from "../../content/text";
 import { clockTime, fullTime } from "../../content/time";
 import { isSafeLink } from "../../content/sanitize";
 import { tell } from "../../hub";
@@ -49,7 +50,7 @@ export function MessageRow({ entry, day, startsNew, continues, isLast }: Props) 
   const forMe = useMemo(() => concernsMe(message), [message]);
   const { removed } = message;
   const [labels, reactions] = useMemo(
-    () => [[...entry.labels.values()], [...entry.reactions.values()]],
+    () => [entry.labels, [...entry.reactions.values()]],
     [entry, entry.revision.value],
   );
   const classes = [
@@ -122,7 +123,7 @@ export function MessageRow({ entry, day, startsNew, continues, isLast }: Props) 
                 <Markdown content={message.content} mentions={message.mentions} whole={wasStreamed(message.id)} />
               )}
               {entry.isForm && <BotForm message={message} />}
-              {labelsShown.value && labels.length > 0 && <Labels labels={labels} />}
+              {labelsShown.value && labels.length > 0 && <Labels labels={labels} messageId={message.id} />}
               {reactions.length > 0 && <Reactions entry={entry} standing={reactions} />}
             </>
           )}

@@ -1,6 +1,6 @@
 import { online } from "../../hub";
 import { startWith } from "../../state/drafts";
-import { type Outgoing, discard, send } from "../../state/outbox";
+import { type Outgoing, outbox, send } from "../../state/outbox";
 import { me } from "../../state/session";
 import { PrivateNote } from "../parts/audience";
 import { Avatar } from "../parts/Avatar";
@@ -10,7 +10,7 @@ import { Markdown } from "./Markdown";
 
 export function PendingRow({ outgoing, continues }: { outgoing: Outgoing; continues: boolean }) {
   const self = me.value!;
-  const edit = () => (discard(outgoing.id), startWith(outgoing.groupId, outgoing.content, outgoing.to));
+  const edit = () => (outbox.drop(outgoing.id), startWith(outgoing.groupId, outgoing.content, outgoing.to));
   return (
     <div class={continues ? "message pending continues" : "message pending"}>
       <div class="gutter">{!continues && <Avatar userId={self.user_id} />}</div>
@@ -33,7 +33,7 @@ export function PendingRow({ outgoing, continues }: { outgoing: Outgoing; contin
           <button class="link" onClick={edit}>
             Edit
           </button>
-          <button class="link" onClick={() => discard(outgoing.id)}>
+          <button class="link" onClick={() => outbox.drop(outgoing.id)}>
             Discard
           </button>
         </Problem>

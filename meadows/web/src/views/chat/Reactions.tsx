@@ -1,9 +1,10 @@
 import { fullName } from "../../content/names";
 import { clipped } from "../../content/text";
-import { call, reasonOf } from "../../hub";
+import { call } from "../../hub";
 import { type Message, senderOf } from "../../protocol";
 import { isMember } from "../../state/conversation";
 import type { Entry } from "../../state/entry";
+import { reportFailure } from "../../state/notice";
 import { me } from "../../state/session";
 
 const KINDS_SHOWN = 40;
@@ -11,7 +12,7 @@ const KINDS_SHOWN = 40;
 export function toggleReaction(entry: Entry, emoji: string): void {
   call("add_reaction", { emoji, target_message_id: entry.message.id }).then(
     () => (entry.notice.value = ""),
-    (refusal) => (entry.notice.value = reasonOf(refusal)),
+    (refusal) => reportFailure(refusal, entry.notice),
   );
 }
 

@@ -1,6 +1,8 @@
 // Keeps the reader's place while rows come and go: at the end if following, or else on the row being read.
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { Timeline } from "../../state/timeline";
+import { noteRead } from "../../state/unread";
+import { pageVisible } from "../../state/visibility";
 
 const AT_END_PX = 8;
 const LOAD_WITHIN_PX = 600;
@@ -22,15 +24,23 @@ export function useScrolling(timeline: Timeline) {
 function placeKeeper(timeline: Timeline) {
   let anchor: { row: HTMLElement; top: number } | undefined;
   let lastScrollTop = 0;
-  let reached: object | null = null;
+  const reached = new WeakSet<object>();
 
   function notePlace(box: HTMLElement): void {
     lastScrollTop = box.scrollTop;
     const rows = timeline.following.peek() ? [] : [...box.querySelectorAll<HTMLElement>("[data-id]")];
     const row = rows.find((each) => each.offsetTop >= lastScrollTop) ?? rows.at(-1);
     anchor = row && { row, top: row.offsetTop };
+    noteSeen(rows.findLast((each) => each.offsetTop + each.offsetHeight <= lastScrollTop + box.clientHeight));
     if (lastScrollTop < LOAD_WITHIN_PX) timeline.showOlder();
     if (toEnd(box) < LOAD_WITHIN_PX) timeline.showNewer();
+  }
+
+  /** Only someone who began at the first unread message has passed all those before this one. */
+  function noteSeen(row?: HTMLElement): void {
+    const message = row && timeline.find(row.dataset.id!)?.message;
+    if (message && timeline.firstUnread.peek() && !timeline.target.peek() && pageVisible.peek())
+      noteRead(timeline.groupId, message);
   }
 
   function scrolled(box: HTMLElement): void {
@@ -41,12 +51,12 @@ function placeKeeper(timeline: Timeline) {
 
   function settle(box: HTMLElement): void {
     if (timeline.following.peek() && wouldLoseField(box)) timeline.following.value = false;
-    const target = timeline.target.peek();
-    const row = target !== reached && target && box.querySelector<HTMLElement>(`[data-id="${CSS.escape(target.id)}"]`);
+    const goal = timeline.target.peek() ?? timeline.firstUnread.peek();
+    const row = goal && !reached.has(goal) && box.querySelector<HTMLElement>(`[data-id="${CSS.escape(goal.id)}"]`);
     if (row) {
-      reached = target;
+      reached.add(goal);
       box.scrollTop = row.offsetTop - box.clientHeight / 3;
-      row.focus({ preventScroll: true });
+      if (goal === timeline.target.peek()) row.focus({ preventScroll: true });
     } else if (timeline.following.peek()) box.scrollTop = box.scrollHeight;
     else if (anchor?.row.isConnected && anchor.row.offsetTop !== anchor.top) {
       box.scrollTop = lastScrollTop + anchor.row.offsetTop - anchor.top;

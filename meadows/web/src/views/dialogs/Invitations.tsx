@@ -1,7 +1,7 @@
 // New links and tokens, ready to hand out.
 import { Download } from "lucide";
 import { fullName } from "../../content/names";
-import { csv, tabbed } from "../../content/sheets";
+import { csv, saveAs, tabbed } from "../../content/sheets";
 import { fullTime } from "../../content/time";
 import { type Invitation, handleOf, isBot } from "../../protocol";
 import { baseUrl, botCommand } from "../../state/address";
@@ -42,7 +42,7 @@ export function Invitations({ made, refused, again }: Issued & { again?: () => v
       {!first.link && <AddressField />}
       <div class="buttons">
         {made.length > 1 && (
-          <button class="button" onClick={() => save("invites.csv", csv([["Name", "Handle", "Link"], ...rows]))}>
+          <button class="button" onClick={() => saveAs("invites.csv", csv([["Name", "Handle", "Link"], ...rows]))}>
             <Icon of={Download} /> Save as CSV
           </button>
         )}
@@ -57,10 +57,4 @@ export function Invitations({ made, refused, again }: Issued & { again?: () => v
       </div>
     </div>
   );
-}
-
-function save(fileName: string, text: string): void {
-  const href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
-  Object.assign(document.createElement("a"), { href, download: fileName }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -1,8 +1,8 @@
 import { useSignal } from "@preact/signals";
 import { Hash, Lock } from "lucide";
 import { useEffect } from "preact/hooks";
-import { plural } from "../../content/text";
 import { tell } from "../../hub";
+import { headCount } from "../../state/audience";
 import { createGroup, groups, join, joined } from "../../state/directory";
 import { go } from "../../state/navigation";
 import { GroupIcon } from "../parts/audience";
@@ -78,7 +78,7 @@ export function BrowseGroups() {
               <GroupIcon group={group} />
               <button class="two-lines" onClick={() => enter(group.id)}>
                 <bdi class="strong">{group.name}</bdi>
-                <bdi>{[plural(group.member_count, "member"), group.description].filter(Boolean).join(" · ")}</bdi>
+                <bdi>{[headCount(group), group.description].filter(Boolean).join(" · ")}</bdi>
               </button>
               {joined.value.has(group.id) ? (
                 <span class="muted small">Joined</span>

@@ -3,10 +3,11 @@ import { useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 import { fullName } from "../../content/names";
 import { plural } from "../../content/text";
-import { call, reasonOf } from "../../hub";
+import { call } from "../../hub";
 import { senderOf } from "../../protocol";
 import { groups, placeName } from "../../state/directory";
 import type { Entry } from "../../state/entry";
+import { reportFailure } from "../../state/notice";
 import { nameOf } from "../../state/people";
 import { Field, Problem, onSubmit, useAttempt } from "../parts/forms";
 import { Name } from "../parts/Name";
@@ -93,7 +94,7 @@ export function Erase({ what }: { what: { message_id: string } | { user_id: stri
   useEffect(() => {
     call<Erasure>("erase", { ...what, dry_run: true }).then(
       (found) => (plan.value = found),
-      (refusal) => (attempt.problem.value = reasonOf(refusal)),
+      (refusal) => reportFailure(refusal, attempt.problem),
     );
   }, []);
   async function erase(derived: boolean) {

@@ -1,9 +1,9 @@
 import { ArrowLeftRight } from "lucide";
 import { useEffect } from "preact/hooks";
-import { clipped, excerpt } from "../../content/text";
+import { REMOVED_NOTE, clipped } from "../../content/text";
 import { duration, preciseTime } from "../../content/time";
 import { online } from "../../hub";
-import { authorOf } from "../../protocol";
+import { type Message, authorOf } from "../../protocol";
 import { type Call, calls, isOffered, watchCalls } from "../../state/calls";
 import { groups, placeName } from "../../state/directory";
 import { Icon } from "../parts/Icon";
@@ -66,11 +66,13 @@ function CallCard({ request, response, service, latencyMs, error }: Call) {
       </p>
       <dl class="pairs payload">
         <dt>request</dt>
-        <dd>{excerpt(request, 300)}</dd>
+        <dd>{payloadOf(request)}</dd>
         {response && <dt>{error ? clipped(error, 40) : "response"}</dt>}
-        {response && <dd>{excerpt(response, 300)}</dd>}
+        {response && <dd>{payloadOf(response)}</dd>}
       </dl>
       {!response && !isOffered(service) && <p class="caution">No connected bot says that it offers this service.</p>}
     </li>
   );
 }
+
+const payloadOf = (message: Message) => (message.removed ? REMOVED_NOTE : clipped(message.content, 300));

@@ -1,5 +1,7 @@
 import { signal, useSignal } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
+import { inWords } from "../../content/names";
+import { foreignFields } from "../../content/predicates";
 import { REMOVED_NOTE, clipped, plural } from "../../content/text";
 import { fullTime, preciseTime } from "../../content/time";
 import { lastSeqOf, reasonOf } from "../../hub";
@@ -7,7 +9,7 @@ import { authorOf, isChat } from "../../protocol";
 import { go } from "../../state/navigation";
 import { watchRemovals } from "../../state/removals";
 import { type Match, type Outcome, tryPredicate, withoutText } from "../../state/trial";
-import { Field, Problem, onSubmit, useAttempt } from "../parts/forms";
+import { Caution, Field, Problem, onSubmit, useAttempt } from "../parts/forms";
 import { Labels } from "../parts/Labels";
 
 const EXAMPLES = {
@@ -21,7 +23,7 @@ const EXAMPLES = {
 const written = signal(EXAMPLES["By bots"]);
 
 export function PredicateTrial({ groupId }: { groupId: string }) {
-  const [outcome, attempt] = [useSignal<(Outcome & { predicate: unknown }) | null>(null), useAttempt()];
+  const [outcome, attempt] = [useSignal<Outcome | null>(null), useAttempt()];
   const stop = useRef(new AbortController());
   useEffect(() => () => stop.current.abort(), []);
   useEffect(() => watchRemovals(() => outcome.value?.matches.flatMap((match) => match.message ?? []) ?? [], drop), []);
@@ -31,20 +33,30 @@ export function PredicateTrial({ groupId }: { groupId: string }) {
     outcome.value = { ...outcome.value!, matches };
   }
 
-  async function search(predicate: unknown, after: number) {
-    stop.current = new AbortController();
-    const found = await tryPredicate(groupId, predicate, after, stop.current.signal);
-    const earlier = outcome.value?.matches ?? [];
-    outcome.value = { predicate, matches: [...earlier, ...found.matches], resumeAfter: found.resumeAfter };
+  /** What was found for one predicate, or is still being found, says nothing of another. */
+  function edit(text: string) {
+    stop.current.abort();
+    [written.value, outcome.value, attempt.problem.value] = [text, null, ""];
   }
 
-  const begin = (records: number) =>
+  const search = (startAfter: () => Promise<number>) =>
     attempt.run(async () => {
-      outcome.value = null;
-      await search(parsed(written.value), Math.max(0, (await lastSeqOf(groupId)) - records));
+      const { signal: stopped } = (stop.current = new AbortController());
+      try {
+        const found = await tryPredicate(groupId, parsed(written.value), await startAfter(), stopped);
+        if (stopped.aborted) return;
+        outcome.value = { ...found, matches: [...(outcome.value?.matches ?? []), ...found.matches] };
+      } catch (problem) {
+        if (!stopped.aborted) throw problem;
+      }
     });
 
-  const shown = outcome.value;
+  function begin(records: number) {
+    outcome.value = null;
+    return search(async () => Math.max(0, (await lastSeqOf(groupId)) - records));
+  }
+
+  const [shown, foreign] = [outcome.value, foreignFields(written.value)];
   const hasMore = shown !== null && shown.resumeAfter !== null;
   return (
     <>
@@ -56,12 +68,18 @@ export function PredicateTrial({ groupId }: { groupId: string }) {
             spellcheck={false}
             autocapitalize="none"
             value={written.value}
-            onInput={(event) => (written.value = event.currentTarget.value)}
+            onInput={(event) => edit(event.currentTarget.value)}
           />
         </Field>
+        {foreign.length > 0 && (
+          <Caution>
+            A label has no {inWords(foreign.map((path) => `“${clipped(path, 60)}”`))}, so that is always null. A
+            predicate reads only origin, label, semver and metadata.NAME, and never the message.
+          </Caution>
+        )}
         <div class="chips" role="group" aria-label="Examples">
           {Object.entries(EXAMPLES).map(([name, predicate]) => (
-            <button type="button" class="chip" onClick={() => (written.value = predicate)}>
+            <button type="button" class="chip" onClick={() => edit(predicate)}>
               {name}
             </button>
           ))}
@@ -94,7 +112,7 @@ export function PredicateTrial({ groupId }: { groupId: string }) {
             ))}
           </ol>
           {hasMore && (
-            <button class="button" onClick={() => attempt.run(() => search(shown.predicate, shown.resumeAfter!))}>
+            <button class="button" onClick={() => search(async () => shown.resumeAfter!)}>
               Find more
             </button>
           )}
@@ -112,7 +130,7 @@ function parsed(text: string): unknown {
   }
 }
 
-function MatchCard({ message, labels, seq, appliedBy, address }: Match) {
+function MatchCard({ message, labels, seq, address }: Match) {
   return (
     <li>
       {message ? (
@@ -138,7 +156,7 @@ function MatchCard({ message, labels, seq, appliedBy, address }: Match) {
       ) : (
         <p class="muted">Record {seq}</p>
       )}
-      <Labels labels={labels} by={appliedBy} address={address} />
+      <Labels labels={labels} address={address} />
     </li>
   );
 }

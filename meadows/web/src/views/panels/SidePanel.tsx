@@ -5,9 +5,18 @@ import { IconButton } from "../parts/Icon";
 import { Inspector } from "./Inspector";
 import { Members } from "./Members";
 import { People } from "./People";
+import { SearchPanel } from "./SearchPanel";
 import { Trace } from "./Trace";
+import { Vocabulary } from "./Vocabulary";
 
-const TITLES = { members: "Members", inspector: "Inspector", trace: "Trace", people: "People" };
+const TITLES = {
+  members: "Members",
+  inspector: "Inspector",
+  trace: "Trace",
+  people: "People",
+  search: "Search",
+  labels: "Labels",
+};
 
 export function SidePanel() {
   const open = panel.value;
@@ -40,9 +49,11 @@ export function SidePanel() {
         <h2>{TITLES[open.kind]}</h2>
         <IconButton icon={X} label="Close the panel" onClick={close} />
       </header>
-      <div class="panel-body">
+      <div class="panel-body" key={open.kind}>
         {open.kind === "members" && <Members groupId={groupId} />}
         {open.kind === "people" && <People />}
+        {open.kind === "search" && <SearchPanel />}
+        {open.kind === "labels" && <Vocabulary />}
         {open.kind === "inspector" && <Inspector groupId={groupId} />}
         {open.kind === "trace" && <Trace key={open.messageId} groupId={groupId} messageId={open.messageId} />}
       </div>

@@ -20,7 +20,6 @@ import { duration, millisecondsBetween, preciseTime } from "../../content/time";
 import {
   type LogRecord,
   type Message,
-  type Page,
   answersIn,
   isAddressed,
   isChat,
@@ -29,54 +28,66 @@ import {
   senderOf,
 } from "../../protocol";
 import { othersSeeing } from "../../state/audience";
+import { type AppliedLabel, labelsAmong, onceEach } from "../../state/labelling";
+import { reportFailure } from "../../state/notice";
 import { nameOf } from "../../state/people";
-import { type Step, treeOf, watchTrace } from "../../state/trace";
+import { type Step, type Story, treeOf, watchTrace } from "../../state/trace";
 import { PrivateNote } from "../parts/audience";
 import { Problem } from "../parts/forms";
 import { Icon } from "../parts/Icon";
 import { Labels, Pairs } from "../parts/Labels";
+import { MessageLink } from "../parts/MessageLink";
 
 const STEPS_SHOWN = 300;
 const INDENTED_LEVELS = 5;
 
+/** What every step is drawn against. */
+interface Setting {
+  subject: LogRecord;
+  groupId: string;
+  labelsOf: (record: LogRecord) => AppliedLabel[];
+}
+
 export function Trace({ groupId, messageId }: { groupId: string; messageId: string }) {
-  const [page, problem] = [useSignal<Page | null>(null), useSignal("")];
+  const [story, problem] = [useSignal<Story | null>(null), useSignal("")];
   useEffect(
     () =>
       watchTrace(
         groupId,
         messageId,
-        (found) => (page.value = found),
-        (reason) => ([page.value, problem.value] = [null, reason]),
+        (found) => (story.value = found),
+        (failure) => ((story.value = null), reportFailure(failure, problem)),
       ),
     [],
   );
-  if (!page.value) return <Problem text={problem.value} />;
-  const { messages, has_more } = page.value;
-  const subject = messages.find((record) => !record.event && record.id === messageId) ?? messages[0]!;
+  if (!story.value) return <Problem text={problem.value} />;
+  const { records, hasMore } = story.value;
+  const subject = records.find((record) => !record.event && record.id === messageId) ?? records[0]!;
+  const setting = { subject, groupId, labelsOf: labelsAmong(records) };
   return (
     <>
-      <Steps steps={treeOf(messages.slice(0, STEPS_SHOWN))} subject={subject} level={0} />
-      {messages.at(-1) === subject && (
+      <Steps steps={treeOf(records.slice(0, STEPS_SHOWN))} setting={setting} level={0} />
+      {records.at(-1) === subject && (
         <p class="muted small hint">
           Nothing has followed from this yet. Labels, replies, calls and form answers appear here as they happen.
         </p>
       )}
-      {(has_more || messages.length > STEPS_SHOWN) && (
+      {(hasMore || records.length > STEPS_SHOWN) && (
         <p class="muted small hint">The trace goes on. These are its first steps.</p>
       )}
     </>
   );
 }
 
-function Steps({ steps, subject, level }: { steps: Step[]; subject: LogRecord; level: number }) {
+function Steps({ steps, setting, level }: { steps: Step[]; setting: Setting; level: number }) {
+  const { subject, groupId, labelsOf } = setting;
   return (
     <ol class={level && level <= INDENTED_LEVELS ? "steps nested" : "steps"}>
       {steps.map(({ record, followers }) => {
         const [icon, who, what] = describe(record);
         const afterMs = millisecondsBetween(subject.timestamp, record.timestamp);
         return (
-          <li key={record.seq}>
+          <li key={`${record.seq} ${record.timestamp}`}>
             <div class={record === subject ? "step subject" : "step"} data-kind={record.event ?? record.type}>
               <span class="step-icon">
                 <Icon of={icon} />
@@ -86,16 +97,22 @@ function Steps({ steps, subject, level }: { steps: Step[]; subject: LogRecord; l
                   <span class="one-line">
                     <bdi class="strong">{who}</bdi> {what}
                   </span>
+                  {isChat(record) && record.group_id !== groupId && <MessageLink message={record} />}
                   <span class="when" title={`Record ${record.seq}`}>
-                    {record.seq > subject.seq && afterMs >= 0 ? `+${duration(afterMs)}` : preciseTime(record.timestamp)}
+                    {record !== subject && afterMs >= 0 ? `+${duration(afterMs)}` : preciseTime(record.timestamp)}
                   </span>
                 </p>
-                {record.event === "label_assigned" && <Labels labels={record.labels} by={record.applied_by} />}
+                {record.event === "label_assigned" && <Labels labels={labelsOf(record)} />}
+                {record.event === "labels_superseded" && (
+                  <Labels labels={onceEach(record.labels).map((label) => ({ ...label, superseded: true }))} />
+                )}
                 {record.event === "form_result" && record.errors && <Pairs fields={record.errors} />}
-                {!record.event && record.type !== "reaction" && <Substance message={record} />}
+                {!record.event && record.type !== "reaction" && (
+                  <Substance message={record} labels={labelsOf(record)} />
+                )}
               </div>
             </div>
-            {followers.length > 0 && <Steps steps={followers} subject={subject} level={level + 1} />}
+            {followers.length > 0 && <Steps steps={followers} setting={setting} level={level + 1} />}
           </li>
         );
       })}
@@ -105,6 +122,7 @@ function Steps({ steps, subject, level }: { steps: Step[]; subject: LogRecord; l
 
 function describe(record: LogRecord): [IconNode, string, string] {
   if (record.event === "label_assigned") return [Tag, nameOf(record.applied_by), "labelled it"];
+  if (record.event === "labels_superseded") return [Tag, nameOf(record.superseded_by), "superseded"];
   if (record.event === "message_removed")
     return [Trash2, record.removed_by ? nameOf(record.removed_by) : "Someone", "removed it"];
   if (record.event === "message_edited") return [Pencil, nameOf(record.user_id), "edited it"];
@@ -123,9 +141,8 @@ function describe(record: LogRecord): [IconNode, string, string] {
   return record.quoted_message ? [Reply, who, "replied"] : [MessageSquare, who, "wrote"];
 }
 
-function Substance({ message }: { message: Message }) {
+function Substance({ message, labels }: { message: Message; labels: AppliedLabel[] }) {
   if (message.removed) return <p class="removed">{REMOVED_NOTE}</p>;
-  const labels = labelsOn(message);
   return (
     <>
       {message.type === "form_submission" ? (
@@ -133,7 +150,7 @@ function Substance({ message }: { message: Message }) {
       ) : (
         <p class={isChat(message) ? "excerpt" : "excerpt payload"}>{clipped(message.content, 600)}</p>
       )}
-      {labels.length > 0 && <Labels labels={labels} by={message.user_id} address={isAddressed(message)} />}
+      {labels.length > 0 && <Labels labels={labels} address={isAddressed(message)} />}
       <PrivateNote to={othersSeeing(message)} />
     </>
   );

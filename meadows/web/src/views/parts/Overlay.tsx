@@ -36,6 +36,7 @@ function Modal(props: {
       ref={dialog}
       class={props.class}
       aria-label={props.label}
+      tabIndex={-1}
       onCancel={dismiss}
       onMouseDown={(event) => void (event.target === event.currentTarget && (event.preventDefault(), dismiss()))}
     >

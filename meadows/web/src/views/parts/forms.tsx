@@ -1,9 +1,9 @@
 // What the page's own forms share.
 import { type Signal, useSignal } from "@preact/signals";
-import { Check, CircleAlert, Copy } from "lucide";
+import { Check, CircleAlert, Copy, TriangleAlert } from "lucide";
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
-import { reasonOf } from "../../hub";
+import { reportFailure } from "../../state/notice";
 import { Icon } from "./Icon";
 
 export const onSubmit =
@@ -26,7 +26,7 @@ export function useAttempt(): Attempt {
   async function run(work: () => Promise<unknown>) {
     if (busy.value) return;
     [busy.value, problem.value] = [true, ""];
-    await work().catch((failure) => (problem.value = reasonOf(failure)));
+    await work().catch((failure) => reportFailure(failure, problem));
     busy.value = false;
   }
   return { busy, problem, run };
@@ -40,6 +40,14 @@ export function Problem({ text, children }: { text: string; children?: Component
       <span>
         {text} {children}
       </span>
+    </p>
+  );
+}
+
+export function Caution({ children }: { children: ComponentChildren }) {
+  return (
+    <p class="caution" role="note">
+      <Icon of={TriangleAlert} /> <span>{children}</span>
     </p>
   );
 }

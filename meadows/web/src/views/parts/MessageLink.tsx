@@ -1,0 +1,19 @@
+import { authorOf, type Message } from "../../protocol";
+import { groups, placeName } from "../../state/directory";
+import { follow, linkTo } from "../../state/navigation";
+
+/** Names the message's group, and opens the message there. */
+export function MessageLink({ message }: { message: Message }) {
+  const group = groups.value.get(message.group_id);
+  const where = group ? placeName(group) : message.group_id;
+  return (
+    <a
+      class="message-link one-line"
+      href={linkTo(message.group_id, message.id)}
+      aria-label={`Show the message by ${authorOf(message)} in ${where}`}
+      onClick={follow(message.group_id, message.id)}
+    >
+      <bdi>{where}</bdi>
+    </a>
+  );
+}

@@ -1,0 +1,114 @@
+"""Asking the history: search, the labels in use, superseding, and a form's answers."""
+
+import csv
+
+import pytest
+from playwright.async_api import expect
+
+from tests.search.test_interfaces import QUESTION, write_alerts
+from tests.web.visits import MODERATOR, label, post, post_form, post_many
+
+pytestmark = pytest.mark.asyncio(loop_scope="session")
+
+
+async def test_the_one_line_question_and_its_hits_as_they_change(hub, visit):
+    await hub.stop()
+    answer = write_alerts(hub.directory)
+    person = await (await visit()).sign_in(await hub.start(), "ada")
+    await person.search(QUESTION)
+    await expect(person.hits).to_have_text(["postgres is down", "=postgres!", "Postgres: disk full"])
+    await expect(person.panel.locator("mark")).to_have_text(["postgres", "postgres", "Postgres"])
+    await person.panel.locator(".hit").nth(1).click()
+    await expect(person.page.locator(".target")).to_have_attribute("data-id", answer[1])
+    await expect(person.page.get_by_role("heading", level=1)).to_have_text("ops")
+
+    alerts, triage = await hub.connect("bot-alerts"), await hub.connect("bot-triage")
+    await alerts.do("edit_message", {"message_id": answer[0], "content": "postgres is **up**"})
+    await alerts.do("remove_message", {"message_id": answer[2]})
+    await triage.do("supersede_labels", {"target_msg_id": answer[1], "labels": [["bot-triage", "sev1", "1.0.0"]]})
+    await expect(person.hits).to_have_text(["postgres is up", "=postgres!"])
+    await expect(person.panel.locator(".label")).to_have_count(1)
+    await expect(person.rows.locator(".label")).to_have_count(0)
+
+    await person.search("after:soon")
+    await expect(person.panel.get_by_role("alert")).to_contain_text("is not a time")
+    await expect(person.hits).to_have_count(0)
+    await person.search("nowhere")
+    await expect(person.panel.get_by_role("status")).to_have_text("No message matches.")
+
+
+async def test_hits_come_in_pages_and_say_when_the_index_lags(hub, visit):
+    await post_many(await hub.connect("bot-writer"), [f"note {each}" for each in range(40)])
+    person, lagging = await visit(), True
+
+    def carry(page_end):
+        def pass_on(frame):
+            page_end.send(frame.replace('"is_complete":true', '"is_complete":false') if lagging else frame)
+
+        page_end.connect_to_server().on_message(pass_on)
+
+    await person.page.route_web_socket("**/socket.io/**", carry)
+    await (await person.sign_in(hub, "reader")).search("note")
+    await expect(person.panel.get_by_role("status")).to_have_text("The newest 30 messages")
+    lagging = False
+    await person.button("Find older").click()
+    await expect(person.hits).to_have_text([f"note {each}" for each in reversed(range(40))])
+    await expect(person.button("Find older")).to_have_count(0)
+    await expect(person.panel.get_by_role("note")).to_contain_text("some may be missing")
+    await person.search("note 7")
+    await expect(person.hits).to_have_text(["note 7"])
+    await expect(person.panel.get_by_role("note")).to_have_count(0)
+
+
+async def test_a_chip_finds_all_that_carry_its_label_whatever_its_name(hub, reader):
+    bot = await hub.connect("bot-tag")
+    kinds = [("bot-tag", "sev1"), ("other", "sev1"), ("bot-tag", "a/b@c d"), ("x/y", "z"), ("bot-tag", 'say "hi"')]
+    for number, (origin, name) in enumerate(kinds):
+        for message_id in await post_many(bot, [f"first {number}", f"second {number}"]):
+            await label(bot, message_id, origin, name)
+    for number in range(len(kinds)):
+        await reader.row(f"first {number}").locator(".label").click()
+        await expect(reader.hits).to_have_text([f"second {number}", f"first {number}"])
+
+
+async def test_the_labels_in_use_and_a_moderator_superseding_one(hub, visit, reader):
+    bot = await hub.connect("bot-triage")
+    for content, version in [("old rule", "1.0.0"), ("new rule", "2.0.0"), ("wrongly", "2.0.0")]:
+        labels = [["bot-triage", "sev1", version]]
+        await bot.do("label_assigned", {"target_msg_id": await post(bot, content), "labels": labels})
+    await reader.button("About sev1", reader.row("wrongly")).click()
+    await expect(reader.row("wrongly")).to_contain_text("bot-triage:sev1@2.0.0")
+    await expect(reader.button("Supersede")).to_have_count(0)
+
+    host = await (await visit()).sign_in(hub, "host", *MODERATOR)
+    await host.button("About sev1", host.row("wrongly")).click()
+    await host.button("Supersede").click()
+    await host.button("Supersede", host.dialog).click()
+    await expect(reader.row("wrongly")).not_to_contain_text("sev1")
+
+    await reader.button("Labels").click()
+    await expect(reader.panel.locator(".label-use > p")).to_have_text(["sev1bot-triage2 times"])
+    await expect(reader.panel.locator(".day-chart rect")).to_contain_text([": 2"])
+    await reader.button("Examples").click()
+    await expect(reader.hits).to_have_text(["new rule", "old rule"])
+    await reader.button("1.0.0 1").click()
+    await expect(reader.page.get_by_label("Search messages")).to_have_value("label:bot-triage/sev1@1.0.0")
+    await expect(reader.hits).to_have_text(["old rule"])
+
+
+async def test_a_forms_sender_saves_its_answers_as_text(hub, reader):
+    form = await post_form(await hub.connect("user-reader"), "Lunch?", '<input name="dish">', sealed=True)
+    ada, bob = await hub.connect("user-ada"), await hub.connect("user-bob")
+    await ada.do("form_submission", {"reply_to": form, "form_data": {"dish": '=1+1\n"soup"'}})
+    await bob.do("form_submission", {"reply_to": form, "form_data": {"constructor": ["a", "b"], "@n": "007"}})
+    regretted = await bob.do("form_submission", {"reply_to": form, "form_data": {"dish": "regretted"}})
+    await bob.do("remove_message", {"message_id": regretted["id"]})
+    await reader.act_on("Lunch?", "More")
+    async with reader.page.expect_download() as saving:
+        await reader.button("Save answers as CSV").click()
+    with (await (await saving.value).path()).open(encoding="utf-8-sig", newline="") as file:
+        assert [row[2:] for row in csv.reader(file)] == [
+            ["Handle", "dish", "constructor", "'@n"],
+            ["ada", '\'=1+1\n"soup"', "", ""],
+            ["bob", "", "a, b", "'007"],
+        ]
