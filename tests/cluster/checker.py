@@ -30,17 +30,18 @@ class Witness:
         return faults
 
     def _faults_in(self, logs):
-        stored, ids = {}, Counter()
+        stored, all_ids = {}, set()
         for name, data in logs.items():
             log = name.removeprefix("archive/").partition(".")[0]
             records = [json.loads(line) for line in data.split(b"\n")[:-1]]
             for seq, record in enumerate(records, records[0]["seq"]):
                 if record["seq"] != seq or stored.setdefault((log, seq), record) is not record:
                     yield f"misnumbered: {name} at {seq}"
-            ids.update(each["id"] for each in records if "content" in each)
+            ids = Counter(each["id"] for each in records if "content" in each)  # A deleted group's ids are free again.
+            yield from (f"stored twice: {key}" for key, count in ids.items() if count > 1)
+            all_ids |= ids.keys()
             yield from (f"not erased: {text} in {name}" for text in self.erased if text.encode() in data)
-        yield from (f"stored twice: {key}" for key, count in ids.items() if count > 1)
-        yield from (f"refused but stored: {key}" for key in self.denied if key in ids)
+        yield from (f"refused but stored: {key}" for key in self.denied & all_ids)
         for group_id, seq, fields in self.acknowledged:
             if not fields.items() <= stored.get((group_id, seq), {}).items():
                 yield f"lost: {group_id} {seq} {fields}"
