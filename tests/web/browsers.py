@@ -1,4 +1,4 @@
-"""Finding and starting Chromium."""
+"""Finding and starting Chromium, or the Firefox that the variable FIREFOX names."""
 
 import os
 import shutil
@@ -15,4 +15,7 @@ def find_chromium():
 
 
 async def launch(playwright):
+    if firefox := os.environ.get("FIREFOX"):
+        # This channel speaks WebDriver BiDi, so it drives an ordinary Firefox and not Playwright's own build.
+        return await playwright.firefox.launch(channel="moz-firefox", executable_path=shutil.which(firefox))
     return await playwright.chromium.launch(executable_path=find_chromium(), args=_QUIET)

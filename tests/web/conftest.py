@@ -61,7 +61,8 @@ async def visit(browser):
     yield open_profile
     for context in contexts:
         await context.close()
-    assert not faults
+    # Firefox reports a WebSocket that fails as if the page had thrown.
+    assert not [each for each in faults if " ws://127.0.0.1:" not in str(each)]
 
 
 @pytest_asyncio.fixture(loop_scope="session")

@@ -11,6 +11,7 @@ from tests.web.visits import MODERATOR, PHONE, label, post, post_form
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 SERIOUS = """async () => {
+  for (const fading of document.getAnimations()) fading.cancel();
   const { violations } = await axe.run({ resultTypes: ["violations"] });
   return violations
     .filter(({ impact }) => ["serious", "critical"].includes(impact))

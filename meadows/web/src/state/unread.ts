@@ -150,7 +150,8 @@ joined.subscribe((now) => {
   wasJoined = now;
 });
 
-// A tab that is closed or reloaded is hidden first.
+// A phone may end a hidden tab with no warning, and on a reload Firefox closes the connection before it hides the tab.
+addEventListener("beforeunload", mark);
 pageVisible.subscribe((isVisible) => isVisible || mark());
 
 effect(() => void (document.title = unreadTotal.value ? `(${countText(unreadTotal.value)}) Meadows` : "Meadows"));

@@ -2,7 +2,8 @@
 import type { RefObject } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 
-export const touchOnly = matchMedia("(hover: none)");
+/** Firefox also says that nothing can hover where it has found no mouse, and there a keyboard is in use. */
+export const touchOnly = matchMedia("(hover: none) and (pointer: coarse)");
 
 export const isSendKey = (event: KeyboardEvent): boolean =>
   event.key === "Enter" && !event.shiftKey && !touchOnly.matches;
