@@ -35,8 +35,8 @@ async def test_signing_out_drops_what_was_not_sent(hub, reader):
         await expect(reader.page.locator(".pending")).to_have_count(1)
         async with reader.page.expect_event("framenavigated"):
             await reader.open_from_account_menu("Sign out")
-    await reader.page.goto(hub.url)
-    assert "secret" not in await reader.page.evaluate("JSON.stringify(localStorage)")
+    fresh = await new_tab(reader, hub.url)
+    assert "secret" not in await fresh.page.evaluate("JSON.stringify(localStorage)")
 
 
 async def test_a_reply_is_still_one_after_a_reload(hub, reader):
