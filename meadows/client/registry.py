@@ -25,7 +25,7 @@ class Registry:
         self.standing: dict[tuple[str, str], dict[str, Any]] = {}
         self.cursors: dict[str, Cursor] = {}
         self.skipping_old_calls: set[str] = set()
-        self._forgotten: dict[str, dict[str, int]] = {}
+        self._reached: dict[str, dict[str, int]] = {}
         self.acknowledges = False
         """Commands flow before the registration's ack comes, so this is set as it is sent."""
         self._send = send
@@ -68,8 +68,8 @@ class Registry:
                 self.cursors[name].muted = False
             return
         self.forget(_UNDOES.get(item.event, item.event), name)
-        if not item.error and "forgotten" in item.value:
-            self._forgotten[name] = item.value["forgotten"]
+        if not item.error and "reached" in item.value:
+            self._reached[name] = item.value["reached"]
         if item.event not in _UNDOES:
             self.standing[item.event, name] = request
             if not item.error:
@@ -88,7 +88,7 @@ class Registry:
         if "positions" in ack:
             name = request["name"]
             cursor = self.cursors[name] = Cursor(request, self._send, skips_old_calls=name in self.skipping_old_calls)
-            cursor.news_after = self._forgotten.pop(name, {})
+            cursor.news_after = self._reached.pop(name, {})
             cursor.registered(ack, again=False)
 
     def forget(self, event: str, name: str) -> None:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from meadows.events.records import PositionsForgotten
-from meadows.handlers.context import NOTHING, Context, Decision
+from meadows.handlers.context import Context, Decision
 from meadows.jsonlogic import Predicate
 from meadows.projections.positions import Start
 from meadows.protocol import Refusal, limits
@@ -41,15 +41,25 @@ def subscribe(command: Subscribe, context: Context) -> Decision[Accepted]:
 
 def unsubscribe(command: Named, context: Context) -> Decision[None]:
     register, owner = context.history.state.positions, context.sender.sub
-    if (stored := context.history.value(register, (owner, command.name))) is None:
-        return NOTHING
-    positions = {}
-    for group_id in stored.positions:
-        with suppress(Refusal):
-            context.group(group_id)
-            positions[group_id] = context.history.resume(group_id, stored.of(group_id))
+    ack = {"reached": reached} if (reached := _reached(command.name, context)) else None
+    if context.history.value(register, (owner, command.name)) is None:
+        return Decision(None, ack=ack)
     record = PositionsForgotten(timestamp=context.clock.now(), user_id=owner, name=command.name)
-    return context.to_register(None, register, record, ack={"forgotten": positions})
+    return context.to_register(None, register, record, ack=ack)
+
+
+def _reached(name: str, context: Context) -> dict[str, int]:
+    """By group, the furthest position under this name or another version of it, which differs after the last `@`."""
+    register, owner, stem = context.history.state.positions, context.sender.sub, name.rsplit("@", 1)[0]
+    reached: dict[str, int] = {}
+    for each in register.names_held.get(owner, ()):
+        if each.rsplit("@", 1)[0] == stem and (stored := context.history.value(register, (owner, each))):
+            for group_id in stored.positions:
+                with suppress(Refusal):
+                    context.group(group_id)
+                    seq = context.history.resume(group_id, stored.of(group_id))
+                    reached[group_id] = max(seq, reached.get(group_id, 0))
+    return reached
 
 
 def move_position(command: AckSubscription, context: Context) -> Decision[bool]:
@@ -72,7 +82,7 @@ def move_position(command: AckSubscription, context: Context) -> Decision[bool]:
 def _check_room(context: Context, names: int) -> None:
     held, owner = context.history.state.positions, context.sender.sub
     most_names, most_positions = limits.DURABLE_NAMES_PER_IDENTITY, limits.POSITIONS_PER_IDENTITY
-    if (names and held.names_held[owner] >= most_names) or held.positions_held[owner] >= most_positions:
+    if (names and len(held.names_held[owner]) >= most_names) or held.positions_held[owner] >= most_positions:
         raise Refusal(
             "too_many_subscriptions",
             f"One identity may keep {most_names:,} durable subscriptions, with {most_positions:,} positions in groups "

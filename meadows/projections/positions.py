@@ -1,6 +1,6 @@
 """How far each durable subscription has been acknowledged."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from meadows.events.records import PositionsForgotten, PositionsMoved, Record
@@ -37,7 +37,7 @@ class Positions(Register[tuple[str, str], Start]):
 
     def __init__(self, stream: Stream) -> None:
         super().__init__(stream)
-        self.names_held: Counter[str] = Counter()
+        self.names_held: defaultdict[str, set[str]] = defaultdict(set)
         self.positions_held: Counter[str] = Counter()
 
     def fold(self, record: Record) -> None:
@@ -48,7 +48,7 @@ class Positions(Register[tuple[str, str], Start]):
 
     def _count(self, key: tuple[str, str], sign: int) -> None:
         if start := self.values.get(key):
-            self.names_held[key[0]] += sign
+            self.names_held[key[0]] ^= {key[1]}
             self.positions_held[key[0]] += sign * len(start.positions)
 
     def key_of(self, record: Record) -> tuple[str, str] | None:
