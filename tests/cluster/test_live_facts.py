@@ -100,6 +100,7 @@ async def test_reading_on_one_device_tells_the_others_on_any_hub(three):
         await site.connect(name) for site, name in zip(three, ["user-a", "user-a", "user-b"], strict=True)
     ]
     seq = (await other.do("message", {"content": "@a"}))["seq"]
+    await phone.next("message")
     await phone.do("mark_read", {"group_id": "general", "seq": seq})
     assert {"group_id": "general", "seq": seq, "count": 0}.items() <= (await laptop.next("unread")).items()
     assert not await phone.take("unread") and not await other.take("unread")

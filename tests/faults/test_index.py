@@ -82,6 +82,7 @@ async def test_damage_that_is_met_while_running_is_mended_without_a_restart(loca
     await (await local.restart()).hub.upkeep.confirmed()
     user = await local.connect("user-a")
     harm(local.directory / "index", "garbage", random.Random(0))
+    local.hub.state.index.database._reader.execute("PRAGMA shrink_memory")  # Or its cache would hide the damage.
     await user.do("add_reaction", {"target_message_id": ids[0], "emoji": "?"})
     await user.do("add_reaction", {"target_message_id": ids[0], "emoji": "?"})
     assert "the index is damaged" in caplog.text

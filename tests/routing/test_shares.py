@@ -56,7 +56,7 @@ async def test_an_overrun_costs_a_pattern_one_message_and_is_reported(local, cap
     error = await bot.next("error")
     assert (error["code"], error["name"], error["message_id"]) == ("pattern_overrun", "runaway", bait["id"])
     assert [frame["name"] for _, frame in await bot.take("pattern_matched", "error")] == ["fine", "runaway"]
-    assert caplog.text.count("'bot-x'") == 1
+    assert caplog.text.count("'bot-x' met a limit (overrun)") == 1
 
 
 async def test_a_pattern_that_keeps_overrunning_is_suspended_and_comes_back(

@@ -138,7 +138,7 @@ async def test_a_form_says_who_sees_its_answers(local, terminal):
 
 
 async def test_paging_goes_on_past_what_is_for_others(local, terminal, monkeypatch):
-    monkeypatch.setattr(selecting, "_FURTHEST_LOOK", 40)
+    monkeypatch.setattr(selecting, "FURTHEST_LOOK", 40)
     bob, _ = await local.connect("user-bob"), await local.connect("user-cy")
     await bob.do("message", {"content": "long ago"})
     for _ in range(150):

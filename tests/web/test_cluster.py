@@ -13,7 +13,7 @@ from tests.support.proxy import Proxy
 from tests.support.wire import until
 from tests.web.visits import post
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def test_the_page_moves_to_another_hub_and_sends_again_what_was_refused(visit, killable, tmp_path, monkeypatch):

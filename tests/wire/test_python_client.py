@@ -114,7 +114,9 @@ async def test_listed_origins_and_the_hubs_own(site, origin, status):
 
 async def test_presence_is_coalesced_and_capped(local):
     watcher = await local.connect("user-watcher")
-    crowd = await asyncio.gather(*(local.connect(f"user-{number}") for number in range(520)))
+    crowd = []
+    for first in range(0, 520, 40):
+        crowd += await asyncio.gather(*(local.connect(f"user-{number}") for number in range(first, first + 40)))
     last = await local.connect("user-last")
     assert len(last.welcome["joined_group"]["members"]) == 200
     assert len(await watcher.take("user_joined")) == 499
