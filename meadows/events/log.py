@@ -5,7 +5,7 @@ thread for each file, and only after that are the entries released, in the order
 that rests on its unsynced records is released as failed. There is no timer: the next commit starts when the last
 one ends.
 
-If the disk has been quick and nothing else is waiting, a small commit to one file is made on the event loop, since
+If the disk has been quick and there is little else to do, a small commit to one file is made on the event loop, since
 the hop to a thread and back would take longer than the sync.
 """
 
@@ -25,8 +25,9 @@ from meadows.events.stream import LogChanged, Stream
 logger = logging.getLogger("meadows")
 
 _WRITER_THREADS = 8
-_QUICK_SECONDS = 0.001
+_QUICK_SECONDS = 0.002
 _QUICK_COMMITS = 50
+_FEW_ENTRIES = 100
 _SMALL_BYTES = 64_000
 
 
@@ -134,16 +135,16 @@ class Log(Generic[E]):
             return
         entries, self._waiting, self._commit = self._waiting, [], None
         if self._touched:
-            self._start(_Commit(entries, self._touched), is_idle=not ready)
+            self._start(_Commit(entries, self._touched), is_light=len(ready) + len(entries) < _FEW_ENTRIES)
             self._touched = set()
         else:
             ready += entries
             self._busy = False
         self._release(ready, True)
 
-    def _start(self, commit: "_Commit[E]", *, is_idle: bool) -> None:
+    def _start(self, commit: "_Commit[E]", *, is_light: bool) -> None:
         self._commit = commit
-        if is_idle and self._quick_commits >= _QUICK_COMMITS and len(commit.writes) == 1:
+        if is_light and self._quick_commits >= _QUICK_COMMITS and len(commit.writes) == 1:
             (stream,) = commit.writes
             if stream.last_bytes - stream.synced_bytes < _SMALL_BYTES and stream.disk.may_block_loop:
                 self._store(commit, stream)

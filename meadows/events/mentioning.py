@@ -1,8 +1,8 @@
 """The one grammar of mentions. Each of its parts reads a stretch of text a bounded number of times."""
 
-import re
 from collections.abc import Callable, Sequence
 from itertools import islice
+from string import ascii_letters, digits
 
 import regex
 
@@ -34,8 +34,7 @@ _MENTION = regex.compile(
     """,
     regex.VERBOSE | regex.MULTILINE | regex.VERSION1,
 )
-_POSSIBLE_SIGN = re.compile("@(?<![a-zA-Z0-9]@)")
-"""Most at signs in a long text are in mail addresses, and this passes over it far more quickly than the grammar."""
+_ENDS_AN_ACCOUNT = frozenset(ascii_letters + digits)
 _PLAIN_HANDLE = regex.compile(rf"{_UNSPACED}[{_UNSPACED}\p{{M}}\d_.\-]*|[^{_UNSPACED}]+", regex.VERSION1)
 _POSSIBLE_END = regex.compile(rf"(?<={_UNSPACED})(?!\p{{M}})|(?={_UNSPACED})(?!\p{{M}})|(?=[_.\-]{{0,3}}$)")
 _ENDS_TRIED = 16
@@ -48,11 +47,19 @@ def has_at_sign(content: str) -> bool:
 
 def find_mentions(content: str, is_handle: Callable[[str], bool] = lambda written: False) -> tuple[Mention, ...]:
     """Where a name could end in several places, the longest that `is_handle` knows is meant."""
-    if not (_POSSIBLE_SIGN.search(content) or "\uff20" in content):
+    if not (_has_free_sign(content) or "\uff20" in content):
         return ()
     found = islice(_MENTION.finditer(content), limits.MENTIONS)
     handles = ((each.start(), _handle_in(each["run"], is_handle)) for each in found)
     return tuple(Mention(handle, start, start + 1 + len(handle)) for start, handle in handles)
+
+
+def _has_free_sign(content: str) -> bool:
+    """Most at signs in a long text are in mail addresses, and this passes over it far more quickly than the grammar."""
+    at = content.find("@")
+    while at > 0 and content[at - 1] in _ENDS_AN_ACCOUNT:
+        at = content.find("@", at + 1)
+    return at >= 0
 
 
 def lacks_mentions(message: Message) -> bool:

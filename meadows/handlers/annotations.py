@@ -1,5 +1,7 @@
 """Things said about a message: labels, reactions, removal, link clicks."""
 
+from itertools import starmap
+
 from meadows.events.emoji import qualified
 from meadows.events.records import LabelsAssigned, LabelsSuperseded, LinkClicked, MessageRemoved, ReactionRemoved
 from meadows.handlers.checks import check_origins, checked_labels
@@ -16,25 +18,26 @@ def assign_labels(command: AssignLabels, context: Context) -> Decision[None]:
     target = context.message(command.target_msg_id)
     labels = checked_labels(command.labels)
     check_origins(labels, bot)
-    known = context.history.labelling(target)
-    fresh = [LabelObject(*label) for label in labels if (bot, *label[:3]) not in known.labels]
-    if not fresh:
+    is_free = True
+    if not context.history.is_new_to(target, bot):
+        known = context.history.labelling(target)
+        if not (labels := tuple(label for label in labels if (bot, *label[:3]) not in known.labels)):
+            return Decision(None, target.stream, ack={"applied": 0})
+        if known.piled_on.get(bot, 0) + len(labels) > limits.LABELS_PER_BOT_WHEN_CROWDED:
+            raise Refusal(
+                "runaway_labels",
+                f"This bot has put over {limits.LABELS_PER_BOT_WHEN_CROWDED:,} labels on one message, which looks "
+                "like a loop. Check that it does not answer a label with a new version of it.",
+            )
+        is_free = sum(each[0] == bot for each in known.labels) < limits.FREE_LABELS
+    if not (fresh := list(starmap(LabelObject, labels))):
         return Decision(None, target.stream, ack={"applied": 0})
-    if known.piled_on.get(bot, 0) + len(fresh) > limits.LABELS_PER_BOT_WHEN_CROWDED:
-        raise Refusal(
-            "runaway_labels",
-            f"This bot has put over {limits.LABELS_PER_BOT_WHEN_CROWDED:,} labels on one message, which looks "
-            "like a loop. Check that it does not answer a label with a new version of it.",
-        )
     record = LabelsAssigned(
         timestamp=context.clock.now(),
         target_msg_id=command.target_msg_id,
         applied_by=bot,
         labels=fresh,
         backfill=command.backfill,
-    )
-    is_free = (
-        len(known.labels) < limits.FREE_LABELS or sum(each[0] == bot for each in known.labels) < limits.FREE_LABELS
     )
     return Decision(None, target.stream, (record,), {"applied": len(fresh)}, is_free)
 

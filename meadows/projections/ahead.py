@@ -17,7 +17,17 @@ from meadows.projections.pending import Pending
 from meadows.projections.recipients import recipients_of
 from meadows.projections.registers import Register
 from meadows.projections.state import State
-from meadows.projections.timeline import CLOSED, MESSAGE, MESSAGE_KINDS, REMOVED, RESTRICTED, UNLISTED, Place, kinds
+from meadows.projections.timeline import (
+    CLOSED,
+    LABELLED,
+    MESSAGE,
+    MESSAGE_KINDS,
+    REMOVED,
+    RESTRICTED,
+    UNLISTED,
+    Place,
+    kinds,
+)
 from meadows.protocol import Label, Message, MessageType, Refusal
 from meadows.protocol.positions import Position
 
@@ -144,6 +154,13 @@ class Ahead:
     def has_pending_response(self, request_id: str) -> bool:
         """By the request's message id."""
         return self._pending.latest(("reply", request_id, _RESPONSE)) is not None
+
+    def is_new_to(self, message: Found, user_id: str) -> bool:
+        """True only if the identity has put no label on it. That is known without reading any record."""
+        if not message.committed or self._pending.labels_on(message.id):
+            return False
+        group, place = message.committed
+        return not (place.marks & LABELLED or group.annotations.may_have_labelled(place.seq, user_id))
 
     def labelling(self, message: Found) -> Labelling:
         known = self._dedup.of(*message.committed) if message.committed else Labelling.of(message.read())

@@ -1,6 +1,7 @@
 """What hangs on each message: its labels, the reactions that stand, its changes, and the messages that follow it."""
 
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 from meadows.projections.blocks import Blocks
 from meadows.projections.saved import digest
@@ -10,8 +11,13 @@ class Annotations:
     def __init__(self, blocks: Blocks) -> None:
         self._blocks = blocks
 
-    def add_labels(self, message: int, seq: int) -> None:
-        self._blocks.to_change(message).labels.setdefault(message, []).append(seq)
+    def add_labels(self, message: int, seq: int, user_id: str) -> None:
+        block = self._blocks.to_change(message)
+        block.labels.setdefault(message, []).append(seq)
+        block.labellers[message] = block.labellers.get(message, 0) | _bit_of(user_id)
+
+    def may_have_labelled(self, message: int, user_id: str) -> bool:
+        return bool(self._blocks.of(message).labellers.get(message, 0) & _bit_of(user_id))
 
     def add_reaction(self, message: int, user_id: str, emoji: str, seq: int) -> None:
         self._blocks.to_change(message).reactions.setdefault(message, {})[digest(user_id, emoji)] = seq
@@ -64,3 +70,8 @@ class Annotations:
     def followers(self, message: int) -> Sequence[int]:
         """Oldest first."""
         return self._blocks.of(message).followers.get(message, ())
+
+
+@lru_cache(1_024)
+def _bit_of(user_id: str) -> int:
+    return 1 << digest(user_id) % 32

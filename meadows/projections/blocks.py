@@ -27,6 +27,8 @@ class Block(Struct, array_like=True, gc=False):
     subjects: dict[int, int] = {}
     """The message that an annotation is on, or the reaction that a record takes back."""
     labels: dict[int, list[int]] = {}
+    labellers: dict[int, int] = {}
+    """For each identity that has labelled a message, one of a few bits is set."""
     reactions: dict[int, dict[int, int]] = {}
     """The reactions that stand, by a digest of who reacted and how."""
     removals: dict[int, int] = {}

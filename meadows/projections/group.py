@@ -258,7 +258,7 @@ class Group:
         kind, marks, subject = REMOVAL, 0, target.seq
         if isinstance(record, (LabelsAssigned, LabelsSuperseded)):
             kind, marks = LABELS, target.marks & REMOVED
-            annotations.add_labels(target.seq, seq)
+            annotations.add_labels(target.seq, seq, record.applied_by if type(record) is LabelsAssigned else "")
         elif isinstance(record, Message):
             kind, emoji = REACTION, qualified(record.emoji or "")
             marks = 0 if emoji == record.emoji else OUTDATED

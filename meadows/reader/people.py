@@ -37,6 +37,8 @@ class People:
     def _alike(self, wanted: str) -> list[str]:
         state = self._state
         seen, count = self._indexed
+        if seen is state.seen and count == len(seen) and folded(wanted) not in self._by_handle:
+            return []
         if seen is not state.seen:
             self._by_handle, count = {}, 0
         # The counter never loses a key, so the new ones are at its end.

@@ -5,6 +5,8 @@ from itertools import filterfalse
 from operator import attrgetter
 from typing import Any
 
+from msgspec import Struct
+
 from meadows.events.labelling import ADDRESSED, routed_labels
 from meadows.events.records import LabelsAssigned
 from meadows.protocol import EventName, Label, Message
@@ -25,6 +27,21 @@ Notes = Mapping[Connection, Mapping[str, Any]]
 _by_number = attrgetter("number")
 _wants_labels = attrgetter("wants_labels")
 _wants_message = attrgetter("wants_message")
+
+
+class _Labels(Struct, omit_defaults=True, gc=False):
+    """The payload of `label_assigned`."""
+
+    labels: Sequence[AnyLabel]
+    target_msg_id: str
+    applied_by: str
+    subscription_name: str
+    group_id: str
+    seq: int
+    timestamp: str
+    address: bool = False
+    backfill: bool = False
+    removed: bool = False
 
 
 def find_hits(room: Room, served: Served, match: Match) -> Hits:
@@ -51,26 +68,62 @@ def deliver(
     notes: Notes | None = None,
 ) -> None:
     """Each connection gets at most one `message`, first. `listeners` get it without having subscribed."""
+    record, subscriptions = served.record, sorted(hits, key=_by_number) if len(hits) > 1 else hits
+    if listeners or any(map(_wants_message, subscriptions)):
+        _send_message(room, served, subscriptions, match, listeners, notes)
+    for subscription in subscriptions:
+        if subscription.window:
+            subscription.window.note(room.id, record.seq)
+        if subscription.wants_labels and not subscription.connection.closed:
+            labels = hits[subscription]
+            if type(record) is Message:
+                applied_by = "server" if labels[-1] is room.label else record.user_id
+                frame = _Labels(
+                    list(map(as_object, labels)),
+                    record.id,
+                    applied_by,
+                    subscription.name,
+                    room.id,
+                    record.seq,
+                    record.timestamp,
+                    record.type in ADDRESSED,
+                )
+            else:
+                assert type(record) is LabelsAssigned
+                frame = _Labels(
+                    labels,
+                    record.target_msg_id,
+                    record.applied_by,
+                    subscription.name,
+                    room.id,
+                    record.seq,
+                    record.timestamp,
+                    False,
+                    record.backfill,
+                )
+            frame.removed = served.is_removed
+            subscription.connection.send(frames.event(EventName.LABEL_ASSIGNED, frame))
+
+
+def _send_message(
+    room: Room,
+    served: Served,
+    subscriptions: Iterable[Subscription],
+    match: Match,
+    listeners: Collection[Connection],
+    notes: Notes | None,
+) -> None:
     record, line = served.record, served.line
-    subscriptions = sorted(hits, key=_by_number) if len(hits) > 1 else hits
     readers: Iterable[Subscription] = filter(_wants_message, subscriptions)
     cause: dict[str, Any] = {}
-    if type(record) is Message:
-        target_id, applied_by = record.id, record.user_id
-    elif type(record) is LabelsAssigned:
-        target_id, applied_by = record.target_msg_id, record.applied_by
-        if readers := list(readers):
-            have_it = _already_served(room, served, list(filter(_wants_labels, readers)), match)
-            readers = [each for each in readers if each not in have_it]
-        if readers:
-            if not (target := served.subject()):
-                return
-            line, cause = target.line, caused_by(record.seq, record.timestamp)
-            if record.backfill:
-                cause["backfill"] = True
-    else:
-        return
-
+    if type(record) is LabelsAssigned:
+        readers = list(readers)
+        have_it = _already_served(room, served, list(filter(_wants_labels, readers)), match)
+        if not (readers := [each for each in readers if each not in have_it]) or not (target := served.subject()):
+            return
+        line, cause = target.line, caused_by(record.seq, record.timestamp)
+        if record.backfill:
+            cause["backfill"] = True
     names: dict[Connection, list[str]] = {}
     for subscription in readers:
         names.setdefault(subscription.connection, []).append(subscription.name)
@@ -81,28 +134,6 @@ def deliver(
         connection.send(frames.message_with(line, fields))
     if listeners and (others := list(filterfalse(names.__contains__, listeners))):
         others[0].outboxes.broadcast(others, frames.new_message(line))
-
-    for subscription in subscriptions:
-        if subscription.window:
-            subscription.window.note(room.id, record.seq)
-        if subscription.wants_labels and not subscription.connection.closed:
-            labels = hits[subscription]
-            payload = {
-                "labels": list(map(as_object, labels)),
-                "target_msg_id": target_id,
-                "applied_by": "server" if labels[-1] is room.label else applied_by,
-                "subscription_name": subscription.name,
-                "group_id": room.id,
-                "seq": record.seq,
-                "timestamp": record.timestamp,
-            }
-            if type(record) is Message and record.type in ADDRESSED:
-                payload["address"] = True
-            elif type(record) is LabelsAssigned and record.backfill:
-                payload["backfill"] = True
-            if served.is_removed:
-                payload["removed"] = True
-            subscription.connection.emit(EventName.LABEL_ASSIGNED, payload)
 
 
 def _drop_borrowed_origins(message: Message, hits: Hits, match: Match) -> None:

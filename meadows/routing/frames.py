@@ -29,7 +29,7 @@ def new_message(line: bytes) -> bytes:
 
 
 def message_with(line: bytes, fields: dict[str, Any]) -> bytes:
-    return message(b"".join((line[:-1], b",", to_json(fields)[1:])))
+    return b"%b%b,%b]" % (MESSAGE_PREFIX, quote_long_integers(line)[:-1], to_json(fields)[1:])
 
 
 def ack(ack_id: bytes, payload: dict[str, Any]) -> bytes:

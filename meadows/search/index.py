@@ -27,7 +27,7 @@ _PATIENCE_SECONDS = 0.5
 _RETRY_SECONDS = 5.0
 _BUSY_SHARE = 0.04
 _BUSY_EVENTS_PER_SECOND = 100
-_PEAK_EVENTS_PER_SECOND = 5_000
+_PEAK_EVENTS_PER_SECOND = 3_000
 """Beyond this it could not keep up within its share, so it waits for the peak to end or for a search."""
 
 
@@ -35,7 +35,7 @@ class SearchIndex:
     def __init__(self, layout: Layout, committed: Callable[[], Iterable[Committed]]) -> None:
         self.covered: dict[LogKey, Covered] = {}
         self.events = 0
-        """The hub counts its events here, by which the index knows that it is busy."""
+        """The hub counts its events here, a large one as several, by which the index knows that it is busy."""
         self._layout = layout
         self._committed = committed
         self._writer: sqlite3.Connection | None = None

@@ -6,6 +6,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 from meadows.events.clock import Clock
@@ -58,6 +59,7 @@ from meadows.server.upkeep import Upkeep
 
 logger = logging.getLogger("meadows")
 
+_load_of = attrgetter("load")
 _BYTES_PER_LOAD = 4_096
 _MENTION_LOAD = 7
 """A command carries its thread context."""
@@ -337,7 +339,7 @@ class Hub:
         if has_failed:
             self._refile_pending()
         if tickets:
-            self.search_index.events += len(tickets)
+            self.search_index.events += sum(map(_load_of, tickets))
             self.router.outboxes.flush()
             if register := self.upkeep.after_release():
                 self.own_records.restate(register)
