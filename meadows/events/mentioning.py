@@ -49,9 +49,14 @@ def find_mentions(content: str, is_handle: Callable[[str], bool] = lambda writte
     """Where a name could end in several places, the longest that `is_handle` knows is meant."""
     if not (_has_free_sign(content) or "\uff20" in content):
         return ()
-    found = islice(_MENTION.finditer(content), limits.MENTIONS)
-    handles = ((each.start(), _handle_in(each["run"], is_handle)) for each in found)
-    return tuple(Mention(handle, start, start + 1 + len(handle)) for start, handle in handles)
+    mentions = []
+    last_sign = max(content.rfind("@"), content.rfind("\uff20"))
+    for each in islice(_MENTION.finditer(content), limits.MENTIONS):
+        start, handle = each.start(), _handle_in(each["run"], is_handle)
+        mentions.append(Mention(handle, start, start + 1 + len(handle)))
+        if start == last_sign:  # A command's arguments need not go through the grammar.
+            break
+    return tuple(mentions)
 
 
 def _has_free_sign(content: str) -> bool:

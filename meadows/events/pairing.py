@@ -35,7 +35,8 @@ class OpenRequests(Generic[T]):
         """Callers choose request ids, so several requests can share one."""
 
     def begin(self, request: Message, about: T) -> None:
-        self.finish(request.id)
+        if request.id in self.by_message_id:
+            self.finish(request.id)
         self.by_message_id[request.id] = about
         if request_id := request_id_of(request.labels):
             self._request_ids[request.id] = request_id
@@ -48,9 +49,10 @@ class OpenRequests(Generic[T]):
         if response.reply_to:
             return response.reply_to
         rivals = self._by_request_id.get(request_id_of(response.labels) or "", {})
-        oldest = (each for each in rivals if is_open(rivals[each]))
         if len(rivals) == 1:
-            return next(oldest, None)
+            (only,) = rivals
+            return only if is_open(rivals[only]) else None
+        oldest = (each for each in rivals if is_open(rivals[each]))
         newest = (each for each in reversed(rivals) if is_open(rivals[each]))
         weighed = chain(islice(oldest, _RIVALS_WEIGHED), islice(newest, _RIVALS_WEIGHED))
         return max(weighed, key=lambda each: rank(rivals[each]), default=None)

@@ -93,10 +93,9 @@ def _bots_among(recipients: tuple[str, ...]) -> tuple[str, ...]:
 def _address_response(response: Message, reply_to: str | None, context: Context) -> Stream:
     history, live, sender = context.history, context.live, response.user_id
 
-    def may_be_meant(request_id: str) -> bool:
+    def may_be_meant(request_id: str, is_private: bool) -> bool:
         """A private request is still meant once it has a response, or a second one would be stored in the open."""
-        request = history.find(request_id)
-        if request and (request.is_in_private or request.only):
+        if is_private and (request := history.find(request_id)):
             return live.provider_of(request_id) == sender or _sees(request, context)
         return not history.has_pending_response(request_id)
 

@@ -30,8 +30,11 @@ class LiveFacts(Protocol):
 
     def connected_bots(self) -> Iterable[JWTClaims]: ...
 
-    def request_answered_by(self, response: Message, is_candidate: Callable[[str], bool]) -> str | None:
-        """The open request with this response's request id. It and `is_candidate` go by the request's message id."""
+    def request_answered_by(self, response: Message, is_candidate: Callable[[str, bool], bool]) -> str | None:
+        """The message id of the open request with this response's request id.
+
+        `is_candidate` is given a request's message id, and whether it is private.
+        """
 
     def provider_of(self, request_id: str) -> str | None:
         """The bot that may answer a request, by the request's message id."""

@@ -205,7 +205,7 @@ class Group:
         marks, form = 0, None
         if message.quoted_message:
             self.timeline.mark(message.seq, marks := QUOTING)
-        if (parent := self.place_of(parent_id(message))) and parent.is_message:
+        if (parent := self.place_of(parent_id(message))) and parent.kind in MESSAGE_KINDS:
             self.annotations.add_follower(parent.seq, message.seq)
             if message.type is _SUBMISSION and message.reply_to:
                 self.annotations.add_answer(parent.seq, message.user_id, message.seq)
@@ -216,7 +216,8 @@ class Group:
             marks |= RESTRICTED
         if message.type in CHAT_TYPES:
             marks |= self._file_concerns(message, parent)
-        self.forms.fold(message)
+        if message.metadata:
+            self.forms.fold(message)
         if message.command_for:
             self.commands.add(message)
         return marks

@@ -93,7 +93,7 @@ class State:
         return None if group is None or group.deleted else (group, group.timeline.place(location & SEQ_MASK))
 
     def has_seen(self, user_id: str) -> bool:
-        return self.seen[user_id] > 0
+        return self.seen.get(user_id, 0) > 0
 
     def knows(self, user_id: str) -> bool:
         return self.has_seen(user_id) or user_id in self.invites.values

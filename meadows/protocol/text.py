@@ -30,8 +30,10 @@ def folded(name: str) -> str:
 def rest_of(text: str, start: int) -> str:
     """From the next word on. Several lines that begin on a line of their own keep the first one's indentation too."""
     rest = text[start:].lstrip()
+    if "\n" not in rest.rstrip():
+        return rest
     before = text[: len(text) - len(rest)].rpartition("\n")[2]
-    return before + rest if before.isspace() and "\n" in rest.rstrip() else rest
+    return before + rest if before.isspace() else rest
 
 
 def printable(text: str) -> str:

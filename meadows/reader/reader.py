@@ -130,7 +130,7 @@ class Reader:
         return replace(message, labels=tuple(labels))
 
     def thread(self, command: Served, limit: int) -> list[bytes]:
-        return self._threads.of(self._group(command.group_id), command.record.seq, command.audience, limit)
+        return self._threads.of(self._group(command.group_id), command, limit)
 
     def audience_for(self, group_id: str, to: Iterable[str] | None) -> Audience:
         """That which a message from the viewer would have."""

@@ -26,6 +26,7 @@ _REFILL_SECONDS = 1.0
 _RUN_STEPS = 8
 _FRAME_STEPS = 20
 _FRAME_BYTES_PER_STEP = 200
+ALWAYS_FREE_FRAMES = 8
 
 
 class Overrun(TooCostly):
@@ -133,4 +134,4 @@ class Allowances(dict[str, Allowance]):
 
 def free_frames(size_bytes: int) -> int:
     """How many frames of one record cost an identity nothing. A large record gets fewer."""
-    return max(_FREE_FRAMES // (1 + size_bytes // 10_000), 8)
+    return max(_FREE_FRAMES // (1 + size_bytes // 10_000), ALWAYS_FREE_FRAMES)

@@ -3,7 +3,7 @@
 import unicodedata
 from bisect import bisect_right
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -17,7 +17,7 @@ from meadows.routing import frames
 from meadows.routing.connection import Connection
 
 
-class Addressee(NamedTuple):
+class Addressee(msgspec.Struct, gc=False):
     bot: str | None
     """None if neither a bot nor a person has this name."""
     name: str

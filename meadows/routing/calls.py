@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from meadows.events.pairing import OpenRequests
 from meadows.protocol import Message, limits
@@ -10,8 +11,7 @@ from meadows.protocol.labels import request_id_of
 from meadows.routing.connection import Connection
 
 
-@dataclass(slots=True, eq=False)
-class Call:
+class Call(Struct, eq=False):
     message_id: str
     group_id: str
     owner: str
@@ -31,11 +31,11 @@ class Calls:
     def begin(self, request: Message, caller: Connection, provider: str | None, *, is_private: bool) -> None:
         if request_id_of(request.labels) is None:
             return
-        if earlier := self._forget(request.id):
+        if request.id in self.open and (earlier := self._forget(request.id)):
             provider = earlier.provider
         now, owner = time.monotonic(), request.user_id
-        while self.open and (oldest := next(iter(self.open.values()))).expires_at < now:
-            self._forget(oldest.message_id)
+        while self.open and self.open[oldest := next(iter(self.open))].expires_at < now:
+            self._forget(oldest)
         if len(own := self._by_owner.get(owner, ())) >= limits.OPEN_REQUESTS_PER_IDENTITY:
             self._forget(next(iter(own)))
         call = Call(
@@ -44,14 +44,14 @@ class Calls:
         self._requests.begin(request, call)
         self._by_owner.setdefault(owner, {})[request.id] = call
 
-    def answered_by(self, response: Message, is_candidate: Callable[[str], bool]) -> str | None:
+    def answered_by(self, response: Message, is_candidate: Callable[[str, bool], bool]) -> str | None:
         """The oldest such request, preferring one that is for this bot, whose caller waits, in the same group."""
 
         def rank(call: Call) -> tuple[bool, ...]:
             is_awaited = call.caller is not None and not call.caller.closed
             return call.provider == response.user_id, is_awaited, call.group_id == response.group_id
 
-        return self._requests.answered_by(response, rank, lambda call: is_candidate(call.message_id))
+        return self._requests.answered_by(response, rank, lambda call: is_candidate(call.message_id, call.is_private))
 
     def settle(self, message_id: str | None) -> Connection | None:
         """Returns the connection that waits for the response."""
@@ -64,7 +64,8 @@ class Calls:
 
     def _forget(self, message_id: str) -> Call | None:
         if call := self._requests.finish(message_id):
-            del self._by_owner[call.owner][call.message_id]
-            if not self._by_owner[call.owner]:
+            own = self._by_owner[call.owner]
+            del own[message_id]
+            if not own:
                 del self._by_owner[call.owner]
         return call

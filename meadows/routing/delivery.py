@@ -131,7 +131,7 @@ def _send_message(
         fields = {"subscriptions": matched, **cause}
         if notes:
             fields.update(notes.get(connection, ()))
-        connection.send(frames.message_with(line, fields))
+        connection.send(frames.extended(frames.MESSAGE_PREFIX, line, fields))
     if listeners and (others := list(filterfalse(names.__contains__, listeners))):
         others[0].outboxes.broadcast(others, frames.new_message(line))
 

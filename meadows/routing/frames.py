@@ -12,7 +12,12 @@ from meadows.protocol.numbers import quote_long_integers
 
 to_json = msgspec.json.Encoder().encode
 
-MESSAGE_PREFIX = b'42/chat,["message",'
+
+def prefix(name: str) -> bytes:
+    return b"42/chat,[%b," % to_json(name)
+
+
+MESSAGE_PREFIX = prefix("message")
 
 
 def event(name: str, payload: Any) -> bytes:
@@ -28,8 +33,9 @@ def new_message(line: bytes) -> bytes:
     return b"".join((MESSAGE_PREFIX, line, b"]"))
 
 
-def message_with(line: bytes, fields: dict[str, Any]) -> bytes:
-    return b"%b%b,%b]" % (MESSAGE_PREFIX, quote_long_integers(line)[:-1], to_json(fields)[1:])
+def extended(prefix: bytes, line: bytes, fields: dict[str, Any]) -> bytes:
+    """A record with more fields."""
+    return quote_long_integers(b"".join((prefix, line[:-1], b",", to_json(fields)[1:], b"]")))
 
 
 def ack(ack_id: bytes, payload: dict[str, Any]) -> bytes:

@@ -8,7 +8,6 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -18,13 +17,14 @@ from meadows.events.records import GroupCreated
 from meadows.protocol import EventName, Message, MessageType, limits
 from meadows.protocol.claims import name_in
 from meadows.protocol.times import seconds_of
-from meadows.reader import Readers, Served, extended
+from meadows.reader import Readers, Served
 from meadows.routing import frames
 from meadows.routing.bots import Addressee, Bots
 from meadows.routing.causes import Causes
 from meadows.routing.connection import Connection
 from meadows.routing.rooms import Rooms
 
+_COMMAND_PREFIX = frames.prefix(EventName.BOT_COMMAND)
 _UNANSWERED = 32
 _FORGIVEN_PER_SECOND = 2.0
 """Not every command gets a reply, so an asker's unanswered ones count for less as time passes."""
@@ -293,8 +293,8 @@ class Inboxes:
                 yield
 
     def _queue(self, bot: str, asker: str) -> _Queue:
-        with suppress(KeyError):
-            return self._inboxes[bot].queues[asker]
+        if (inbox := self._inboxes.get(bot)) and (queue := inbox.queues.get(asker)):
+            return queue
         queue = self._inboxes.setdefault(bot, _Inbox()).queues[asker] = _Queue()
         self._schedule()
         return queue
@@ -324,7 +324,7 @@ def _command_frame(served: Served, to: Addressee, context: list[bytes]) -> bytes
         "message": msgspec.Raw(served.line),
         "thread_context": frames.array(context),
     }
-    return frames.event(EventName.BOT_COMMAND, msgspec.Raw(extended(served.line, fields)))
+    return frames.extended(_COMMAND_PREFIX, served.line, fields)
 
 
 def _command_for(message: Message, sent_at: float) -> _Command:

@@ -39,7 +39,7 @@ from meadows.routing.rooms import Rooms
 from meadows.routing.streams import Streams
 from meadows.routing.subscribers import Subscribers
 
-_REQUEST, _RESPONSE = MessageType.RPC_REQUEST, MessageType.RPC_RESPONSE
+_BOT, _REQUEST, _RESPONSE = MessageType.BOT, MessageType.RPC_REQUEST, MessageType.RPC_RESPONSE
 
 
 class Router:
@@ -77,16 +77,13 @@ class Router:
             self._route_chat(room, served, record, sender)
         elif record.type is _REQUEST:
             return self._route_request(room, served, record, sender)
+        elif record.type is _RESPONSE:
+            self._route_response(room, served, record)
         elif event := event_of_envelope(record.type):
             self.tell(self.rooms.listeners_in(room, served.audience), event, msgspec.Raw(served.line))
-        elif record.type is not _RESPONSE:
+        else:
             self._prompt(self.subscribers.route(room, served) or (), record)
             self.inboxes.note_answer(record)
-        else:
-            caller = self.calls.settle(record.reply_to)
-            waiting = [caller] if caller and served.audience.includes(caller.claims.sub) else []
-            if self.subscribers.route(room, served, waiting) is None and waiting:
-                waiting[0].send(frames.new_message(served.line))
         return None
 
     def provider_of(self, request_id: str) -> str | None:
@@ -166,7 +163,7 @@ class Router:
         if self.patterns.by_bot:
             reached = {*self.patterns.route(served, message), *(reached or ())}
         # Bots that post readings and listen to each other's are not answering each other.
-        if reached and message.type is not MessageType.BOT:
+        if reached and message.type is not _BOT:
             self._prompt(reached, message)
         if message.mentions or message.quoted_message or served.audience is not EVERYONE:
             for watch in self.chat_watchers:
@@ -180,11 +177,13 @@ class Router:
     def _route_request(self, room: Room, served: Served, request: Message, sender: Connection | None) -> int:
         hits, match = self.subscribers.matching(room, served)
         provider, offers = self._providers.choose(request, hits, match)
-        rivals = {each.connection for each in offers if each.connection.claims.sub != provider}
-        reached = self.subscribers.send(
-            room, served, hits, match, notes={each: {"provider": provider} for each in rivals}
-        )
-        serving = reached & {each.connection for each in offers} - rivals
+        own, rivals = set(), {}
+        for each in offers:
+            if each.connection.claims.sub == provider:
+                own.add(each.connection)
+            else:
+                rivals[each.connection] = {"provider": provider}
+        serving = own & self.subscribers.send(room, served, hits, match, (), rivals)
         for connection in serving:
             connection.answers_owed += 1
             connection.last_request_id = request.id
@@ -193,6 +192,12 @@ class Router:
         if sender:
             self.calls.begin(request, sender, provider, is_private=served.audience is not EVERYONE)
         return len(serving)
+
+    def _route_response(self, room: Room, served: Served, response: Message) -> None:
+        caller = self.calls.settle(response.reply_to)
+        waiting = [caller] if caller and served.audience.includes(caller.claims.sub) else []
+        if self.subscribers.route(room, served, waiting) is None and waiting:
+            waiting[0].send(frames.new_message(served.line))
 
     def _route_event(self, room: Room, served: Served) -> None:
         match record := served.record:

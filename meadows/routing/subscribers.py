@@ -9,6 +9,7 @@ from meadows.events.stale import Stale
 from meadows.protocol.labels import AnyLabel
 from meadows.protocol.positions import LATEST_SEQ
 from meadows.reader import EVERYONE, Served
+from meadows.routing.allowance import ALWAYS_FREE_FRAMES
 from meadows.routing.catchup import CatchUps
 from meadows.routing.connection import Connection
 from meadows.routing.delivery import Hits, Match, Notes, deliver, find_hits
@@ -88,15 +89,17 @@ class Subscribers:
     def matching(self, room: Room, served: Served) -> tuple[Hits, Match]:
         """The subscriptions within the record's audience that it matches, and the way to match other labels."""
         everywhere, here = self.matchers.get(None), self.matchers.get(room.id)
-        self._out_of_time = {}
         if not (matcher := everywhere or here):
+            self._out_of_time = {}
             return {}, _match_none
-        match = partial(_match_both, everywhere, here) if everywhere and here else matcher.match
-        for each in (everywhere, here):
-            if each:
-                each.out_of_time, each.audience = self._out_of_time, served.audience
-        hits, audience = find_hits(room, served, match), served.audience
-        self._out_of_time = self._out_of_time.copy()  # Later calls of `match` are about other records' labels.
+        out_of_time: dict[Subscription, bool] = {}
+        audience = served.audience
+        match: Match = matcher.match
+        matcher.out_of_time, matcher.audience = out_of_time, audience
+        if everywhere and here:
+            here.out_of_time, here.audience, match = out_of_time, audience, partial(_match_both, everywhere, here)
+        hits = find_hits(room, served, match)
+        self._out_of_time = out_of_time.copy()  # Later calls of `match` are about other records' labels.
         if audience is not EVERYONE:
             hits = {each: labels for each, labels in hits.items() if audience.includes(each.connection.claims.sub)}
         return hits, match
@@ -110,7 +113,9 @@ class Subscribers:
         listeners: Collection[Connection] = (),
         notes: Notes | None = None,
     ) -> set[Connection]:
-        due, reached = self._due_now(room, served.record.seq, self._within_shares(room, served, hits))
+        if len(hits) > ALWAYS_FREE_FRAMES or self._out_of_time:
+            hits = self._within_shares(room, served, hits)
+        due, reached = self._due_now(room, served.record.seq, hits)
         deliver(room, served, due, match, listeners, notes)
         return reached
 

@@ -107,6 +107,8 @@ class Matcher:
         self._index: GuardIndex[_Family] = GuardIndex()
         self._families_of: dict[LabelIdentity, list[_Family]] = {}
         self._without_metadata: dict[LabelIdentity, list[Subscription]] = {}
+        self._with_any_metadata: dict[LabelIdentity, list[Subscription]] = {}
+        """For an identity of which no subscription asks anything more, as is usual for a service."""
 
     def add(self, subscription: Subscription) -> None:
         if (family := self.families.get(subscription.family_key)) is None:
@@ -119,6 +121,7 @@ class Matcher:
         else:
             family.settled[subscription] = None
         self._without_metadata.clear()
+        self._with_any_metadata.clear()
 
     def remove(self, subscription: Subscription) -> None:
         family = self.families[subscription.family_key]
@@ -132,10 +135,12 @@ class Matcher:
             self._index.remove(family)
             self._families_of.clear()
         self._without_metadata.clear()
+        self._with_any_metadata.clear()
 
     def match(self, label: AnyLabel) -> Sequence[Subscription]:
         identity = (label.origin, label.label, label.semver)
-        if label.metadata is None and (known := self._without_metadata.get(identity)) is not None:
+        memo = self._without_metadata if label.metadata is None else self._with_any_metadata
+        if (known := memo.get(identity)) is not None:
             return known
         data = {
             "origin": label.origin,
@@ -153,17 +158,18 @@ class Matcher:
             if label.metadata is not None and not self._has_skipped:
                 _remember(self._families_of, identity, families)
         matched: list[Subscription] = []
-        size_bytes = 0
+        size_bytes, is_settled = 0, True
         for family in families:
             matched += family.settled
             if family.by_metadata.guards:
+                is_settled = label.metadata is None
                 for each in family.by_metadata.candidates(data):
                     if not size_bytes:  # Metadata gets a turn of its own, and more time the longer it is.
                         size_bytes, turn = len(to_json(label.metadata)), next(_numbers)
                     if each.on_metadata and self._holds(each.on_metadata, (each,), data, turn, size_bytes):
                         matched.append(each)
-        if label.metadata is None and not self._has_skipped:
-            _remember(self._without_metadata, identity, matched)
+        if is_settled and not self._has_skipped:
+            _remember(memo, identity, matched)
         return matched
 
     def _holds(

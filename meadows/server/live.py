@@ -24,7 +24,7 @@ class Live:
     def connected_bots(self) -> Iterable[JWTClaims]:
         return (bot.claims for bot in self.bots)
 
-    def request_answered_by(self, response: Message, is_candidate: Callable[[str], bool]) -> str | None:
+    def request_answered_by(self, response: Message, is_candidate: Callable[[str, bool], bool]) -> str | None:
         return self._router.calls.answered_by(response, is_candidate)
 
     def provider_of(self, request_id: str) -> str | None:

@@ -39,8 +39,7 @@ class UnreadReplies:
         """Someone who has not joined an open group gets none of its messages, so they are told of a mention."""
         if message.to is not None or served.group.created.private:
             return
-        named = {each for mention in message.mentions or () for each in self._people.named(mention.handle)}
-        about = {"group_id": served.group_id, "seq": message.seq, "message_id": message.id}
-        for user_id in named & self._online.keys():
-            if user_id not in served.group.members and user_id != message.user_id:
+        for user_id in {each for mention in message.mentions or () for each in self._people.named(mention.handle)}:
+            if user_id in self._online and user_id not in served.group.members and user_id != message.user_id:
+                about = {"group_id": served.group_id, "seq": message.seq, "message_id": message.id}
                 self._router.tell(self._online[user_id], EventName.MENTIONED, about)
