@@ -1,7 +1,6 @@
 """Signing and checking tokens (HS256 JWT)."""
 
 import time
-from base64 import urlsafe_b64encode
 from collections.abc import Collection
 from functools import lru_cache, partial
 from typing import Any
@@ -22,7 +21,7 @@ _JWT = jwt.PyJWT({"require": ["exp", "sub"], "verify_iat": False, "verify_jti": 
 
 def sign(claims: JWTClaims, key: bytes) -> str:
     try:
-        return jwt.encode(msgspec.to_builtins(claims), _as_jwk(key), "HS256")
+        return jwt.encode(msgspec.to_builtins(claims), _prepared(key), "HS256")
     except jwt.InvalidKeyError:
         raise Refusal(
             "wrong_kind_of_key",
@@ -67,13 +66,13 @@ def expired() -> Refusal:
 
 
 @lru_cache(4)
-def _as_jwk(key: bytes) -> jwt.PyJWK:
-    return jwt.PyJWK({"kty": "oct", "k": urlsafe_b64encode(key).decode()}, "HS256")
+def _prepared(key: bytes) -> jwt.Key:
+    return jwt.Key.load(key, "HS256")
 
 
 def _decode(token: str, key: bytes, audiences: Collection[str]) -> dict[str, Any]:
     """A token that names no audience is for any hub that has its key."""
-    decode = partial(_JWT.decode, token, _as_jwk(key), ["HS256"], leeway=_EARLY_SECONDS)
+    decode = partial(_JWT.decode, token, _prepared(key), ["HS256"], leeway=_EARLY_SECONDS)
     claims = decode(options={"verify_aud": False})
     if claims.get("aud") is not None:
         decode(audience=[each + ending for each in audiences for ending in ("", "/")])
