@@ -74,10 +74,7 @@ class Gate:
         return tuple(issued_at for owner, issued_at in self._dated_ahead if owner == user_id)
 
     def await_token(self, session: Session, seconds: float) -> None:
-        late = Refusal("auth_timeout", f"No valid token came within {seconds:g} s. Send `authenticate` first.")
-        session.deadline = asyncio.get_running_loop().call_later(
-            seconds, partial(session.turn_out, late, for_good=False)
-        )
+        session.deadline = asyncio.get_running_loop().call_later(seconds, self._give_up_on, session, seconds)
 
     def watch(self, session: Session) -> None:
         """End the session if its token no longer holds, or else look again when it expires."""
@@ -99,6 +96,13 @@ class Gate:
         for each in affected:
             self.watch(each)
         return sum(each.closed for each in affected)
+
+    def _give_up_on(self, session: Session, seconds: float) -> None:
+        if session.deferred:  # Its token has come, and waits behind a crowd.
+            self.await_token(session, seconds)
+        else:
+            late = Refusal("auth_timeout", f"No valid token came within {seconds:g} s. Send `authenticate` first.")
+            session.turn_out(late, for_good=False)
 
     def _came_after(self, revocation: TokensRevoked, claims: JWTClaims) -> bool:
         """A revocation that lies in the future was dated by a wrong clock, and must not end the tokens made since.

@@ -1,3 +1,4 @@
+import asyncio
 import base64
 import json
 import time
@@ -7,6 +8,7 @@ import pytest
 
 from meadows.protocol import Refusal
 from meadows.protocol.keys import load_key
+from tests.support.disks import SwitchedDisk
 from tests.support.wire import KEY, token_for
 
 
@@ -47,6 +49,16 @@ async def test_a_bad_token_is_refused_and_a_good_one_may_follow(local, make, cod
     await wire.do("message", {"content": "x", "email": "a@example.org"})
     assert (await wire.next("authenticated"))["permissions"] == []
     assert "example.org" not in str([wire.frames, local.records()])
+
+
+async def test_a_token_that_waits_behind_a_crowd_is_not_late(site):
+    await site.start(disk := SwitchedDisk(), auth_timeout=1)
+    site.hub.operations.sign_in.seconds = 1  # So they are let in one at a time.
+    disk.running.clear()
+    crowd = [asyncio.create_task(site.connect(f"user-{number}")) for number in range(40)]
+    await (await site.stranger()).closed.wait()
+    disk.running.set()
+    assert not any(each.closed.is_set() for each in await asyncio.gather(*crowd))
 
 
 async def test_a_stranger_hears_nothing_and_is_closed(site):
