@@ -10,6 +10,8 @@ from meadows.protocol import EventName, JWTClaims, Refusal, limits
 from meadows.reader import Reader
 from meadows.routing import frames
 
+_UNHURRIED_SECONDS = 0.05
+
 
 class Wire(Protocol):
     def write(self, outgoing: list[bytes]) -> None:
@@ -32,6 +34,7 @@ class Outboxes:
         """All frames addressed to single connections so far. A difference tells what an event caused."""
         self._due: set[Connection] = set()
         self._audiences: dict[int, Iterable[Connection]] = {}
+        self._unhurried: dict[int, Iterable[Connection]] = {}
         self._loop = asyncio.get_running_loop()
         self._scheduled = False
 
@@ -48,6 +51,14 @@ class Outboxes:
         if not self._scheduled:
             self._schedule()
 
+    def broadcast_unhurried(self, audience: Iterable["Connection"], frame: bytes) -> None:
+        """The frame keeps its place in each outbox, but waits a moment for others to share its write."""
+        for connection in audience:
+            connection.outbox.append(frame)
+        if not self._unhurried:
+            self._loop.call_later(_UNHURRIED_SECONDS, self._flush_unhurried)
+        self._unhurried[id(audience)] = audience
+
     def flush(self) -> None:
         groups = (*self._audiences.values(), self._due)
         self._due, self._audiences = set(), {}
@@ -60,6 +71,11 @@ class Outboxes:
     def _schedule(self) -> None:
         self._scheduled = True
         self._loop.call_soon(self._flush_as_scheduled)
+
+    def _flush_unhurried(self) -> None:
+        self._audiences |= self._unhurried
+        self._unhurried = {}
+        self.flush()
 
     def _flush_as_scheduled(self) -> None:
         self._scheduled = False

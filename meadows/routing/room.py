@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from itertools import chain, islice
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -12,6 +13,8 @@ from meadows.protocol.labels import room_label
 from meadows.reader import GroupFacts
 from meadows.routing import frames
 from meadows.routing.connection import Connection
+
+_claims_of = attrgetter("claims")
 
 
 class Member(msgspec.Struct, gc=False):
@@ -52,7 +55,7 @@ class Room:
 
     def member_list(self) -> msgspec.Raw:
         """In a large room the earliest listeners fill the list, so each newcomer gets the same one."""
-        earliest = [each.claims for each in islice(self.listeners, 2 * limits.MEMBERS_LISTED)]
+        earliest = list(map(_claims_of, islice(self.listeners, 2 * limits.MEMBERS_LISTED)))
         if self._full_list and self._full_list[0] == earliest:
             return self._full_list[1]
         members = msgspec.Raw(frames.to_json(self._first_members()))

@@ -103,7 +103,8 @@ class Rooms(dict[str, Room]):
         # The members of a private group must always see who comes in.
         if len(room.members) <= limits.MEMBERS_ANNOUNCED or room.group.created.private:
             name = EventName.USER_JOINED if joined else EventName.USER_LEFT
-            self._outboxes.broadcast(room.listeners, frames.event(name, {"user_id": user_id, "group_id": room.id}))
+            frame = frames.event(name, {"user_id": user_id, "group_id": room.id})
+            self._outboxes.broadcast_unhurried(room.listeners, frame)
         if joined:
             self._memberships.setdefault(user_id, {})[room] = None
             room.listeners.update(dict.fromkeys(own))

@@ -28,11 +28,13 @@ class Framer:
         self._last_data = b""
 
     def wrap(self, batch: list[bytes]) -> bytes:
+        if batch == self._last_batch:
+            return self._last_data
         if len(batch) == 1:
-            return self._header_for(len(batch[0])) + batch[0]
-        if batch != self._last_batch:
+            parts = [self._header_for(len(batch[0])), batch[0]]
+        else:
             parts = batch * 2
             parts[::2] = map(self._header_for, map(len, batch))
             parts[1::2] = batch
-            self._last_batch, self._last_data = batch, b"".join(parts)
+        self._last_batch, self._last_data = batch, b"".join(parts)
         return self._last_data
