@@ -105,7 +105,8 @@ class Cursor:
         delivery.when_finished(partial(self._advance, group_id))
         self._note(group_id, seq - (self._in_two_frames and event == "message"), delivery)
         is_old = seq <= self.ends.get(group_id, 0)
-        delivery.is_from_history = is_old and self._reads_history and seq <= self.news_after.get(group_id, seq)
+        delivery.is_from_history = is_old and self._reads_history
+        delivery.is_news = seq > self.news_after.get(group_id, seq)
         return not (is_old and self._skips_old_calls and frame.get("type") in ("rpc_request", "form_submission"))
 
     def replayed(self, positions: dict[str, int], timestamp: str) -> None:

@@ -66,6 +66,7 @@ class Listeners:
         shared.retries = any(each.retries for each in deliveries)
         shared.is_bounded = any(each.is_bounded for each in deliveries)
         shared.is_from_history = any(each.is_from_history for each in deliveries)
+        shared.is_news = any(each.is_news for each in deliveries)
         shared.name = next((f"any {each.name}" for each in deliveries if each.name), "")
         shared.when_finished(partial(_release, deliveries))
         self._call(event, frame, shared)

@@ -56,6 +56,7 @@ class Delivery:
         "frame",
         "is_bounded",
         "is_from_history",
+        "is_news",
         "name",
         "pending",
         "retries",
@@ -74,6 +75,8 @@ class Delivery:
         """The hub sends only so many ahead of their acknowledgement, so what handlers send needs no other bound."""
         self.is_from_history = False
         """Its subscription asked for history, and the record was there already."""
+        self.is_news = False
+        """Even so, no earlier version of the subscription had come as far."""
         self.pending = 1
         self.session = runner.workers
         """Work that outlasts a disconnect finds other workers in their place, and no longer counts."""
@@ -83,7 +86,7 @@ class Delivery:
     @property
     def is_backfill(self) -> bool:
         """This client is reading history, or the one that applied the label was."""
-        return self.is_from_history or bool(self.frame and self.frame.get("backfill"))
+        return (self.is_from_history and not self.is_news) or bool(self.frame and self.frame.get("backfill"))
 
     def run(self, handler: Handler, args: Sequence[Any], subject: Any = None, about: Payload | None = None) -> None:
         """Starts a handler. `about` is the message that it is for, if the frame only names that."""

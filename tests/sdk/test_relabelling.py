@@ -147,7 +147,7 @@ def test_what_came_after_the_old_version_stopped_is_news(hub):
     hub.say("handled")
     hub.remove(old)
     hub.say("meanwhile")
-    hub.relabel(build("2.0.0", seen := {}), replace=True)
+    assert hub.relabel(build("2.0.0", seen := {}), replace=True).messages == 2
     assert seen == {"handled": True, "meanwhile": False}
 
 
