@@ -41,7 +41,6 @@ def search(
 
     async def ask() -> None:
         async with visit(url) as client:
-            client.log = lambda message, level: print(f"meadows: {message}", file=sys.stderr)
             hits = client.search(query, rule, limit=limit)
             hit = await anext(hits, None)  # A refusal comes before any heading.
             show = queries.printer(as_json=as_json, as_csv=as_csv)

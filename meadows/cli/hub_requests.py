@@ -162,16 +162,17 @@ def invite(
 
 
 def people(url: str | None) -> list[dict[str, Any]]:
-    async def read() -> list[dict[str, Any]]:
-        async with visit(url, GENERAL, "moderate") as client:
-            page = await _confirmed(client, EventName.LIST_PEOPLE, {})
-            found: list[dict[str, Any]] = page["people"]
-            while page["has_more"]:
-                page = await _confirmed(client, EventName.LIST_PEOPLE, {"after": found[-1]["user_id"]})
-                found += page["people"]
-            return found
+    return asyncio.run(_people(url))
 
-    return asyncio.run(read())
+
+async def _people(url: str | None) -> list[dict[str, Any]]:
+    async with visit(url, GENERAL, "moderate") as client:
+        page = await _confirmed(client, EventName.LIST_PEOPLE, {})
+        found: list[dict[str, Any]] = page["people"]
+        while page["has_more"]:
+            page = await _confirmed(client, EventName.LIST_PEOPLE, {"after": found[-1]["user_id"]})
+            found += page["people"]
+        return found
 
 
 def ask(url: str | None, event: str, payload: dict[str, Any], permission: str) -> dict[str, Any]:
@@ -211,12 +212,14 @@ def _token(url: str, *permissions: str) -> tuple[str, bool]:
     raise credentials.no_token(" ".join([f"{PROGRAM} token NAME", *(f"-p {each}" for each in permissions)]))
 
 
-def _token_of_bot(url: str, name: str) -> str:
-    if token := credentials.mint(url, name_in(bot_id(name)), JWTRole.BOT, _TOKEN_SECONDS):
-        return token
-    raise Refusal(
-        "no_key", "--bot needs the hub's key. Work in its folder, or put the bot's token in MEADOWS_JWT_TOKEN."
-    )
+async def _token_of_bot(url: str, name: str) -> str:
+    if not (token := credentials.mint(url, name_in(bot := bot_id(name)), JWTRole.BOT, _TOKEN_SECONDS)):
+        raise Refusal(
+            "no_key", "--bot needs the hub's key. Work in its folder, or put the bot's token in MEADOWS_JWT_TOKEN."
+        )
+    if not any(each["user_id"] == bot for each in await _people(url)):  # Signing in would make it.
+        raise Refusal("unknown_user", f"There is no bot {shown(name)}. `{PROGRAM} people` lists them.")
+    return token
 
 
 @asynccontextmanager
@@ -225,17 +228,18 @@ async def visit(
 ) -> AsyncIterator[MeadowClient]:
     """Signing in joins `general`. A visitor leaves again, so that no roster keeps a member who is nobody."""
     url = credentials.hub_url(given_url)
-    token, minted = (_token_of_bot(url, as_bot), False) if as_bot else _token(url, *permissions)
+    token, minted = (await _token_of_bot(url, as_bot), False) if as_bot else _token(url, *permissions)
     client = MeadowClient(url, token, log=lambda message, level: None)
     await client.connect(_CONNECT_SECONDS)
+    client.log = lambda message, level: print(f"meadows: {printable(message)}", file=sys.stderr)
     joined = {GENERAL} if minted else set()
     try:
-        if group_id not in client.groups:
+        if group_id != GENERAL and group_id not in client.groups:
             await client.emit(EventName.JOIN_GROUP, {"group_id": group_id})
             joined.add(group_id)
         yield client
     finally:
-        for each in joined if client.connected else ():
+        for each in joined.intersection(client.groups) if client.connected else ():
             client.post(EventName.LEAVE_GROUP, {"group_id": each})
         await client.disconnect()
 

@@ -10,6 +10,7 @@ from meadows.client import MeadowClient, Refusal
 from meadows.protocol.times import as_timestamp
 from meadows.tui.app import ChatApp
 from tests.audit.sample import event, id_of, labelled, message, opening, write_log
+from tests.support.disks import SwitchedDisk
 from tests.support.wire import token_for, until
 
 QUESTION = "postgres label:sev1 -label:resolved after:7d"
@@ -107,7 +108,17 @@ async def test_a_forms_sender_exports_its_answers(local, shell):
         ["user-ada", "'=1+1\\nsoup", ""],
         ["user-bob", "stew", '\'["x",2]'],
     ]
-    assert not any(each.get("event") == "member_left" for each in local.records())
+    assert {each["user_id"] for each in local.records() if each.get("event") == "member_left"} == {"user-shell"}
     _, out, err = await shell("answers", form, MEADOWS_JWT_TOKEN=ada.token)
     assert "user-ada" in out and "user-bob" not in out and "only the answers that user-ada may see" in err
     assert "is not a form" in (await shell("answers", reply, "--bot", "poll"))[2]
+    assert "There is no bot" in (await shell("answers", form, "--bot", "pol"))[2]
+    assert "bot-pol " not in (await shell("people"))[1]
+
+
+async def test_the_shell_reads_from_a_hub_that_cannot_write(local, shell):
+    await local.restart(disk=(disk := SwitchedDisk()))
+    await (await local.connect("user-ada")).do("message", {"content": "findable"})
+    disk.failing = "write"
+    status, out, _ = await shell("search", "findable")
+    assert status == 0 and "findable" in out
