@@ -21,20 +21,25 @@ def import_logs(
 ) -> None:
     """Copy a stopped hub's logs into an empty database, so that hubs can share them.
 
+    The hub's key, which MEADOWS_JWT_SECRET names or else shared_keys/jwt.key holds, becomes the cluster's.
+
     Example: MEADOWS_DATABASE_URL=postgresql://meadows@db/meadows meadows cluster import
     """
     import asyncio
+    import os
 
     from meadows.audit.logs import open_directory
     from meadows.events.loading import Damaged
     from meadows.events.migrating import NewerFormat
+    from meadows.protocol.keys import load_key
     from meadows.server.cluster import require_driver
 
     require_driver()
     from meadows.server.cluster import importing
 
+    key = load_key(os.environ.get("MEADOWS_JWT_SECRET") or None)
     try:
-        size = asyncio.run(importing.import_logs(open_directory(messages_dir), database_url))
+        size = asyncio.run(importing.import_logs(open_directory(messages_dir), database_url, key))
     except (Damaged, NewerFormat) as problem:
         raise Refusal("unreadable_log", str(problem)) from None
     except OSError as failure:

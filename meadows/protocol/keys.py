@@ -1,5 +1,6 @@
 """Finding the key that signs tokens."""
 
+import logging
 import os
 import re
 import secrets
@@ -52,6 +53,12 @@ def hub_key(setting: str | None, *, is_new_hub: bool) -> bytes:
                 f"No key can be made at {setting}. In MEADOWS_JWT_SECRET, name a file in a folder that exists.",
             )
         _generate(Path(path))
+    elif setting is None and not is_new_hub and not DEFAULT_KEY_FILE.exists():
+        logging.getLogger("meadows").warning(
+            "This hub has logs but no key, so one is made at %s. For earlier tokens to work, set MEADOWS_JWT_SECRET "
+            "to the key that signed them.",
+            DEFAULT_KEY_FILE,
+        )
     return load_key(setting, create=True)
 
 

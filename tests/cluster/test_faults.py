@@ -13,7 +13,7 @@ from meadows.server.cluster.importing import import_logs
 from tests.cluster.faults import Stage
 from tests.cluster.load import Load
 from tests.support.postgres import Cluster, logs_in, new_database, query, require_postgres
-from tests.support.wire import until
+from tests.support.wire import KEY, until
 
 SOAK = {
     Stage.kill: 50,
@@ -97,7 +97,7 @@ async def test_a_stale_replica_stops_the_hubs_and_their_files_make_a_new_cluster
                 )
             )
             cluster.url = await new_database(replica)
-            await import_logs(Layout(sites[0].directory), cluster.url)
+            await import_logs(Layout(sites[0].directory), cluster.url, KEY.encode())
             rebuilt = [await sites[0].start(database_url=cluster.url), await cluster.add()]
             await cluster.settle(*rebuilt)
             load.witness.durable.clear()  # A position may be all that another hub had beyond the longest.

@@ -10,7 +10,7 @@ from meadows.protocol import Refusal
 from meadows.server.cluster.importing import import_logs
 from tests.privacy.test_erasure import files_with
 from tests.support.postgres import logs_in, new_database, query
-from tests.support.wire import until
+from tests.support.wire import KEY, until
 
 
 async def write_history(site, text="x"):
@@ -29,9 +29,11 @@ async def test_a_directory_is_imported_fills_a_new_hub_and_runs_alone_again(clus
     await first.stop()
     with pytest.raises(Refusal, match="cluster import"):
         await first.start(database_url=cluster.url)
-    await import_logs(Layout(first.directory), cluster.url)
+    await import_logs(Layout(first.directory), cluster.url, KEY.encode())
     with pytest.raises(Refusal, match="already"):
-        await import_logs(Layout(first.directory), cluster.url)
+        await import_logs(Layout(first.directory), cluster.url, KEY.encode())
+    with pytest.raises(Refusal, match="same MEADOWS_JWT_SECRET"):
+        await cluster.add(jwt_secret="another-key-for-tests-0123456789abcdef")
     await write_history(second := await cluster.add())
     await first.start(database_url=cluster.url)
     assert logs_in(first.directory) == logs_in(second.directory) and len(logs_in(first.directory)) == 6
@@ -87,7 +89,7 @@ async def test_a_hub_with_another_key_format_or_history_is_turned_away(cluster, 
     await write_history(other := await cluster.site().start(database_url=(other_url := await new_database(postgres))))
     await other.stop()
     before = logs_in(site.directory)
-    with pytest.raises(Refusal, match="disagree"):
+    with pytest.raises(Refusal, match="another cluster"):
         await site.restart(database_url=other_url)
     assert logs_in(site.directory) == before
     await query(cluster.url, "UPDATE meadows.cluster SET log_format = 99")

@@ -15,7 +15,7 @@ from meadows.protocol import Refusal
 from meadows.server.cluster.database import SILENCE_SECONDS, Away, Database
 from meadows.server.cluster.erasing import Erasure
 from meadows.server.cluster.importing import import_logs
-from tests.support.postgres import logs_in, new_database
+from tests.support.postgres import logs_in, new_database, query
 from tests.support.wire import KEY, until
 
 ADDRESSES = [
@@ -53,6 +53,12 @@ async def test_a_malformed_address_is_explained_without_its_password(tmp_path, m
     )
     said = (await process.communicate())[1].decode()
     assert process.returncode == 1 and "percent-encode" in said and "hush" not in said
+
+
+async def test_a_role_that_may_not_make_the_schema_is_told_what_to_grant(cluster):
+    await query(cluster.url, "CREATE ROLE guest LOGIN PASSWORD 'guest'")
+    with pytest.raises(Refusal, match="GRANT CREATE"):
+        await cluster.site().start(database_url=f"postgresql://guest:guest@{cluster.url.rpartition('@')[2]}")
 
 
 async def test_a_proxy_is_told_when_a_hub_is_not_ready(cluster, postgres):
@@ -118,7 +124,7 @@ async def test_a_backup_runs_alone_rejoins_its_cluster_and_makes_a_new_one(clust
     alone, rejoined, founder = copies = [cluster.site() for _ in range(3)]
     for site in copies:
         shutil.copytree(tmp_path / "backup", site.directory)
-    await import_logs(Layout(founder.directory), url := await new_database(postgres))
+    await import_logs(Layout(founder.directory), url := await new_database(postgres), KEY.encode())
     assert await contents(await alone.start()) == await contents(await founder.start(database_url=url)) == ["before"]
     assert await contents(await rejoined.start(database_url=cluster.url)) == ["before", "after"]
 

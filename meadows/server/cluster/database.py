@@ -2,6 +2,7 @@
 
 import asyncio
 import hmac
+import logging
 import secrets
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
@@ -35,6 +36,8 @@ _MEMBER_SETTINGS = _SETTINGS | {
     "idle_session_timeout": f"{SILENCE_SECONDS:g}s",
     "idle_in_transaction_session_timeout": f"{SILENCE_SECONDS:g}s",
 }
+
+logger = logging.getLogger("meadows")
 
 
 class Away(OSError):
@@ -95,32 +98,37 @@ class Database:
             await self._connection.add_listener("meadows", lambda *about: on_commit(int(str(about[3]))))
         self._connection.add_termination_listener(lambda _: on_close())
 
-    async def enrol(self, key: bytes | None) -> str:
+    async def enrol(self, key: bytes) -> str:
         """Makes the tables on first use, and returns the cluster's id. Raises Refusal for a hub that does not fit."""
-        fingerprint = key and hmac.new(key.strip(), b"cluster", "sha256").hexdigest()
+        fingerprint = hmac.new(key.strip(), b"cluster", "sha256").hexdigest()
         async with self.transaction():
             await self._rows("SELECT pg_advisory_xact_lock(hashtext('meadows.schema'))")
             if not (await self._rows("SELECT to_regnamespace('meadows')::text"))[0][0]:
+                await self._check_may_create()
                 schema = (files(__package__) / "schema.sql").read_text(encoding="utf-8")
                 with self._patiently():
                     await self._connection.execute(schema)
-                await self._rows(
-                    "INSERT INTO meadows.cluster VALUES ($1, $2, $3)", secrets.token_hex(8), _SCHEMA_VERSION, FORMAT
-                )
-            ((cluster_id, schema_version, log_format, known),) = await self._rows(
-                "UPDATE meadows.cluster SET key_fingerprint = coalesce(key_fingerprint, $1) RETURNING *", fingerprint
-            )
+                about = (secrets.token_hex(8), _SCHEMA_VERSION, FORMAT, fingerprint)
+                await self._rows("INSERT INTO meadows.cluster VALUES ($1, $2, $3, $4)", *about)
+                logger.info("The database was empty, so this is a new cluster.")
+            ((cluster_id, schema_version, log_format, known),) = await self._rows("SELECT * FROM meadows.cluster")
         if (schema_version, log_format) != (_SCHEMA_VERSION, FORMAT):
             raise Refusal(
                 "wrong_format",
                 f"The cluster has log format {log_format} and schema {schema_version}, and this release {FORMAT} and "
                 f"{_SCHEMA_VERSION}. Run the release that the other hubs run.",
             )
-        if fingerprint and known != fingerprint:
+        if known != fingerprint:
             raise Refusal(
                 "wrong_key", "This hub's key is not the cluster's. Give all hubs the same MEADOWS_JWT_SECRET."
             )
         return str(cluster_id)
+
+    async def _check_may_create(self) -> None:
+        if not (await self._rows("SELECT has_database_privilege(current_database(), 'CREATE')"))[0][0]:
+            raise Refusal(
+                "forbidden", "The role may not create the schema `meadows`. Run GRANT CREATE ON DATABASE ... TO it."
+            )
 
     async def check_is(self, cluster_id: str) -> None:
         has_tables = (await self._rows("SELECT to_regnamespace('meadows')::text"))[0][0]

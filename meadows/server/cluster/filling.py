@@ -72,7 +72,7 @@ async def fill(database: Database, layout: Layout, disk: Disk, cluster_id: str) 
             f"The database is empty and {layout.root} is not. Check MEADOWS_DATABASE_URL, or move these logs into the "
             "database with `meadows cluster import`.",
         )
-    if bookmark.cluster != cluster_id:
+    if is_foreign := bookmark.cluster != cluster_id:  # The same logs may have been imported anew.
         bookmark = Bookmark(cluster_id)
     await database.commits_after(bookmark.position)
     erasures = await database.erasures_after(started_from := bookmark.position.number)
@@ -88,6 +88,12 @@ async def fill(database: Database, layout: Layout, disk: Disk, cluster_id: str) 
         refusal = found
     if len(await database.erasures_after(started_from)) > len(erasures):  # Rows changed while they were being read.
         return await fill(database, layout, disk, cluster_id)
+    if refusal and is_foreign:
+        raise Refusal(
+            "files_disagree",
+            f"{layout.root} belongs to another cluster than this database's. Check MEADOWS_DATABASE_URL. To join this "
+            "one, start the hub on an empty folder.",
+        )
     if refusal:
         raise refusal
     bookmark.write(layout, disk)

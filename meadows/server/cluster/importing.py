@@ -20,12 +20,12 @@ from meadows.server.cluster.filling import Bookmark, name_of, opening_seq_of
 _COMMIT_BYTES = 1_000_000
 
 
-async def import_logs(layout: Layout, url: str) -> int:
+async def import_logs(layout: Layout, url: str, key: bytes) -> int:
     """All or nothing. Returns the number of bytes."""
     with exclusive(layout), closing(Disk()) as disk, closing(await Database.connect(url, may_idle=True)) as database:
         disk.make_directory(layout.private, 0o700)
         migrate(layout, disk, lambda size: None)
-        bookmark, size = Bookmark(await database.enrol(None)), 0
+        bookmark, size = Bookmark(await database.enrol(key)), 0
         await database.commits_after(Position(), take_turn=True)
         if await database.head():
             raise Refusal("not_empty", "The database holds a cluster's logs already. Name an empty one.")

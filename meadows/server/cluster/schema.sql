@@ -4,7 +4,7 @@ CREATE TABLE meadows.cluster (
     id text NOT NULL,
     schema_version int NOT NULL,
     log_format int NOT NULL,
-    key_fingerprint text
+    key_fingerprint text NOT NULL
 );
 
 CREATE TABLE meadows.commits (
