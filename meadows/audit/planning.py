@@ -1,152 +1,186 @@
-"""Which bytes of a damaged log go at which seq.
+"""Which line of a damaged log goes at which seq. The log's lines are held in memory.
 
 A good record keeps its seq, since clients and durable subscriptions resume by it. For the same reason no seq that may
 have been used is left free: a place too many costs one line, and a place too few makes a client skip a new message.
 """
 
 import re
-from array import array
 from collections import defaultdict
-from collections.abc import Callable
-from itertools import pairwise
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise
 
-from meadows.audit.surveying import Remains, Run, Survey
-from meadows.events.records import GroupDeleted, Record, decode
+import msgspec
+
+from meadows.audit.logs import LogFile
+from meadows.audit.reading import Entry, Scanner
+from meadows.audit.salvage import pieces_of
+from meadows.audit.verifying import opens
+from meadows.events.records import GroupDeleted, Record, UnknownRecord, decode
 from meadows.protocol.text import counted
 
 _LONGEST_GAP = 1_000_000
-_PLACES_AT_THE_START = 1_000  # someone who cut off a log's beginning does not want a line back for each
+_GUESSED_PLACES = 1_000
+"""The most that are held at either end on a guess. Whoever cut off a log's beginning does not want it all back."""
 _SHORTEST_RECORD_BYTES = 90
-_SEQ = re.compile(rb'"seq": ?([0-9]{1,18})')
+_SEPARATORS = b" \t\r\n\xef\xbb\xbf"  # Files that were joined with `cat` have byte-order marks in the middle.
 
 
 class NeedsAPerson(Exception):
-    """The rest of a sentence that begins with the file's name."""
+    """Its text is the rest of a sentence that begins with the file's name."""
+
+
+@dataclass(eq=False)
+class _Run:
+    """Records that follow each other in the file and in seq, and the damaged bytes that come next."""
+
+    line_number: int
+    first: int
+    is_opening: bool = False
+    lines: list[bytes] = field(default_factory=list)
+    remains: list[bytes] = field(default_factory=list)
+
+    @property
+    def last(self) -> int:
+        return self.first + len(self.lines) - 1
 
 
 class Plan:
     """`due_first_seq` is where the log should begin, as far as the directory tells."""
 
-    def __init__(self, survey: Survey, read: Callable[[int, int], bytes], due_first_seq: int) -> None:
+    def __init__(self, log: LogFile, due_first_seq: int) -> None:
         self.notes: list[str] = []
-        self.put_back: dict[int, Record] = {}
-        """Records whose own seq was damaged, by the only place that they can have had."""
+        self.lines: dict[int, bytes] = {}
         self.remains: defaultdict[int, list[bytes]] = defaultdict(list)
-        """By the first seq that they may have held."""
-        self._survey = survey
-        self._read = read
-        if not survey.runs and survey.damaged_lines > 1:
+        """Damaged bytes, by the first seq that they may have held."""
+        self.scanner = Scanner(log)
+        start, *runs = self._read_runs(log)
+        believed = _without_strays(runs)
+        opening = max((run for run in runs if run.is_opening), key=lambda run: len(run.lines), default=None)
+        self.first_seq = _first_seq(believed, opening, due_first_seq)
+        highest = _highest_seq(believed, self.first_seq)
+        if opening:
+            self.lines[self.first_seq] = opening.lines[0]
+            if opening.first != self.first_seq:
+                self._renumber(opening, self.first_seq)
+                runs.remove(opening)
+                believed = [run for run in believed if run is not opening]
+                start.remains += opening.remains
+        # Where two records claim a seq, the one with more neighbours in order is the true one.
+        placed = {run for run in sorted(believed, key=lambda run: -len(run.lines)) if self._place(run)}
+        if any(later.first < run.first for run, later in pairwise(run for run in runs if run in placed)):
+            self.notes.append("put the records in the order of their seq")
+        self._settle(start, runs, placed, highest)
+        self.last_seq = self._last_seq(log, highest)
+
+    def _read_runs(self, log: LogFile) -> list[_Run]:
+        """The first run has no records. It holds the damaged bytes that come before any."""
+        runs = [_Run(0, 0)]
+        for number, text, record in self._pieces():
+            # In a private stream, a record of an unknown kind may be a revocation with a letter changed.
+            if record is None or (log.is_private and isinstance(record, UnknownRecord)):
+                runs[-1].remains += [text] if text.strip(_SEPARATORS) else []
+                continue
+            if not runs[-1].lines or record.seq != runs[-1].last + 1:
+                runs.append(_Run(number, record.seq, opens(log, record)))
+            runs[-1].lines.append(text.strip())
+            runs[-1].remains.clear()  # No seq is missing here, so they held no record.
+        if len(runs) == 1 and b"\n" in b"".join(runs[0].remains).strip():
             raise NeedsAPerson(
                 "holds no record that can be read. If a program saved it in another form or encoding, turn it back "
                 "into UTF-8 with one record a line. Otherwise move it out of the directory."
             )
-        runs = _without_strays(survey)
-        opening = _believed_opening(survey, runs)
-        self.first_seq = opening.first.seq if opening else _first_seq(survey, runs, due_first_seq)
-        highest = _highest_seq(runs, self.first_seq)
-        self._starts = array("Q", bytes(8 * (highest + 1 - self.first_seq)))
-        self._ends = self._starts[:]
-        if opening:
-            self._starts[0], self._ends[0] = opening.starts[0], opening.ends[0]
-        placeless = set(survey.runs) - set(runs)
-        # Where two records claim a seq, the one with more neighbours in order is the true one.
-        for run in sorted(runs, key=lambda run: -len(run.seqs)):
-            if not self._place(run):
-                placeless.add(run)
-        if any(later.first.seq < run.first.seq for run, later in pairwise(r for r in runs if r not in placeless)):
-            self.notes.append("put the records in the order of their seq")
-        remains = survey.remains + self._settle(placeless)
-        self.last_seq = self._last_seq(highest, remains)
+        return runs
 
-    def bytes_at(self, seq: int) -> bytes | None:
-        at = seq - self.first_seq
-        return self._read(self._starts[at], self._ends[at]) if 0 <= at < len(self._ends) and self._ends[at] else None
+    def _pieces(self) -> Iterator[tuple[int, bytes, Record | None]]:
+        """Each with the number of its line, or of the first line of its damaged stretch."""
+        damaged = recovered = 0
+        for is_whole, lines in groupby(self.scanner.lines(), lambda line: isinstance(line, Entry)):
+            if is_whole:
+                yield from ((line.number, line.text, line.record) for line in lines if isinstance(line, Entry))
+                continue
+            damaged += len(stretch := list(lines))
+            # A record that was spread over several lines goes on until one begins with a brace.
+            for data in re.split(rb"(?m)^(?=\{)", b"".join(line.text for line in stretch)):
+                for text, record in pieces_of(data):
+                    recovered += record is not None
+                    yield stretch[0].number, text, record
+        if damaged:
+            self.notes.append(f"found {counted(recovered, 'whole record')} in {counted(damaged, 'damaged line')}")
 
-    def _place(self, run: Run) -> bool:
+    def _place(self, run: _Run) -> bool:
         """False if the run is one record, and another has its seq."""
         repeats = rivals = 0
-        for seq, start, end in zip(run.seqs, run.starts, run.ends, strict=True):
-            at = seq - self.first_seq
-            if at > 0 and not self._ends[at]:
-                self._starts[at], self._ends[at] = start, end
-            elif (holder := self.bytes_at(seq)) is None or decode(holder) != decode(self._read(start, end)):
-                rivals += 1
-            elif self._starts[at] != start:
-                repeats += 1
+        for seq, line in enumerate(run.lines, run.first):
+            holder = self.lines.setdefault(seq, line) if seq > self.first_seq else self.lines.get(seq)
+            if holder is not line:
+                is_repeat = holder is not None and decode(holder) == decode(line)
+                repeats, rivals = repeats + is_repeat, rivals + (not is_repeat)
         if repeats:
             self.notes.append(f"from line {run.line_number}: dropped {counted(repeats, 'repeated record')}")
-        if rivals and len(run.seqs) > 1:
+        if rivals and len(run.lines) > 1:
             self.notes.append(f"from line {run.line_number}: left out {counted(rivals, 'record')} with another's seq")
-        return not rivals or len(run.seqs) > 1
+        return not rivals or len(run.lines) > 1
 
-    def _settle(self, placeless: set[Run]) -> list[Remains]:
-        """Each is put back if it lies in a gap of one, and is otherwise no better than damaged bytes."""
-        remains: list[Remains] = []
-        runs: list[Run | None] = [None, *self._survey.runs, None]
-        opening = None if self._ends[0] else self._survey.opening
-        for before, run, after in zip(runs, runs[1:], runs[2:], strict=False):
-            if run is None or run not in placeless or run is opening:
-                continue
-            seq = before.last.seq + 1 if before else 0
-            if after and after.first.seq == seq + 1 and seq > self.first_seq and self.bytes_at(seq) is None:
-                self.put_back[seq] = run.first
-                self.notes.append(f"line {run.line_number}: its seq read {run.first.seq}, and can only have been {seq}")
+    def _settle(self, start: _Run, runs: list[_Run], placed: set[_Run], highest: int) -> None:
+        """A record without a place gets one if it lies in a gap of one. Otherwise it counts as damaged bytes."""
+        seq, remains = self.first_seq + 1, start.remains
+        for run, after in pairwise([*runs, None]):
+            assert run
+            if run in placed:
+                self.remains[seq] += remains
+                seq, remains = max(run.last, self.first_seq) + 1, []
+            elif after and after.first == seq + 1 and seq not in self.lines:
+                self._renumber(run, seq)
             else:
-                self.notes.append(f"line {run.line_number}: left out, since its seq cannot be {run.first.seq}")
-                data = self._read(run.starts[0], run.ends[0])
-                remains.append(Remains(before.last if before else None, data))
-        return remains
+                self.notes.append(f"line {run.line_number}: left out, since its seq cannot be {run.first}")
+                remains.append(run.lines[0] + b"\n")
+            remains += run.remains
+        self.remains[highest + 1] += remains
 
-    def _last_seq(self, highest: int, remains: list[Remains]) -> int:
-        last_in_file = self._survey.runs[-1].last if self._survey.runs else None
-        for each in remains:
-            follows = each.after.seq if each.after else 0
-            at_the_end = each.after is last_in_file or follows >= highest
-            self.remains[highest + 1 if at_the_end else max(follows, self.first_seq) + 1].append(each.data)
-        archived_at = self._survey.log.archived_at
-        if (last := self.bytes_at(highest)) and isinstance(decode(last), GroupDeleted):
+    def _renumber(self, run: _Run, seq: int) -> None:
+        fields = msgspec.json.decode(run.lines[0], type=dict[str, msgspec.Raw])
+        self.lines[seq] = msgspec.json.encode({**fields, "seq": seq})
+        self.notes.append(f"line {run.line_number}: its seq read {run.first}, and can only have been {seq}")
+
+    def _last_seq(self, log: LogFile, highest: int) -> int:
+        """Damaged bytes at the end get a place for each record that they may have been, and each seq that they name."""
+        if highest in self.lines and isinstance(decode(self.lines[highest]), GroupDeleted):
             return highest
-        if archived_at:
-            return max(archived_at, highest + 1)
-        tail = self.remains.get(highest + 1, [])
+        if log.archived_at:
+            return max(log.archived_at, highest + 1)
+        tail = self.remains[highest + 1]
         places = sum(data.strip().count(b"\n") + 1 + data.count(0) // _SHORTEST_RECORD_BYTES for data in tail)
-        named = (int(seq) for data in tail for seq in _SEQ.findall(data))
-        plausible = [seq for seq in named if seq <= highest + places + _PLACES_AT_THE_START]
-        if places and not self._survey.runs:
-            places -= 1  # one of them was the opening record
-        return max([highest + places, *plausible])
+        last = highest + places - bool(places and not self.lines)  # With no record left, one was the opening.
+        named = (int(seq) for data in tail for seq in re.findall(rb'"seq": ?([0-9]{1,18})', data))
+        return max([last, *(seq for seq in named if seq <= last + _GUESSED_PLACES)])
 
 
-def _without_strays(survey: Survey) -> list[Run]:
+def _without_strays(runs: list[_Run]) -> list[_Run]:
     """A lone record that is out of order and far beyond the rest has a damaged seq, not a gap before it."""
-    runs = survey.runs
-    in_order = [run for run, later in pairwise(runs) if len(run.seqs) > 1 or later.first.seq > run.last.seq]
-    reach = max((run.last.seq for run in (*in_order, *runs[-1:])), default=0) + len(runs) + len(survey.remains)
-    return [run for run in runs if run.first.seq <= reach]
+    in_order = [run for run, later in pairwise(runs) if len(run.lines) > 1 or later.first > run.last]
+    reach = max((run.last for run in (*in_order, *runs[-1:])), default=0) + sum(1 + len(run.remains) for run in runs)
+    return [run for run in runs if run.first <= reach]
 
 
-def _believed_opening(survey: Survey, runs: list[Run]) -> Run | None:
-    """Not one whose seq would leave out a run of good records."""
-    opening = survey.opening
-    if opening is None or opening not in runs:
-        return None
-    earlier = any(len(run.seqs) > 1 and 1 < run.first.seq <= opening.first.seq for run in runs if run is not opening)
-    return None if earlier and len(opening.seqs) == 1 else opening
+def _first_seq(runs: list[_Run], opening: _Run | None, due: int) -> int:
+    """That of the opening record, unless it stands alone and good records would come before it."""
+    others = [run for run in runs if run is not opening and run.last > 1]
+    if opening and opening in runs:
+        is_overtaken = any(len(run.lines) > 1 and 1 < run.first <= opening.first for run in others)
+        if len(opening.lines) > 1 or not is_overtaken:
+            return opening.first
+    latest = min((max(run.first - 1, 1) for run in others), default=due)
+    return max(min(due, latest), latest - _GUESSED_PLACES)
 
 
-def _first_seq(survey: Survey, runs: list[Run], due: int) -> int:
-    opening = survey.opening
-    lowest = min((max(run.first.seq, 2) for run in runs if run is not opening and run.last.seq > 1), default=due + 1)
-    return max(min(due, lowest - 1), lowest - 1 - _PLACES_AT_THE_START)
-
-
-def _highest_seq(runs: list[Run], first_seq: int) -> int:
+def _highest_seq(runs: list[_Run], first_seq: int) -> int:
     highest = first_seq
-    for run in sorted(runs, key=lambda run: run.first.seq):
-        if run.first.seq - highest > _LONGEST_GAP:
+    for run in sorted(runs, key=lambda run: run.first):
+        if run.first - highest > _LONGEST_GAP:
             raise NeedsAPerson(
-                f"jumps from seq {highest} to {run.first.seq} at line {run.line_number}, which is more than "
+                f"jumps from seq {highest} to {run.first} at line {run.line_number}, which is more than "
                 f"{_LONGEST_GAP:,} places. If that seq is itself the damage, correct it and repair again."
             )
-        highest = max(highest, run.last.seq)
+        highest = max(highest, run.last)
     return highest

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from meadows.audit.logs import LogFile, format_problem
-from meadows.audit.salvage import split_records
+from meadows.audit.salvage import pieces_of
 from meadows.events.layout import Layout
 from meadows.events.loading import is_json
 from meadows.events.records import Record, decode
@@ -26,7 +26,6 @@ Warn = Callable[[str], None]
 class Line(Struct, gc=False):
     log: LogFile
     number: int
-    offset: int
     text: bytes
 
 
@@ -54,22 +53,19 @@ class Scanner:
         """Blocks that are not `wanted` are not decoded, which is most of the cost."""
         log = self.log
         for block in self._blocks():
-            offset, first = self._position, self._number
+            is_first, first = not self._position, self._number
             self._position += len(block)
             self._number += block.count(b"\n")
             if wanted and not wanted(block):
                 continue
-            if not offset and block.startswith(BOM_UTF8):
-                block, offset = block.removeprefix(BOM_UTF8), len(BOM_UTF8)
-            for number, text in enumerate(BytesIO(block), first):
+            for number, text in enumerate(BytesIO(block.removeprefix(BOM_UTF8) if is_first else block), first):
                 try:
                     record = decode(text)
                 except ValueError as problem:
                     if not text.isspace():
-                        yield Damage(log, number, offset, text, _reason(text, problem))
+                        yield Damage(log, number, text, _reason(text, problem))
                 else:
-                    yield Entry(log, number, offset, text, record)
-                offset += len(text)
+                    yield Entry(log, number, text, record)
 
     def entries(self, warn: Warn, wanted: Callable[[bytes], bool] | None = None) -> Iterator[Entry]:
         """The records alone, with their times in UTC. Nothing is passed over in silence."""
@@ -81,7 +77,7 @@ class Scanner:
             for line in self.lines(wanted):
                 if isinstance(line, Entry):
                     if len(time := line.record.timestamp) != _TIMESTAMP_CHARS or time[-1] != "Z" or time[10] != "T":
-                        with suppress(ValueError, OverflowError):  # another program wrote it
+                        with suppress(ValueError, OverflowError):  # Another program wrote it.
                             line.record.timestamp = as_timestamp(moment(time))
                     yield line
                 else:
@@ -126,7 +122,8 @@ class Scanner:
 
 
 def _is_unfinished(line: bytes) -> bool:
-    return bool(line.removeprefix(BOM_UTF8).strip()) and not is_json(line) and not split_records(line)[0]
+    is_cut_short = bool(line.removeprefix(BOM_UTF8).strip()) and not is_json(line)
+    return is_cut_short and not any(record for _, record in pieces_of(line))
 
 
 def _reason(line: bytes, problem: ValueError) -> str:

@@ -2,46 +2,32 @@
 
 import json
 import re
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from meadows.events.records import Record, decode
 
 _OBJECT_START = re.compile(r'\{\s*"')
 _INSIDE_ANOTHER = re.compile(r"\s*[\]},]")
-_SEPARATORS = b" \t\r\n\xef\xbb\xbf"  # files joined with `cat` have byte-order marks in the middle
 _scan = json.JSONDecoder().raw_decode
 
 
-class Found(NamedTuple):
-    start: int
-    end: int
-    record: Record
-
-
-def split_records(data: bytes) -> tuple[list[Found], list[bytes]]:
-    """The records, and the remains before, between and after them: one more of those than of records."""
-    text = data.decode("latin-1")  # a character for each byte, so that offsets agree
-    found: list[Found] = []
-    remains: list[bytes] = []
+def pieces_of(data: bytes) -> Iterator[tuple[bytes, Record | None]]:
+    """All the bytes in order: each whole record, and with None what lies before, between and after them."""
+    text = data.decode("latin-1")  # Each byte becomes one character, so offsets agree.
     position = taken = 0
     while opening := _OBJECT_START.search(text, position):
-        start = opening.start()
+        start, position = opening.span()
         try:
             position = _scan(text, start)[1]
-        except (ValueError, RecursionError):
-            position = start + 1
-            continue
-        try:
             record = decode(data[start:position])
-        except ValueError:
+        except (ValueError, RecursionError):
             continue
         # A user's metadata may look like a record, and must never become one.
         if not _is_nested(text, start, position):
-            found.append(Found(start, position, record))
-            remains.append(data[taken:start])
+            yield data[taken:start], None
+            yield data[start:position], record
             taken = position
-    remains.append(data[taken:])
-    return found, [each if each.strip(_SEPARATORS) else b"" for each in remains]
+    yield data[taken:], None
 
 
 def _is_nested(text: str, start: int, end: int) -> bool:

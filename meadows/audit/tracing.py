@@ -76,11 +76,11 @@ class _Story:
                     parent = request.id
         elif isinstance(record, ReactionRemoved) and record.reaction_id in self.messages:
             parent = record.reaction_id
-        if (is_wanted or parent in self.messages) and (entry.log, entry.offset) not in self.nodes:
+        if (is_wanted or parent in self.messages) and (entry.log, entry.number) not in self.nodes:
             self.add(entry, parent)
 
     def add(self, entry: Entry, parent: str | None) -> None:
-        node = self.nodes[entry.log, entry.offset] = Node(entry, parent)
+        node = self.nodes[entry.log, entry.number] = Node(entry, parent)
         if isinstance(record := entry.record, Message):
             self.messages.setdefault(record.id, node)
             self.search.add(record.id)

@@ -155,7 +155,7 @@ class Verifier:
         last, archived_at = self._last, self._log.archived_at
         if not number:
             yield self._finding(1, "no_opening", "the log's opening record is missing")
-        elif archived_at and not after_damage and not (isinstance(last, GroupDeleted) and last.seq >= archived_at):
+        elif archived_at and not after_damage and not isinstance(last, GroupDeleted):
             yield self._finding(number, "no_ending", f"the archive should end with group_deleted, seq {archived_at}")
         elif unfinished:
             detail = "the line after this is still being written, or a crash cut it short; nobody was told of it"

@@ -1,8 +1,6 @@
 """Finding the few lines that matter in a large file, and writing it again with those changed."""
 
 import json
-import os
-import sys
 from codecs import BOM_UTF8
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -10,6 +8,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from meadows.erasure.owners import give_to_owner
 from meadows.events.disk import Disk
 from meadows.events.loading import chunks_of
 from meadows.multisearch import places_of
@@ -79,8 +78,7 @@ def rewrite(path: Path, edits: list[Edit], disk: Disk) -> None:
 
     before = path.stat()
     disk.create(path, chunks())
-    if sys.platform != "win32" and os.geteuid() == 0:  # Under sudo, the server must still own its files.
-        os.chown(path, before.st_uid, before.st_gid)
+    give_to_owner(before, path)
 
 
 def _blocks(path: Path) -> Iterator[tuple[int, bytes]]:

@@ -159,6 +159,22 @@ async def test_a_private_stream_stays_private_and_a_lost_revocation_is_announced
     assert (await stranger.call("authenticate", {"token": tokens["user-mal"]}))["code"] == "token_revoked"
 
 
+async def test_an_unknown_kind_in_a_private_stream_is_set_aside_so_that_the_hub_starts(path, log, site):
+    garbled = event("tokens_revokeX", user_id="user-eve", revoked_by="user-ada", issued_until=4e9)
+    stream = write_log(path.parent / "private" / "revocations.jsonl", [event("stream_opened", format=2), garbled])
+    assert "meadows log repair" in log("verify").err
+    assert "a lost revocation must be made again" in log("repair").out
+    assert [json.loads(each["original"])["user_id"] for each in records_in(stream)[1:]] == ["user-eve"]
+    await site.start()
+
+
+def test_a_record_of_an_unknown_kind_gets_its_place_back_whole(path, log):
+    unknown = event("from_the_future", 5, detail={"kept": True})
+    path.write_bytes(edited(5, 5, *lines_of([unknown], 8)))
+    log("repair")
+    assert records_in(path)[4] == {**unknown, "seq": 5}
+
+
 async def test_an_empty_private_stream_gets_its_opening(path, log, site):
     write_log(path.parent / "private" / "invites.jsonl", [])
     assert (log("verify").code, log("repair").code, log("verify").code) == (1, 0, 0)
