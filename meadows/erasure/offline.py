@@ -4,6 +4,7 @@ from contextlib import closing
 
 from meadows.erasure import STREAM_NAME
 from meadows.erasure.erasing import Erased, erase
+from meadows.erasure.owners import give_to_owner
 from meadows.events.clock import Clock
 from meadows.events.disk import Disk
 from meadows.events.layout import Layout
@@ -16,6 +17,7 @@ from meadows.events.stream import Stream
 
 def erase_offline(layout: Layout, order: ErasureOrdered) -> Erased:
     """The order is stored first, so that the hub finishes it if this is killed and not run again."""
+    owner = next(layout.root.rglob("*.jsonl"), layout.root).stat()
     with exclusive(layout), closing(Disk()) as disk:
         disk.make_directory(layout.private, 0o700)
         migrate(layout, disk, lambda size: None)
@@ -26,6 +28,7 @@ def erase_offline(layout: Layout, order: ErasureOrdered) -> Erased:
         else:
             _store(stream, StreamOpened(timestamp=order.timestamp, format=FORMAT))
         _store(stream, order)
+        give_to_owner(owner, *(path for path in layout.root.rglob("*") if path.lstat().st_uid == 0))
         result = erase(layout, order, disk)
         _store(stream, ErasureFinished(timestamp=Clock().now(), order_seq=order.seq, erased=result.messages))
         return result

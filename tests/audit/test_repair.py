@@ -1,6 +1,7 @@
 """`verify` names the damage, and `repair` mends it so that the server serves the group."""
 
 import json
+import os
 import random
 import stat
 import sys
@@ -179,6 +180,17 @@ async def test_an_empty_private_stream_gets_its_opening(path, log, site):
     write_log(path.parent / "private" / "invites.jsonl", [])
     assert (log("verify").code, log("repair").code, log("verify").code) == (1, 0, 0)
     await site.start()
+
+
+@pytest.mark.skipif(sys.platform == "win32" or os.geteuid() != 0, reason="it needs root")
+@pytest.mark.parametrize("command", [("repair",), ("erase", id_of(2))])
+def test_under_sudo_the_server_keeps_its_files(path, log, command):
+    path.write_bytes(edited(4, 6))
+    (path.parent / ".lock").touch()
+    for each in path.parent.iterdir():
+        os.chown(each, 1234, 1234)
+    assert log(*command).code == 0
+    assert {each.stat().st_uid for each in path.parent.rglob("*")} == {1234}
 
 
 async def test_repair_is_refused_beside_a_server(local, log):
