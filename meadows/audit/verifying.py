@@ -27,7 +27,7 @@ REPAIR_PREFIX = "repair: "
 """Begins the reason of each `set_aside` that stands for a lost record."""
 
 REPAIRABLE = ("damaged", "gap", "out_of_order", "no_opening", "no_ending")
-_NO_FAULT = ("lost", "unfinished", "set_aside", "unknown")
+_NO_FAULT = ("lost", "unfinished", "set_aside", "unknown", "bad_sender")
 
 
 class Finding(Struct):
@@ -62,6 +62,7 @@ class Verifier:
         self._first_ids = first_ids
         self._log = log
         self._ids: set[str] = set()
+        self._senders: set[str] = set()
         self._last: Record | None = None
         self._highest_seq = 0
         self._has_losses = False
@@ -101,6 +102,8 @@ class Verifier:
                 if record.id in ids and record.seq > self._highest_seq:
                     yield self._finding(number, "repeated_id", f"an earlier message has the id {shown(record.id)}")
                 ids.add(record.id)
+                if record.user_id not in self._senders:
+                    yield from self._check_sender(number, record.user_id)
         yield from self._check_loss(number, None)
         yield from self._check_end(number, scanner.unfinished, after_damage)
 
@@ -119,6 +122,13 @@ class Verifier:
                 yield self._finding(number, "copy", f"it is an old copy of the deleted group in {archive}; remove it")
         elif isinstance(record, Message) and is_live and self._first_ids.setdefault(record.id, log.path) != log.path:
             yield self._finding(number, "copy", f"this message is also in {self._first_ids[record.id]}; keep one log")
+
+    def _check_sender(self, number: int, user_id: str) -> Iterator[Finding]:
+        """Imported history can name anyone. Each is reported once for a log."""
+        self._senders.add(user_id)
+        if not user_id.startswith(("user-", "bot-")):
+            remedy = "stop the server and write it as user-NAME or bot-NAME throughout this file"
+            yield self._finding(number, "bad_sender", f"nobody can sign in as {shown(user_id)}; {remedy}")
 
     def _check_seq(self, number: int, record: Record, after_damage: bool) -> Iterator[Finding]:
         if self._last is None:

@@ -117,7 +117,8 @@ async def test_random_damage_costs_only_the_records_that_it_touched(seed, path, 
         assert state.outages == {}
     assert {line for line in lines if line in data} <= set(path.read_bytes().splitlines(keepends=True))
     # With no checksums, the start of one line and the end of another can pass for a record.
-    assert {row["kind"] for row in log("verify", "--json").rows} <= {"lost", "unfinished", "repeated_id", "unknown"}
+    kinds = {row["kind"] for row in log("verify", "--json").rows}
+    assert kinds <= {"lost", "unfinished", "repeated_id", "unknown", "bad_sender"}
 
 
 def test_references_dangle_unless_a_repair_accounts_for_them(path, log):
@@ -133,6 +134,18 @@ def test_references_dangle_unless_a_repair_accounts_for_them(path, log):
     found = log("verify", "--json")
     assert (found.code, [(row["line"], row["kind"]) for row in found.rows]) == (0, [(5, "lost"), (11, "lost")])
     assert id_of(5) in found.rows[1]["detail"] and "café 5" in records_in(path)[4]["original"]
+
+
+async def test_an_imported_sender_who_cannot_sign_in_is_named_once_and_can_be_corrected(path, log, site):
+    path.write_text("".join(f'{{"user_id": "{who}", "content": "hi"}}\n' for who in ("user-bob", "alice", "alice")))
+    await (await site.start()).stop()
+    found = log("verify", "--json")
+    assert (found.code, [(row["line"], row["kind"]) for row in found.rows]) == (0, [(3, "bad_sender")])
+    assert "'alice'" in found.rows[0]["detail"]
+    path.write_bytes(path.read_bytes().replace(b'"alice"', b'"user-alice"'))
+    assert log("verify", "--json").rows == []
+    alice = await (await site.start()).connect("user-alice")
+    await alice.do("edit_message", {"message_id": records_in(path)[2]["id"], "content": "mine"})
 
 
 def test_archives_and_a_group_that_was_made_again(directory, log):
