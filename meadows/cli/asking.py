@@ -15,7 +15,7 @@ _ABOUT_AN_ANSWER = ("timestamp", "id", "user_id")
 
 
 def register(app: typer.Typer) -> None:
-    app.command(context_settings=queries.SETTINGS)(search)
+    app.command(cls=queries.SearchCommand)(search)
     app.command()(answers)
 
 

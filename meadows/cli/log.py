@@ -26,7 +26,7 @@ Until = Annotated[str | None, typer.Option(help="Before this time.")]
 def register(app: typer.Typer) -> None:
     group = typer.Typer(help="Read, check and mend the log files. Needs no server.", no_args_is_help=True)
     for command in (show, search, trace, stats, verify, repair, erase):
-        group.command(context_settings=queries.SETTINGS if command is search else None)(command)
+        group.command(cls=queries.SearchCommand if command is search else None)(command)
     app.add_typer(group, name="log")
 
 

@@ -5,19 +5,27 @@ from typing import Annotated, Any
 
 import msgspec
 import typer
+from typer.core import TyperCommand
 
 from meadows.protocol import Message, Refusal
 from meadows.protocol.refusal import shown
 from meadows.protocol.text import printable
 
-SETTINGS = {"ignore_unknown_options": True}
-"""So that -label:resolved can be an argument. A short option would swallow such a word, so these commands have none."""
-
 Words = Annotated[list[str] | None, typer.Argument(metavar="QUERY", help="Words and filters, as in docs/search.md.")]
 Rule = Annotated[str | None, typer.Option("--predicate", help="JSON Logic that one of its labels must satisfy.")]
-Limit = Annotated[int | None, typer.Option(min=1, help="Only the newest so many.  [default: all]")]
+Limit = Annotated[int | None, typer.Option(min=1, help="Only the newest so many; also -n.  [default: all]")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV, for a spreadsheet.")]
+
+
+class SearchCommand(TyperCommand):
+    """Its arguments may begin with a dash, as in -label:resolved."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        # If -n were declared as an option, it would also swallow -nginx and -in:ops.
+        ctx.ignore_unknown_options = True
+        end = args.index("--") if "--" in args else len(args)
+        return super().parse_args(ctx, ["--limit" if each == "-n" else each for each in args[:end]] + args[end:])
 
 
 def query_in(words: list[str] | None) -> str:

@@ -17,6 +17,15 @@ def test_hits_come_newest_first_and_none_is_removed_or_of_a_deleted_group(direct
     )
 
 
+def test_n_is_the_limit_and_other_words_with_a_dash_are_negated(directory, log):
+    def found(*arguments):
+        return [row["id"] for row in log("search", "--json", "after:2027-01-01", *arguments).rows]
+
+    assert found("-nginx") == found("--", "-n") == [id_of(7), id_of(1)]
+    assert found("-n", "1") == [id_of(7)]
+    assert found("-in:ops", "-n", "1") == [id_of(1)]
+
+
 def test_users_text_stays_text(directory, log):
     text = '=SUM(1,"2") \x1b[2J\nnext \u202e'
     write_log(directory / "odd.jsonl", [opening("odd"), message(8, 1, "user-a", text, group_id="odd", username="@a")])
