@@ -10,13 +10,15 @@ from urllib.parse import parse_qsl
 
 import msgspec
 
+from meadows.hooks.plain import TEXT_FIELDS, TITLE_FIELDS
 from meadows.protocol import Refusal
 from meadows.protocol.decoding import decode
 from meadows.protocol.text import text_in
 
 _JSON: "msgspec.json.Decoder[Any]" = msgspec.json.Decoder()
-_FORM = re.compile(r"[^\s=&]+=")
+_FIELD = re.compile(r"([\w.%+\[\]-]+)=([^&]*)")
 _FORM_FIELDS = 1_000
+_MESSAGE_FIELDS = ("text", *TITLE_FIELDS, *TEXT_FIELDS)
 
 
 def parse_body(data: bytes, content_type: str) -> object:
@@ -30,25 +32,28 @@ def parse_body(data: bytes, content_type: str) -> object:
         text = text_in(data, charset).strip()
         if not text:
             raise Refusal("content_required", 'The body is empty. Send JSON, such as {"text": "hello"}, or a form.')
-        if text.startswith("{") or (kind.endswith("json") and not _FORM.match(text)):
+        if _is_form(text, kind):
+            encoding = charset or "utf-8"
+            return _form(parse_qsl(text, True, encoding=encoding, errors="strict", max_num_fields=_FORM_FIELDS))
+        if text.startswith("{") or kind.endswith("json"):
             return decode(_JSON, text.encode())
         with suppress(Refusal):
             return decode(_JSON, text.encode())
-        if _FORM.match(text) and (kind != "text/plain" or text.startswith("payload=")):
-            return _form(
-                parse_qsl(
-                    text,
-                    keep_blank_values=True,
-                    encoding=charset or "utf-8",
-                    errors="strict",
-                    max_num_fields=_FORM_FIELDS,
-                )
-            )
     except (ValueError, RecursionError):
         raise Refusal(
             "invalid_body", f"Send UTF-8 or name the charset, and in a form at most {_FORM_FIELDS:,} fields."
         ) from None
     return text
+
+
+def _is_form(text: str, kind: str) -> bool:
+    """curl calls every body a form, so a line such as `load=5 on web1` must be told from one by its shape."""
+    if not (first := _FIELD.match(text)):
+        return False
+    if first[1] == "payload" or kind.startswith("text/"):
+        return first[1] == "payload"
+    has_more_fields = _FIELD.match(text, first.end() + 1)
+    return bool(has_more_fields or first[1] in _MESSAGE_FIELDS or not re.search(r"\s", text))
 
 
 def _form(pairs: Iterable[tuple[str, str]]) -> object:

@@ -7,14 +7,14 @@ from meadows.hooks.markdown import bold, escaped, line
 from meadows.hooks.summary import Summary, joined
 from meadows.hooks.values import Value
 
-_TITLES = ("title", "subject")
-_TEXTS = ("content", "message", "summary", "description", "body")
+TITLE_FIELDS = ("title", "subject")
+TEXT_FIELDS = ("content", "message", "summary", "description", "body")
 _FIELDS_SHOWN = 12
 _LEVELS_SHOWN = 3
 
 
 def summarise(body: Value) -> Summary:
-    title, text = (next((key for key in keys if body[key].text.strip()), "") for keys in (_TITLES, _TEXTS))
+    title, text = (next((key for key in keys if body[key].text.strip()), "") for keys in (TITLE_FIELDS, TEXT_FIELDS))
     others = (each for each in _leaves("", body, _LEVELS_SHOWN) if each[0] not in ("", title, text))
     rows = [f"- {line(path, 80)}: {line(value)}" for path, value in islice(others, _FIELDS_SHOWN + 1)]
     if len(rows) > _FIELDS_SHOWN:
