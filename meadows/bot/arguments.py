@@ -4,9 +4,11 @@ import datetime
 import inspect
 import re
 import typing
+import unicodedata
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from decimal import Decimal
 from enum import Enum
 from typing import Annotated, Any, NamedTuple
 
@@ -16,7 +18,7 @@ from meadows.bot import hints
 from meadows.bot.errors import UserError, sentence
 from meadows.bot.words import WORD, unquoted
 from meadows.protocol.refusal import shown
-from meadows.protocol.text import rest_of
+from meadows.protocol.text import folded, rest_of
 
 _CONTEXT_NAMES = ("context", "ctx")
 _WANTED = {
@@ -28,6 +30,7 @@ _WANTED = {
     datetime.time: "a time like 09:30",
     datetime.datetime: "a date and time like 2027-01-31T09:30",
 }
+_NUMERIC = (int, float, Decimal, datetime.date, datetime.time, datetime.datetime)
 _WRONG_KIND = re.compile(r".*_(type|parsing)$|literal_error|enum|finite_number|int_from_float|is_instance_of")
 """The faults for which saying what is wanted helps more than pydantic's own words."""
 
@@ -38,20 +41,23 @@ class _Parameter(NamedTuple):
     choices: dict[str, Any]
     is_text: bool
     is_json: bool
+    is_numeric: bool
     is_required: bool
-    many: bool
+    is_variadic: bool
 
     @property
     def usage(self) -> str:
-        return f"[{self.name}...]" if self.many else f"<{self.name}>" if self.is_required else f"[{self.name}]"
+        return f"[{self.name}...]" if self.is_variadic else f"<{self.name}>" if self.is_required else f"[{self.name}]"
 
-    def read(self, text: str, shown: Callable[[object], str]) -> Any:
+    def read(self, text: str, show: Callable[[object], str]) -> Any:
         if self.is_json:
             try:
                 return msgspec.json.decode(text)
             except (msgspec.DecodeError, RecursionError):
-                raise UserError(f"`{self.name}` must be {self.wanted}, not {shown(text)}.") from None
-        return self.choices.get(text, self.choices.get(text.lower(), text)) if self.choices else text
+                raise UserError(f"`{self.name}` must be {self.wanted}, not {show(text)}.") from None
+        if self.is_numeric:
+            return _in_ascii(text)
+        return self.choices.get(text, self.choices.get(folded(text), text)) if self.choices else text
 
 
 class Signature:
@@ -80,7 +86,7 @@ class Signature:
         words, last = WORD.finditer(text), next(reversed(self._parameters), None)
         given: dict[str, Any] = {}
         for name, parameter in self._parameters.items():
-            if parameter.many:
+            if parameter.is_variadic:
                 given[name] = [parameter.read(unquoted(word), self._shown) for word in words]
             elif (word := next(words, None)) is None:
                 break
@@ -97,7 +103,7 @@ class Signature:
     def parse_request(self, text: str) -> list[Any]:
         """A JSON object binds by name. A lone parameter that could take it whole does so unless it is the only key."""
         only, named = self._only, _object_in(text)
-        takes_whole = only and not only.many and (only.is_text or only.is_json)
+        takes_whole = only and not only.is_variadic and (only.is_text or only.is_json)
         if named is not None and not takes_whole:
             return self._validated(named)
         if only and named is not None and named.keys() == {only.name}:
@@ -114,7 +120,9 @@ class Signature:
             values = list(self._model.model_validate(given, strict=False).__dict__.values())
         except ValueError as problem:
             raise UserError(self._explain(problem.errors()[0])) from None  # type: ignore[attr-defined]
-        return [*values[:-1], *values[-1]] if values and next(reversed(self._parameters.values())).many else values
+        return (
+            [*values[:-1], *values[-1]] if values and next(reversed(self._parameters.values())).is_variadic else values
+        )
 
     def _explain(self, fault: dict[str, Any]) -> str:
         (name, *inner), shown = fault["loc"], self._shown
@@ -129,6 +137,12 @@ class Signature:
         if should := re.match(r"\w+ should (.*)", fault["msg"]):
             return f"`{name}` must {should[1]}, not {shown(fault['input'])}."
         return f"`{name}`: {sentence(fault['msg'])}"
+
+
+def _in_ascii(number: str) -> str:
+    """Any script's digits count, and full-width signs. NFKC would also turn 2² into 22."""
+    narrowed = re.sub("[！-～]", lambda wide: unicodedata.normalize("NFKC", wide[0]), number)
+    return re.sub(r"\d", lambda digit: str(int(digit[0])), narrowed)
 
 
 def _object_in(text: str) -> dict[str, Any] | None:
@@ -175,9 +189,10 @@ def _parameter(declared: inspect.Parameter, kind: Any, default: Any, function: o
     return _Parameter(
         declared.name,
         " or ".join(dict.fromkeys(_wanted(each, named, is_json) for each in kinds)),
-        {name.lower(): choice for name, choice in named.items()} | named,
+        {folded(name): choice for name, choice in named.items()} | named,
         kinds in ([str], [Any]),
         is_json,
+        all(each in _NUMERIC for each in kinds),
         declared.name in schema.get("required", ()),
         declared.kind is declared.VAR_POSITIONAL,
     )

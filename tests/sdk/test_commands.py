@@ -45,6 +45,10 @@ def settings(config: dict): ...
         (typed, "2 huge", "one of small, large"),
         (typed, "2", "`size` is missing"),
         (many, "KG 1 2.5", ["kg", 1.0, 2.5]),
+        (typed, "１２\u3000ＳＭＡＬＬ no １２", [12, Size.SMALL, False, "１２"]),
+        (typed, "2² small", "must be a whole number"),
+        (many, "g －２．５ ٣ ४", ["g", -2.5, 3.0, 4.0]),
+        (alarm, "０９：３０", [datetime.time(9, 30), ""]),
         (many, "g nan", "must be a number"),
         (untyped, "“Ada Lovelace” 3", ["Ada Lovelace", 3]),
         *(
