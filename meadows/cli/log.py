@@ -211,7 +211,8 @@ def erase(
     from meadows.events.records import ErasureOrdered
     from meadows.protocol.text import counted, printable
 
-    if (message_id is None) == (user is None) or not (user or "user-x").startswith(("user-", "bot-")):
+    is_named = bool(message_id) if user is None else message_id is None and user.startswith(("user-", "bot-"))
+    if not (is_named and f"{message_id}{user}".isprintable()):
         raise Refusal("invalid_payload", "Give either a message's id, or --user with user-NAME or bot-NAME.")
     layout = logs.open_directory(messages_dir)
     order = ErasureOrdered(

@@ -32,7 +32,8 @@ class Edit(NamedTuple):
 
 class Search:
     def __init__(self, needles: Collection[bytes]) -> None:
-        self._is_empty, self._places_in = not needles, places_of(list(needles))
+        needles = list(filter(None, needles))  # An empty id names nothing, and the search would refuse it.
+        self._is_empty, self._places_in = not needles, places_of(needles)
 
     def is_in(self, data: bytes) -> bool:
         return bool(self._places_in(data))

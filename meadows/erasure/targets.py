@@ -65,7 +65,8 @@ def find_targets(logs: list[Path], order: ErasureOrdered) -> Targets:
             elif _is_made_from(record, sources):
                 found_more = len(logs) > 1
                 sources.add(record["id"])
-                targets.derived.append(Derived(_KINDS.get(record["type"], "reply"), group_id, maker, record["id"]))
+                kind = _KINDS.get(record.get("type", ""), "reply")
+                targets.derived.append(Derived(kind, group_id, maker, record["id"]))
                 if order.derived:
                     targets.add(record)
     if order.derived:
