@@ -12,6 +12,7 @@ from meadows.events.records import (
     GroupCreated,
     LabelsSuperseded,
     LinkClicked,
+    MemberLeft,
     MemorySet,
     MessageEdited,
     ReactionRemoved,
@@ -64,6 +65,8 @@ def _detail(record: Record) -> str | None:
     match record:
         case GroupCreated():
             return f"{record.name} (private)" if record.private else record.name
+        case MemberLeft() if record.removed_by:
+            return f"took out {record.user_id}"
         case MessageEdited():
             return record.content
         case FormResult():

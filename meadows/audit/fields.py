@@ -15,8 +15,8 @@ from meadows.protocol import Message, MessageType
 from meadows.protocol.labels import AnyLabel
 from meadows.protocol.times import moment
 
-_ACTOR_FIELDS = ("user_id", "applied_by", "removed_by", "created_by", "deleted_by", "closed_by", "superseded_by")
-_ACTOR_FIELD: dict[type, str] = {kind: name for kind in EVENT_NAMES for name in _ACTOR_FIELDS if hasattr(kind, name)}
+_BY_FIELDS = ("applied_by", "removed_by", "created_by", "deleted_by", "closed_by", "superseded_by")
+_BY_FIELD: dict[type, str] = {kind: name for kind in EVENT_NAMES for name in _BY_FIELDS if hasattr(kind, name)}
 
 KINDS = (*(kind.value for kind in MessageType), *EVENT_NAMES.values())
 
@@ -29,9 +29,10 @@ def kind_of(record: Record) -> str:
 
 
 def actor_of(record: Record) -> str | None:
+    """Who caused it. A field such as `removed_by` is there only if that was not the record's own user."""
     if isinstance(record, Message):
         return record.user_id
-    return getattr(record, _ACTOR_FIELD.get(type(record), ""), None)
+    return getattr(record, _BY_FIELD.get(type(record), ""), None) or getattr(record, "user_id", None)
 
 
 def subject_of(record: Record) -> str | None:

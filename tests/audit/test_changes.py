@@ -71,3 +71,22 @@ async def test_superseded_labels_are_shown_and_counted(local, log):
     for since, count in (("1h", 1), (last["timestamp"], 0)):
         [row] = log("stats", "--since", since, "--json").rows[0]["labels"]
         assert (row["label"], row["count"], row["superseded"]) == ("sev1", count, 1)
+
+
+async def test_leaving_and_taking_back_name_who_did_it(local, log):
+    ada, bob, cy = [await local.connect(f"user-{name}") for name in ("ada", "bob", "cy")]
+    await ada.do("create_group", {"group_id": "ops"})
+    for each in (ada, bob, cy):
+        await each.do("join_group", {"group_id": "ops"})
+    posted = await ada.do("message", {"content": "hi", "group_id": "ops"})
+    for _ in range(2):
+        await bob.do("add_reaction", {"target_message_id": posted["id"], "emoji": "👍"})
+    await bob.do("leave_group", {"group_id": "ops"})
+    await ada.do("remove_member", {"group_id": "ops", "user_id": "user-cy"})
+
+    def lines(sender):
+        shown = log("show", "--sender", sender, "--type", "member_left,reaction_removed").out
+        return [line.split(" ", 2)[2] for line in shown.splitlines()]
+
+    assert lines("bob") == [f"reaction_removed user-bob 👍 (re {posted['id']})", "member_left user-bob"]
+    assert lines("ada") == ["member_left user-ada took out user-cy"]
