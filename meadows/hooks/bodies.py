@@ -35,10 +35,11 @@ def parse_body(data: bytes, content_type: str) -> object:
         if _is_form(text, kind):
             encoding = charset or "utf-8"
             return _form(parse_qsl(text, True, encoding=encoding, errors="strict", max_num_fields=_FORM_FIELDS))
-        if text.startswith("{") or kind.endswith("json"):
+        if kind.endswith("json") or (text.startswith("{") and not kind.startswith("text/")):
             return decode(_JSON, text.encode())
-        with suppress(Refusal):
-            return decode(_JSON, text.encode())
+        if text.startswith(("{", "[")):
+            with suppress(Refusal):
+                return decode(_JSON, text.encode())
     except (ValueError, RecursionError):
         raise Refusal(
             "invalid_body", f"Send UTF-8 or name the charset, and in a form at most {_FORM_FIELDS:,} fields."

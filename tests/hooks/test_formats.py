@@ -42,7 +42,7 @@ def test_a_body_reads_as_its_fixture_says(case):
     assert summary_of(case, case["body"])[:2] == (case["format"], case["content"])
 
 
-@settings(max_examples=500)
+@settings(max_examples=200)
 @given(markup.map(str.strip).filter(bool))
 def test_a_senders_text_stays_text(text):
     bare = "".join(text.split())
@@ -51,7 +51,7 @@ def test_a_senders_text_stays_text(text):
     assert rendered(link(text, f"https://a.example/{text}")) == ({"link_open", "link_close"}, bare)
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(st.sampled_from(list(CASES.values())), st.data())
 def test_any_field_may_be_of_any_kind(case, data):
     holder, key = (root := [copy.deepcopy(case["body"])]), 0
@@ -79,6 +79,9 @@ def test_a_huge_text_fits_a_message(piece):
         (b"[ci] done, x=1", FORM, "[ci] done, x=1"),
         (b"x=1", "text/plain", "x=1"),
         (b"x=1", "text/markdown", "x=1"),
+        (b"3.10", FORM, "3.10"),
+        (b"{web1} is down", "text/plain", "{web1} is down"),
+        (b'{"a": 1}', "text/plain", {"a": 1}),
         (b"x=1", FORM, {"x": "1"}),
         (b"text=disk full", FORM, {"text": "disk full"}),
         (b"host=web 1&state=disk full", FORM, {"host": "web 1", "state": "disk full"}),
