@@ -1,6 +1,9 @@
+from types import SimpleNamespace
+
 import pytest
 
 from meadows.client import MeadowClient
+from tests.support.proxy import Proxy
 from tests.support.wire import token_for
 
 
@@ -28,6 +31,23 @@ async def join(local, clients):
         return client
 
     return connected
+
+
+@pytest.fixture
+async def proxied(clients):
+    """Connects ada to a running hub through a proxy, and returns both."""
+    made = []
+
+    async def connect(site, *permissions):
+        made.append(proxy := await Proxy(site.port).start())
+        await (
+            ada := clients(SimpleNamespace(url=f"http://127.0.0.1:{proxy.port}"), "user-ada", *permissions)
+        ).connect()
+        return ada, proxy
+
+    yield connect
+    for proxy in made:
+        proxy.close()
 
 
 @pytest.fixture

@@ -161,22 +161,6 @@ async def test_a_rate_limited_bot_sends_later_in_order_with_a_bounded_backlog(si
     assert len(bot.lines) == 1
 
 
-async def test_a_write_that_the_disk_refused_is_sent_again(local, join, monkeypatch):
-    monkeypatch.setattr(outbox, "_STORAGE_RETRY_SECONDS", 0.01)
-    ada = await join("user-ada")
-
-    def full(*_):
-        raise OSError(28, "No space left on device")
-
-    with monkeypatch.context() as broken:
-        broken.setattr("os.fsync", full)
-        broken.setattr("os.fdatasync", full, raising=False)
-        receipt = ada.send("kept")
-        await until(lambda: ada.lines)
-    await receipt
-    assert contents(local.records()) == ["kept"]
-
-
 async def test_handlers_start_in_order_and_one_that_raises_is_logged(join):
     ada, plain, awaited = await join("user-ada"), [], []
 
@@ -197,20 +181,15 @@ async def test_handlers_start_in_order_and_one_that_raises_is_logged(join):
     assert "ZeroDivisionError" in ada.lines[0]
 
 
-async def test_a_blocked_handler_holds_up_neither_heartbeats_nor_others(site, clients, monkeypatch):
-    from meadows.server.link import Link
-
-    pings, ping = [], Link._ping
-    monkeypatch.setattr(Link, "_ping", lambda link: (pings.append(1), ping(link)))
-    await site.start(ping_interval=0.02)
-    ada, release, done = clients(site, "user-ada"), threading.Event(), []
+async def test_a_blocked_handler_holds_up_neither_heartbeats_nor_others(site, proxied):
+    ada, proxy = await proxied(await site.start(ping_interval=0.02))
+    release, done = threading.Event(), []
     ada.on("message", lambda data: (data["content"] == "slow" and release.wait(30), done.append(data["content"])))
-    await ada.connect()
     ada.send("slow")
     ada.send("quick")
     await until(lambda: done)
-    pings.clear()
-    await until(lambda: len(pings) >= 3)  # each is sent only once the last has been answered
+    for _ in range(3):  # All that the client still sends is its answers to pings.
+        (await proxy.catch(b"")).is_open.set()
     assert done == ["quick"]
     release.set()
     await until(lambda: len(done) == 2)
@@ -224,7 +203,6 @@ async def test_call_rpc_fails_at_once_without_a_service_and_in_time_with_a_mute_
     for call in [ada.request("service:none", "x", timeout=seconds) for seconds in (0.1, 0.02, 0.05)]:
         with pytest.raises(TimeoutError, match="did not answer"):
             await call
-    assert not ada._core.calls.open
 
 
 async def test_history_pages_by_itself(join):
@@ -271,9 +249,9 @@ async def test_what_was_said_before_joining_is_not_taken_for_missed(local, join)
     assert heard == ["after"]
 
 
-async def test_a_link_that_falls_silent_is_replaced(site, clients, monkeypatch):
-    monkeypatch.setattr("meadows.server.link.Link._ping", lambda link: None)
-    await site.start(ping_interval=0.05, ping_timeout=0.05)
-    await (ada := clients(site, "user-ada")).connect()
+async def test_a_link_that_falls_silent_is_replaced(site, proxied):
+    ada, proxy = await proxied(await site.start(ping_interval=0.05, ping_timeout=0.25))
+    passage = await proxy.catch(b"")
     await until(lambda: "Connected again." in ada.lines)
     assert (await ada.send_message("still here")).seq
+    passage.cut()

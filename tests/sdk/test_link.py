@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from meadows.cli.hub_requests import _webhook
+from meadows.cli.hub_requests import post
 from meadows.client.credentials import proxy_for
 from meadows.protocol import Refusal
 from tests.support.wire import token_for, until
@@ -81,10 +81,10 @@ async def test_the_shell_posts_through_the_proxy(local, proxy, monkeypatch):
     for name in ("HTTP_PROXY", "HTTPS_PROXY"):
         monkeypatch.setenv(name, proxy.address)
     monkeypatch.setenv("MEADOWS_JWT_TOKEN", token_for("user-ada"))
-    await asyncio.to_thread(_webhook, FAR.url, "general", {"content": "hello"}, 30, wait=False)
+    await asyncio.to_thread(post, FAR.url, "general", "hello", None, 30)
     assert local.records()[-1]["content"] == "hello"
     with pytest.raises(Refusal, match=r"through the proxy .*403"):
-        await asyncio.to_thread(_webhook, "https://hub.test", "general", {"content": "hello"}, 30, wait=False)
+        await asyncio.to_thread(post, "https://hub.test", "general", "hello", None, 30)
 
 
 def test_some_hubs_are_reached_directly(monkeypatch):

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from meadows.bot import Bot
+from tests.support.wire import until
 
 
 def test_message_and_pattern_handlers_never_get_the_bots_own_messages(hub):
@@ -49,13 +50,18 @@ def test_a_refused_registration_or_send_fails_the_test(hub):
         hub.say("hi")
 
 
-def test_a_pattern_that_overruns_is_reported_and_kept(hub):
-    bot = Bot("greedy")
-    bot.on_pattern(r"(a|aa)+\1$")(print)
-    hub.add(bot)
-    with pytest.raises(AssertionError, match="took too long"):
-        hub.say("a" * 200 + "!")
-    assert [event for event, _ in bot.client._core.registry.standing] == ["register_pattern", "register_bot"]
+async def test_a_pattern_that_overruns_is_reported_and_kept(local, start, join):
+    bot, errors, matches = Bot("greedy"), [], []
+    bot.on_pattern(r"(a|aa)+\1$")(lambda match: matches.append(match.text))
+    bot.on_error = errors.append
+    await start(bot)
+    await (await join("user-ada")).send("a" * 200 + "!")
+    await until(lambda: errors)
+    assert "took too long" in errors[0]
+    await local.restart()
+    await bot.client.emit("flush")
+    await local.post("general", {"content": "aa"})
+    await until(lambda: matches == ["aa"])
 
 
 def test_an_address_is_not_a_fact(hub):

@@ -4,6 +4,7 @@ import pytest
 
 from meadows.bot import Bot, Refusal
 from meadows.bot.memory import Memory
+from meadows.client import MeadowClient
 from meadows.protocol import limits
 from meadows.testing import Hub
 from tests.support.wire import until
@@ -102,7 +103,7 @@ async def test_an_erasure_reaches_a_running_bot(start, join):
     await until(lambda: memory_of(bot) == {"b": "fine"})
 
 
-async def test_assignments_made_while_the_hub_is_away_are_kept(local, start):
+async def test_assignments_made_while_the_hub_is_away_are_kept(local, start, join):
     bot = await start(keeper())
     memory = memory_of(bot)
     memory.update(kept=1, changed=1, deleted=1)
@@ -112,23 +113,24 @@ async def test_assignments_made_while_the_hub_is_away_are_kept(local, start):
     del memory["deleted"]
     await local.start()
     await bot.client.flush()
-    await until(lambda: bot.client._core.resumer.held is None)
+    await (await join("user-ada")).send("@keeper count")  # It answers only once it has loaded its memory again.
+    await until(lambda: any(each.get("content") == "3" for each in local.records()))
     assert memory == memory_of(await start(keeper())) == {"kept": 1, "changed": 2, "added": 2}
 
 
-async def test_a_bot_hears_nothing_before_it_remembers(local, start, join):
+async def test_a_bot_hears_nothing_before_it_remembers(local, start, join, monkeypatch):
     first, ada, heard = await start(keeper()), await join("user-ada"), []
     memory_of(first)["a"] = 1
     await first.stop()
     ada.on("message", lambda data: heard.append(data["content"]), inline=True)
-    bot, go_on = keeper(), asyncio.Event()
-    load = bot.client._core.recall
+    go_on, before_hearing = asyncio.Event(), MeadowClient.before_hearing
 
-    async def slowly():
+    async def slowly(load):
         await go_on.wait()
         await load()
 
-    bot.client._core.recall = slowly
+    monkeypatch.setattr(MeadowClient, "before_hearing", lambda self, load: before_hearing(self, lambda: slowly(load)))
+    bot = keeper()
     starting = asyncio.create_task(start(bot))
     await until(lambda: bot.client.connected)
     await bot.client.flush()
@@ -140,7 +142,9 @@ async def test_a_bot_hears_nothing_before_it_remembers(local, start, join):
     await until(lambda: heard == ["@keeper count", "1"])
 
 
-async def test_a_change_that_waited_out_a_full_disk_does_not_undo_a_later_one(start, monkeypatch, capsys):
+async def test_what_a_full_disk_refused_is_sent_again_and_does_not_undo_a_later_change(
+    local, start, monkeypatch, capsys
+):
     def full(*_):
         raise OSError(28, "No space left on device")
 
@@ -149,8 +153,10 @@ async def test_a_change_that_waited_out_a_full_disk_does_not_undo_a_later_one(st
         broken.setattr("os.fsync", full)
         broken.setattr("os.fdatasync", full, raising=False)
         memory_of(bot)["a"] = "earlier"
+        bot.send("kept")
         await until(lambda: "sent again" in capsys.readouterr().out)
     memory_of(bot)["a"] = "later"
     await bot.client.flush()
     assert memory_of(bot) == memory_of(await start(keeper())) == {"a": "later"}
+    assert [record["content"] for record in local.records() if "content" in record] == ["kept"]
     assert "ERROR" not in capsys.readouterr().out

@@ -171,10 +171,10 @@ async def test_direct_messages_keep_their_order_and_outlast_a_stop(start, join):
 
 
 @pytest.mark.parametrize("event", ["erase", "purge", "request_user_jwt", "request_bot_jwt", "renew_invite"])
-async def test_what_must_not_happen_twice_is_not_sent_again(join, event):
-    ada = await join("user-ada", "moderate")
-    risky, safe = ada.post(event, {}), ada.post("open_direct", {"user_id": "user-ada"})
-    ada._core.outbox._send()
-    ada._core.outbox.detach()
-    assert (risky.error.code, safe.done) == ("connection_lost", False)
-    ada._core.connected = False  # so that it does not wait for a link that it has let go of
+async def test_what_must_not_happen_twice_is_not_sent_again(local, proxied, event):
+    ada, proxy = await proxied(local, "moderate")
+    await ada.flush()
+    risky, safe = ada.post(event, {}), ada.send("again")
+    (await proxy.catch(b"")).cut()
+    assert (await safe)["ok"]
+    assert risky.error.code == "connection_lost"

@@ -116,12 +116,21 @@ async def test_a_command_that_stops_its_bot_does_so_once(local, start, join):
     assert second.client.connected
 
 
-async def test_nobody_silences_a_reply_by_taking_its_id(local, start, join, monkeypatch):
-    ada = await join("user-ada")
-    taken = await ada.send_message("mine")
-    monkeypatch.setattr("meadows.client.stamping._derived_id", lambda *_: taken.id)
-    await start(noting_bot())
+async def test_nobody_silences_a_reply_by_taking_its_id(local, start, join):
+    ada, first, ids = await join("user-ada"), await start(noting_bot()), []
+
+    def lose(event, payload):
+        """Nothing that the first run sends arrives, so the command comes again."""
+        if event == "message":
+            ids.append(payload["id"])
+        return {"ok": True, "id": "", "seq": 0, "group_id": "general"}
+
+    first.client.intercept(lose)
     await ada.send("@notes say heard")
+    await until(lambda: ids)
+    await first.stop()
+    assert (await ada.send("mine", id=ids[0]))["id"] == ids[0]
+    await start(noting_bot())
     await until(lambda: said(local) == ["heard"])
 
 
@@ -136,8 +145,8 @@ async def test_replies_are_their_askers_and_one_that_is_held_holds_up_no_other(s
         await ada.send(f"@talker {text}")
     await until(lambda: said(site).count("one") == 10)
     assert len(said(site)) == 16
-    bot.client._core.connected = False  # Or stopping would wait for the held messages.
-    await bot.client.disconnect()
+    await site.stop()  # Otherwise stopping the bot would wait for the held messages.
+    await until(lambda: not bot.client.connected)
 
 
 async def test_the_asker_hears_of_a_refused_reply_and_of_a_failure(local, start, join):

@@ -111,7 +111,8 @@ async def test_the_position_waits_for_what_the_handler_sent(site, clients):
     second = await (await site.connect("bot-bob")).do("message", {"content": "b"})
     await until(lambda: client.lines and position(site, "all") >= first["seq"])
     assert position(site, "all") < second["seq"]
-    client._core.connected = False  # or disconnecting would wait for the held message
+    await site.stop()  # Otherwise disconnecting would wait for the held message.
+    await until(lambda: not client.connected)
 
 
 async def test_a_live_handler_misses_nothing_across_a_restart(local, start):
