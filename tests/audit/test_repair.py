@@ -10,6 +10,7 @@ import pytest
 
 from meadows.audit.logs import LogFile
 from meadows.audit.repairing import repair
+from meadows.audit.verifying import Verifier
 from meadows.events.disk import Disk
 from meadows.events.layout import Layout
 from tests.audit.sample import event, id_of, labelled, lines_of, message, opening, write_log
@@ -103,7 +104,7 @@ async def test_damage_is_named_and_mended(case, path, log, site):
 
 
 @pytest.mark.parametrize("seed", range(150))
-async def test_random_damage_costs_only_the_records_that_it_touched(seed, path, log):
+async def test_random_damage_costs_only_the_records_that_it_touched(seed, path):
     rng = random.Random(seed)
     lines = lines_of([opening("general"), *(message(n, n, "user-ada", "é" * rng.randrange(40)) for n in range(2, 40))])
     data = b"".join(lines)
@@ -112,12 +113,13 @@ async def test_random_damage_costs_only_the_records_that_it_touched(seed, path, 
         filling = rng.choice([b"", b"\0" * size, b"\xff" + rng.randbytes(size), b"\n", b"\n" + rng.choice(lines)])
         data = data[:start] + filling + data[start + rng.choice([0, size]) :]
     path.write_bytes(data)
-    assert log("repair").code == 0
+    layout, log = Layout(path.parent), LogFile(path, "general")
+    assert not getattr(repair(layout, log, Disk()), "failure", None)
     async with fresh_fold(path.parent) as state:
         assert state.outages == {}
     assert {line for line in lines if line in data} <= set(path.read_bytes().splitlines(keepends=True))
     # With no checksums, the start of one line and the end of another can pass for a record.
-    kinds = {row["kind"] for row in log("verify", "--json").rows}
+    kinds = {each.kind for each in Verifier(layout, log, {}).findings()}
     assert kinds <= {"lost", "unfinished", "repeated_id", "unknown", "bad_sender"}
 
 

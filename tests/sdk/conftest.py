@@ -1,8 +1,11 @@
+import asyncio
 from types import SimpleNamespace
 
 import pytest
+from typer.testing import CliRunner
 
-from meadows.client import MeadowClient
+from meadows.cli import app
+from meadows.client import MeadowClient, Refusal
 from tests.support.proxy import Proxy
 from tests.support.wire import token_for
 
@@ -63,3 +66,18 @@ async def start(local):
     yield start_bot
     for bot in started:
         await bot.stop()
+
+
+@pytest.fixture
+def command(shell, monkeypatch):
+    """Like `shell`, but in this process, which is much quicker. It takes no stdin, and runs one at a time."""
+    monkeypatch.chdir(shell.folder)
+
+    async def run(*arguments, **variables):
+        environment = {"MEADOWS_SERVER_URL": shell.url, **variables}
+        result = await asyncio.to_thread(CliRunner().invoke, app, arguments, env=environment)
+        assert isinstance(result.exception, Refusal | SystemExit | None), result.exception
+        refusal = f"meadows: {result.exception.error}" if isinstance(result.exception, Refusal) else ""
+        return result.exit_code, result.stdout.strip(), (result.stderr + refusal).strip()
+
+    return run

@@ -25,11 +25,13 @@ def write_out(page, folder, manual):
             file.write(code)
 
 
-@pytest.mark.parametrize("page", ["first-bot.md", "sdk.md", "temporal-bots.md"])
 @pytest.mark.parametrize("manual", [DOCS, EARLIER], ids=["today", "earlier"])
-def test_the_tests_on_a_page_pass_against_its_bots(page, manual, tmp_path):
-    write_out(page, tmp_path, manual)
-    run = subprocess.run([sys.executable, "-m", "pytest", "-p", "no:asyncio"], cwd=tmp_path, capture_output=True)
+def test_the_tests_on_the_pages_pass_against_their_bots(manual, tmp_path):
+    for page in ("first-bot.md", "sdk.md", "temporal-bots.md"):
+        write_out(page, tmp_path, manual)
+    environment = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}  # Other plugins are slow to load.
+    command = [sys.executable, "-m", "pytest", "-p", "meadows.testing.plugin"]
+    run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
     assert run.returncode == 0, run.stdout.decode()
 
 

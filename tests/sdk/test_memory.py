@@ -142,9 +142,7 @@ async def test_a_bot_hears_nothing_before_it_remembers(local, start, join, monke
     await until(lambda: heard == ["@keeper count", "1"])
 
 
-async def test_what_a_full_disk_refused_is_sent_again_and_does_not_undo_a_later_change(
-    local, start, monkeypatch, capsys
-):
+async def test_what_a_full_disk_refused_is_sent_again_but_undoes_no_later_change(local, start, monkeypatch, capsys):
     def full(*_):
         raise OSError(28, "No space left on device")
 

@@ -224,9 +224,9 @@ def test_a_class_bots_labels_are_marked_and_replaced(hub):
 
 
 @pytest.mark.parametrize(("options", "cause"), [(["--replace"], "Add --from start"), (["--log", "b.py"], "--dry-run")])
-async def test_options_that_do_not_go_together(shell, tmp_path, options, cause):
+async def test_options_that_do_not_go_together(command, tmp_path, options, cause):
     (tmp_path / "b.py").touch()
-    status, _, err = await shell("bot", "run", "b.py", *options)
+    status, _, err = await command("bot", "run", "b.py", *options)
     assert status == 1 and cause in err
 
 

@@ -4,6 +4,7 @@ import shutil
 
 from meadows.bot import Bot
 from meadows.protocol import FORM_LABEL
+from meadows.reader.selecting import FURTHEST_LOOK
 from tests.support.wire import until
 
 
@@ -105,11 +106,11 @@ async def test_private_groups_and_conversations_are_resumed(local, join):
 async def test_history_goes_on_past_what_is_not_for_the_reader(join):
     ada, bob, eve = [await join(f"user-{name}") for name in ("ada", "bob", "eve")]
     ada.send("first")
-    for _ in range(25_000):
+    for _ in range(FURTHEST_LOOK + 100):
         ada.send("hush", to="bob")
     await ada.send("last")
     assert [record["content"] async for record in eve.history()] == ["first", "last"]
-    assert len([record async for record in bob.history()]) == 25_002
+    assert len([record async for record in bob.history()]) == FURTHEST_LOOK + 102
 
 
 async def test_labels_that_came_meanwhile_follow_their_messages_and_a_restore_is_told(local, join, tmp_path):
