@@ -17,10 +17,12 @@ class Terminal:
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
     async def shows(self, *texts, without=()):
+        def is_shown():
+            screen = self.text
+            return all(each in screen for each in texts) and not any(each in screen for each in without)
+
         try:
-            await until(
-                lambda: all(map(self.text.__contains__, texts)) and not any(map(self.text.__contains__, without))
-            )
+            await until(is_shown)
         except TimeoutError:
             pytest.fail(f"Wanted {texts} without {without} on:\n{self.text}")
 
