@@ -81,11 +81,8 @@ class AnyBot(Sender):
         return {"user_id": user_id, "email": "", "display_name": name}  # the hub passes no address on
 
     def format_help_response(self) -> str:
-        lines = [
-            f"- `@{self.BOT_NAME} {command['name']}` {command.get('description', '')}".rstrip()
-            for command in self.BOT_COMMANDS
-        ]
-        return "\n\n".join(filter(None, [self.BOT_DESCRIPTION, "\n".join(lines)])) or "This bot has no commands."
+        listed = "\n".join(f"- {line}".rstrip() for line in self._help_lines())
+        return "\n\n".join(filter(None, [self.BOT_DESCRIPTION, listed])) or "This bot has no commands."
 
     def extract_quoted_string(self, args: Sequence[str]) -> str | None:
         """The arguments as one text, without the quotation marks around it if it has any."""
@@ -176,6 +173,9 @@ class AnyBot(Sender):
             return handler
 
         return register
+
+    def _help_lines(self) -> list[str]:
+        return [f"`@{self.BOT_NAME} {each['name']}` {each.get('description', '')}" for each in self.BOT_COMMANDS]
 
     def _about(self) -> Payload:
         return {

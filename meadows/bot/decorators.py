@@ -242,9 +242,8 @@ class Bot(AnyBot):
 
         return register
 
-    def format_help_response(self) -> str:
-        lines = [f"- {command.usage(self)} {command.summary}".rstrip() for command in self._commands.values()]
-        return "\n\n".join(filter(None, [self.BOT_DESCRIPTION, "\n".join(lines)])) or "This bot has no commands."
+    def _help_lines(self) -> list[str]:
+        return [f"{command.usage(self)} {command.summary}" for command in self._commands.values()]
 
     def _prepare(self) -> None:
         while self._on_start:

@@ -2,11 +2,12 @@
 
 import io
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
-from meadows.cli import asking, backup, bot, cluster, hook, log, mcp, serve, shell, token, tui
+from meadows.cli import asking, backup, bot, cluster, hook, log, mcp, queries, serve, shell, token, tui
 from meadows.protocol import Refusal
 from meadows.protocol.program import PROGRAM
 
@@ -34,12 +35,33 @@ def _options(
     pass
 
 
-app.command()(serve.serve)
-app.command()(token.token)
-app.command()(backup.backup)
-app.command()(mcp.mcp)
-for commands in (bot, shell, asking, hook, log, tui, cluster):
-    commands.register(app)
+def _group(name: str, purpose: str) -> typer.Typer:
+    app.add_typer(group := typer.Typer(help=purpose, no_args_is_help=True), name=name)
+    return group
+
+
+command: Callable[..., None]
+for command in (serve.serve, token.token, backup.backup, mcp.mcp, shell.send):
+    app.command()(command)
+app.command(context_settings={"ignore_unknown_options": True})(shell.call)  # Its text may begin with a dash, as in -2.
+for command in (shell.invite, shell.people, shell.revoke, asking.answers, tui.tui):
+    app.command()(command)
+app.command(cls=queries.SearchCommand)(asking.search)
+
+bots = _group("bot", "Write and run bots.")
+bots.command()(bot.new)
+bots.command()(bot.run)
+
+hooks = _group("hook", "Give other programs an address that posts to one group.")
+hooks.command()(hook.create)
+hooks.command("list")(hook.list_hooks)
+hooks.command()(hook.delete)
+
+logs = _group("log", "Read, check and mend the log files. Needs no server.")
+for command in (log.show, log.search, log.trace, log.stats, log.verify, log.repair, log.erase):
+    logs.command(cls=queries.SearchCommand if command is log.search else None)(command)
+
+_group("cluster", "Several hubs on one PostgreSQL database.").command("import")(cluster.import_logs)
 
 
 def main() -> None:

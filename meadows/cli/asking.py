@@ -7,16 +7,11 @@ import msgspec
 import typer
 
 from meadows.cli import queries
-from meadows.cli.queries import AsCsv, AsJson
-from meadows.cli.shell import Url
+from meadows.cli.options import AsCsv, AsJson, Url
+from meadows.cli.tables import print_table
 from meadows.protocol.program import PROGRAM
 
 _ABOUT_AN_ANSWER = ("timestamp", "id", "user_id")
-
-
-def register(app: typer.Typer) -> None:
-    app.command(cls=queries.SearchCommand)(search)
-    app.command()(answers)
 
 
 def search(
@@ -67,7 +62,6 @@ def answers(
     """
     import asyncio
 
-    from meadows.bot.printing import print_table
     from meadows.cli.hub_requests import visit
     from meadows.protocol import Message, Refusal
     from meadows.protocol.refusal import shown

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from meadows.cli.log import DEFAULT_DIRECTORY, Directory
+from meadows.cli.options import DEFAULT_DIRECTORY, Directory
 from meadows.protocol import Refusal
 from meadows.protocol.text import counted, printable
 

@@ -6,18 +6,12 @@ from typing import Annotated
 
 import typer
 
+from meadows.cli.options import Url
 from meadows.protocol import Refusal
 from meadows.protocol.program import PROGRAM
 from meadows.protocol.refusal import shown
 
-commands = typer.Typer(help="Write and run bots.", no_args_is_help=True, rich_markup_mode=None)
 
-
-def register(app: typer.Typer) -> None:
-    app.add_typer(commands, name="bot")
-
-
-@commands.command()
 def new(name: Annotated[str, typer.Argument(help="What people will write after the @.")]) -> None:
     """Write a bot and its test in this folder.
 
@@ -31,7 +25,6 @@ def new(name: Annotated[str, typer.Argument(help="What people will write after t
     print(f"Then write this in the chat:\n\n    @{name} greet Ada")
 
 
-@commands.command()
 def run(
     file: Annotated[Path, typer.Argument(help="The bot's Python file.")],
     start: Annotated[
@@ -46,7 +39,7 @@ def run(
     ] = False,
     log: Annotated[Path | None, typer.Option(help="For --dry-run: a group's JSONL file, in place of a hub.")] = None,
     reload: Annotated[bool, typer.Option(help="Start again when a Python file beside it is saved.")] = True,
-    url: Annotated[str | None, typer.Option(help="The hub.  [default: MEADOWS_SERVER_URL, or this machine's]")] = None,
+    url: Url = None,
 ) -> None:
     """Run a bot. In the hub's folder it needs no token; elsewhere, set MEADOWS_JWT_TOKEN.
 

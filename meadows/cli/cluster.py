@@ -4,15 +4,9 @@ from typing import Annotated
 
 import typer
 
-from meadows.cli.log import DEFAULT_DIRECTORY, Directory
+from meadows.cli.options import DEFAULT_DIRECTORY, Directory
 from meadows.protocol import Refusal
 from meadows.protocol.text import counted
-
-
-def register(app: typer.Typer) -> None:
-    commands = typer.Typer(help="Several hubs on one PostgreSQL database.", no_args_is_help=True, rich_markup_mode=None)
-    commands.command("import")(import_logs)
-    app.add_typer(commands, name="cluster")
 
 
 def import_logs(

@@ -4,20 +4,13 @@ from typing import Annotated
 
 import typer
 
-from meadows.cli.shell import Csv, Group, Url
+from meadows.cli.options import AsCsv, Group, Url
+from meadows.cli.tables import print_table
 from meadows.protocol import EventName, Refusal
 
-commands = typer.Typer(
-    help="Give other programs an address that posts to one group.", no_args_is_help=True, rich_markup_mode=None
-)
 Name = Annotated[str, typer.Argument(help="The hook's name, which labels its messages.")]
 
 
-def register(app: typer.Typer) -> None:
-    app.add_typer(commands, name="hook")
-
-
-@commands.command()
 def create(
     name: Name,
     group: Group = "general",
@@ -46,13 +39,11 @@ def create(
         print(made["signing_secret"])
 
 
-@commands.command("list")
-def list_hooks(as_csv: Csv = False, url: Url = None) -> None:
+def list_hooks(as_csv: AsCsv = False, url: Url = None) -> None:
     """List the hooks that you may delete.
 
     Example: meadows hook list
     """
-    from meadows.bot.printing import print_table
     from meadows.cli.hub_requests import ask
 
     rows = [
@@ -66,7 +57,6 @@ def list_hooks(as_csv: Csv = False, url: Url = None) -> None:
     print_table(("name", "group", "created_by", "signed", "status"), rows, as_csv=as_csv)
 
 
-@commands.command()
 def delete(name: Name, url: Url = None) -> None:
     """End a hook's address. Its messages stay.
 

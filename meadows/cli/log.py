@@ -10,24 +10,15 @@ from typing import Annotated
 import typer
 
 from meadows.cli import queries
-from meadows.cli.queries import AsJson
+from meadows.cli.options import DEFAULT_DIRECTORY, AsCsv, AsJson, Directory
 from meadows.protocol.program import PROGRAM
 from meadows.protocol.refusal import Refusal, shown
 
 _FOLLOW_SECONDS = 0.2
-DEFAULT_DIRECTORY = Path("messages")
 
-Directory = Annotated[Path, typer.Option("--messages-dir", envvar="MEADOWS_MESSAGES_DIR", help="Folder of the logs.")]
 Group = Annotated[str | None, typer.Argument(help="One group, deleted ones of that id included.  [default: all]")]
 Since = Annotated[str | None, typer.Option(help="From this time: 2027-01-31T09:30 (UTC), or ago: 15min, 3h, 2d.")]
 Until = Annotated[str | None, typer.Option(help="Before this time.")]
-
-
-def register(app: typer.Typer) -> None:
-    group = typer.Typer(help="Read, check and mend the log files. Needs no server.", no_args_is_help=True)
-    for command in (show, search, trace, stats, verify, repair, erase):
-        group.command(cls=queries.SearchCommand if command is search else None)(command)
-    app.add_typer(group, name="log")
 
 
 def show(
@@ -70,7 +61,7 @@ def search(
     predicate: queries.Rule = None,
     limit: queries.Limit = None,
     as_json: AsJson = False,
-    as_csv: queries.AsCsv = False,
+    as_csv: AsCsv = False,
     messages_dir: Directory = DEFAULT_DIRECTORY,
 ) -> None:
     """Print the messages that `meadows search` would, private ones included.

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from meadows.cli.shell import Url
+from meadows.cli.options import Url
 from meadows.protocol import Refusal
 from meadows.protocol.program import PROGRAM
 

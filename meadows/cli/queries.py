@@ -7,6 +7,7 @@ import msgspec
 import typer
 from typer.core import TyperCommand
 
+from meadows.cli.tables import csv_writer
 from meadows.protocol import Message, Refusal
 from meadows.protocol.refusal import shown
 from meadows.protocol.text import printable
@@ -14,8 +15,6 @@ from meadows.protocol.text import printable
 Words = Annotated[list[str] | None, typer.Argument(metavar="QUERY", help="Words and filters, as in docs/search.md.")]
 Rule = Annotated[str | None, typer.Option("--predicate", help="JSON Logic that one of its labels must satisfy.")]
 Limit = Annotated[int | None, typer.Option(min=1, help="Only the newest so many; also -n.  [default: all]")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
-AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV, for a spreadsheet.")]
 
 
 class SearchCommand(TyperCommand):
@@ -56,8 +55,6 @@ def printer(*, as_json: bool, as_csv: bool) -> Callable[[Message], object]:
     if as_json and as_csv:
         raise Refusal("invalid_option", "Choose one of --json and --csv.")
     if as_csv:
-        from meadows.bot.printing import csv_writer
-
         write = csv_writer(("timestamp", "group_id", "id", "user_id", "author", "content", "labels"))
         return lambda hit: write(
             (hit.timestamp, hit.group_id, hit.id, hit.user_id, hit.author, hit.content, " ".join(map(str, hit.labels)))

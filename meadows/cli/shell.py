@@ -4,19 +4,11 @@ from typing import Annotated
 
 import typer
 
+from meadows.cli.options import AsCsv, Expiry, Group, Url
+from meadows.cli.tables import print_table
 from meadows.protocol import Refusal
 
-Url = Annotated[str | None, typer.Option(help="The hub.  [default: MEADOWS_SERVER_URL, or this machine's]")]
-Group = Annotated[str, typer.Option("--group", "-g", help="The group to use.")]
 Timeout = Annotated[float, typer.Option(min=0.01, max=300, help="Seconds to wait for an answer.")]
-Csv = Annotated[bool, typer.Option("--csv", help="Print CSV, for a spreadsheet.")]
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(send)
-    app.command(context_settings={"ignore_unknown_options": True})(call)  # so that -2 can be an argument
-    for command in (invite, people, revoke):
-        app.command()(command)
 
 
 def send(
@@ -72,10 +64,8 @@ def invite(
     ] = None,
     bot: Annotated[bool, typer.Option("--bot", help="Invite bots, and print their tokens.")] = False,
     renew: Annotated[bool, typer.Option("--renew", help="Give these existing handles new links.")] = False,
-    expiry: Annotated[
-        str | None, typer.Option(help="3h, 30d, 1w, 1m, 1y or seconds.  [default: 30d; 1y for a bot]")
-    ] = None,
-    as_csv: Csv = False,
+    expiry: Expiry = None,
+    as_csv: AsCsv = False,
     url: Url = None,
 ) -> None:
     """Make new identities, and print the name, handle and sign-in link of each.
@@ -84,7 +74,6 @@ def invite(
 
     Example: meadows invite --csv < class.txt > links.csv
     """
-    from meadows.bot.printing import print_table
     from meadows.cli import hub_requests
 
     rows, failures = hub_requests.invite(url, hub_requests.names_of(names), expiry, bot=bot, renew=renew)
@@ -94,14 +83,13 @@ def invite(
         raise Refusal("not_invited", "\n".join(failures))
 
 
-def people(as_csv: Csv = False, url: Url = None) -> None:
+def people(as_csv: AsCsv = False, url: Url = None) -> None:
     """List every person and bot: invited, active or revoked, and by whom.
 
     Run it in the hub's folder, or with a moderator's token in MEADOWS_JWT_TOKEN.
 
     Example: meadows people --csv > people.csv
     """
-    from meadows.bot.printing import print_table
     from meadows.cli import hub_requests
 
     columns = ("user_id", "name", "status", "online", "invited_by", "revoked_by")

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 from msgspec.structs import replace
 
+from meadows.cli.options import Expiry
 from meadows.protocol import JWTRole, Refusal, build_claims
 from meadows.protocol.claims import DEFAULT_EXPIRY, PERMISSIONS, expiry_seconds
 from meadows.protocol.refusal import shown
@@ -17,9 +18,7 @@ def token(
         list[str] | None,
         typer.Option("--permission", "-p", help=f"Repeatable: {', '.join(PERMISSIONS)}, or all."),
     ] = None,
-    expiry: Annotated[
-        str | None, typer.Option(help="3h, 30d, 1w, 1m, 1y or seconds.  [default: 30d; 1y for a bot]")
-    ] = None,
+    expiry: Expiry = None,
     invited: Annotated[
         bool,
         typer.Option("--invited", help="For an identity that an invite made. The hub refuses it otherwise."),

@@ -6,19 +6,16 @@ from typing import Annotated
 
 import typer
 
+from meadows.cli.options import Url
 from meadows.protocol import JWTRole, Refusal
 from meadows.protocol.claims import DEFAULT_EXPIRY, expiry_seconds
 from meadows.protocol.names import GENERAL
 from meadows.protocol.program import PROGRAM
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(tui)
-
-
 def tui(
     group: Annotated[str, typer.Argument(help="The group to open.")] = GENERAL,
-    url: Annotated[str | None, typer.Option(help="The hub.  [default: MEADOWS_SERVER_URL, or this machine's]")] = None,
+    url: Url = None,
     name: Annotated[str | None, typer.Option(help="In the hub's folder: who to be.  [default: your login]")] = None,
 ) -> None:
     """Chat in the terminal. In the hub's folder it needs no token; elsewhere it takes MEADOWS_JWT_TOKEN, or asks.
