@@ -25,14 +25,14 @@ _MARKER = ".backup"
 
 
 @dataclass
-class Report:
+class BackupReport:
     logs: int = 0
     written_bytes: int = 0
     warnings: list[str] = field(default_factory=list)
 
 
-def back_up(source: Layout, folder: Path) -> Report:
-    target, report = Layout(folder), Report()
+def back_up(source: Layout, folder: Path) -> BackupReport:
+    target, report = Layout(folder), BackupReport()
     _check_target(source, folder)
     with closing(Disk()) as disk:
         disk.make_directory(folder, 0o700)
@@ -60,7 +60,7 @@ def _check_target(source: Layout, folder: Path) -> None:
         raise Refusal("invalid_backup", f"{folder} holds something else. Name an empty folder or an earlier backup.")
 
 
-def _copy(path: Path, copy: Path, source: Layout, target: Layout, disk: Disk, report: Report) -> None:
+def _copy(path: Path, copy: Path, source: Layout, target: Layout, disk: Disk, report: BackupReport) -> None:
     try:
         file = path.open("rb")
     except FileNotFoundError:  # The group has just been deleted, and is copied as an archive.

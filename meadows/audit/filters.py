@@ -1,4 +1,4 @@
-"""The options of `meadows log show`, as tests on a record."""
+"""The options of `meadows log show`, as filters on records."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, reduce
@@ -13,36 +13,36 @@ from meadows.protocol.labels import AnyLabel, room_label
 from meadows.protocol.refusal import Refusal, shown
 from meadows.protocol.times import timestamp_for
 
-Test = Callable[[Entry], bool]
+Filter = Callable[[Entry], bool]
 
 
-def tests_for(
+def filters_for(
     since: str | None = None,
     until: str | None = None,
     senders: Sequence[str] = (),
     kinds: Sequence[str] = (),
     label: str | None = None,
-) -> list[Test]:
-    tests: list[Test] = []
+) -> list[Filter]:
+    filters: list[Filter] = []
     if since is not None:
         first = timestamp_for(since)
-        tests.append(lambda entry: entry.record.timestamp >= first)
+        filters.append(lambda entry: entry.record.timestamp >= first)
     if until is not None:
         end = timestamp_for(until)
-        tests.append(lambda entry: entry.record.timestamp < end)
+        filters.append(lambda entry: entry.record.timestamp < end)
     if senders:
         identities = {f"{role}{name}" for name in senders for role in ("", "user-", "bot-")}
-        tests.append(lambda entry: actor_of(entry.record) in identities)
+        filters.append(lambda entry: actor_of(entry.record) in identities)
     if kinds:
         wanted = {_checked_kind(each.strip()) for listed in kinds for each in listed.split(",")}
-        tests.append(lambda entry: kind_of(entry.record) in wanted)
+        filters.append(lambda entry: kind_of(entry.record) in wanted)
     if label is not None:
-        tests.append(_by_predicate(label) if label.lstrip().startswith("{") else _by_name(label))
-    return tests
+        filters.append(_by_predicate(label) if label.lstrip().startswith("{") else _by_name(label))
+    return filters
 
 
-def passing(entries: Iterable[Entry], tests: list[Test]) -> Iterator[Entry]:
-    return reduce(lambda passed, test: filter(test, passed), tests, iter(entries))
+def passing(entries: Iterable[Entry], filters: list[Filter]) -> Iterator[Entry]:
+    return reduce(lambda passed, keeps: filter(keeps, passed), filters, iter(entries))
 
 
 def _checked_kind(kind: str) -> str:
@@ -59,11 +59,11 @@ def _routed_on(entry: Entry) -> Sequence[AnyLabel]:
 _room_label = lru_cache(1_024)(room_label)
 
 
-def _by_name(name: str) -> Test:
+def _by_name(name: str) -> Filter:
     return lambda entry: name in [label.label for label in _routed_on(entry)]
 
 
-def _by_predicate(text: str) -> Test:
+def _by_predicate(text: str) -> Filter:
     from meadows.jsonlogic import Predicate, TooCostly  # slow to import, and seldom needed
 
     try:

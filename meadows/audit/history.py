@@ -21,7 +21,7 @@ class History:
         self._versions: dict[LogFile, tuple[int, int, int]] = {}
         self._last: dict[str, Entry] = {}
 
-    def news(self) -> Iterator[Entry]:
+    def new_entries(self) -> Iterator[Entry]:
         """What no earlier call has given. Each group's records keep their own order, whatever the clock did."""
         changed = [log for log in group_logs(self._layout, self._group_id) if self._has_changed(log)]
         groups = [list(logs) for _, logs in groupby(changed, key=lambda log: log.group_id)]

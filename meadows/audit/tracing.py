@@ -32,7 +32,7 @@ class Node:
     children: list["Node"] = field(default_factory=list)
 
 
-class _Search:
+class _IdFinder:
     """Says whether a block may mention any of these ids."""
 
     def __init__(self, ids: Iterable[str]) -> None:
@@ -58,7 +58,7 @@ class _Search:
 
 class _Story:
     def __init__(self, wanted_id: str) -> None:
-        self.search = _Search([wanted_id])
+        self.finder = _IdFinder([wanted_id])
         self.nodes: dict[tuple[LogFile, int], Node] = {}
         self.messages: dict[str, Node] = {}
         self._wanted_id = wanted_id
@@ -83,22 +83,22 @@ class _Story:
         node = self.nodes[entry.log, entry.number] = Node(entry, parent)
         if isinstance(record := entry.record, Message):
             self.messages.setdefault(record.id, node)
-            self.search.add(record.id)
+            self.finder.add(record.id)
             if record.type is MessageType.RPC_REQUEST:
                 self._calls.begin(record)
                 if request_id := request_id_of(record.labels):
-                    self.search.add(request_id)
+                    self.finder.add(request_id)
 
 
 def trace(logs: list[LogFile], wanted_id: str, warn: Warn) -> list[Node]:
     """The roots: usually one, but callers may use a request id again."""
     story = _Story(wanted_id)
     searched_for = dict.fromkeys(logs, 0)
-    while due := [log for log, count in searched_for.items() if count < story.search.count]:
+    while due := [log for log, count in searched_for.items() if count < story.finder.count]:
         for log in due:
-            for entry in Scanner(log).entries(warn, story.search.may_be_in):
+            for entry in Scanner(log).entries(warn, story.finder.may_be_in):
                 story.consider(entry)
-            searched_for[log] = story.search.count
+            searched_for[log] = story.finder.count
     _add_what_was_answered(story, logs, warn)
 
     roots: list[Node] = []
@@ -115,10 +115,10 @@ def _add_what_was_answered(story: _Story, logs: list[LogFile], warn: Warn) -> No
     orphans = [node for node in story.nodes.values() if node.parent_id and node.parent_id not in story.messages]
     if not (missing := {node.parent_id for node in orphans if node.parent_id}):
         return
-    search = _Search(missing)
+    finder = _IdFinder(missing)
     later, story.nodes = story.nodes, {}
     for log in sorted(logs, key=lambda each: each != orphans[0].entry.log):
-        for entry in Scanner(log).entries(warn, search.may_be_in) if missing else ():
+        for entry in Scanner(log).entries(warn, finder.may_be_in) if missing else ():
             if isinstance(entry.record, Message) and entry.record.id in missing:
                 story.add(entry, None)
                 missing.remove(entry.record.id)

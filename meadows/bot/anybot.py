@@ -160,7 +160,7 @@ class AnyBot(Sender):
     ) -> str:
         """Returns the request's id, for `on_rpc_response`."""
         self.client.soon(self._responses.listen)
-        origin, (group_id, to) = origin or self.BOT_NAME, self.discretion.place_call(group_id)
+        origin, (group_id, to) = origin or self.BOT_NAME, self.privacy.place_call(group_id)
         envelope = request_envelope(service_label, content, origin, semver, group_id, None, metadata, to)
         self.client.post(EventName.MESSAGE, envelope)
         return str(envelope["labels"][0][3]["request_id"])

@@ -14,7 +14,7 @@ from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
-from meadows.bot import hints
+from meadows.bot import type_hints
 from meadows.bot.errors import UserError, sentence
 from meadows.bot.words import WORD, unquoted
 from meadows.protocol.refusal import shown
@@ -174,7 +174,7 @@ def _parameter(declared: inspect.Parameter, kind: Any, default: Any, function: o
             f"{getattr(function, '__name__', function)} cannot get `{declared.name}` from a message. Use positional "
             "parameters of types that pydantic can read from text or JSON."
         )
-    kinds, own = hints.alternatives(kind), schema["properties"][declared.name]
+    kinds, own = type_hints.alternatives(kind), schema["properties"][declared.name]
     options = [
         schema["$defs"][each["$ref"].rpartition("/")[2]] if "$ref" in each else each
         for each in own.get("anyOf") or own.get("oneOf") or [own]
@@ -183,7 +183,7 @@ def _parameter(declared: inspect.Parameter, kind: Any, default: Any, function: o
     named = {
         choice.name.lower() if isinstance(choice, Enum) else str(choice): choice
         for each in kinds
-        for choice in hints.choices(each) or ()
+        for choice in type_hints.choices(each) or ()
     }
     is_json = all(each.get("type") in ("object", "array") for each in options)
     return _Parameter(
@@ -199,7 +199,7 @@ def _parameter(declared: inspect.Parameter, kind: Any, default: Any, function: o
 
 
 def _wanted(kind: Any, choices: dict[str, Any], is_json: bool) -> str:
-    if hints.choices(kind):
+    if type_hints.choices(kind):
         return f"one of {', '.join(choices)}"
     if hasattr(kind, "model_fields"):
         return f"JSON with {', '.join(kind.model_fields)}"

@@ -13,9 +13,9 @@ from meadows.bot.answers import Answers
 from meadows.bot.anybot import AnyBot
 from meadows.bot.commands import Command, Service, name_of
 from meadows.bot.events import Context, MentionEvent
-from meadows.bot.listening import Listening
+from meadows.bot.listener import Listener
 from meadows.bot.markdown import shown_in_markdown
-from meadows.bot.memory import Store
+from meadows.bot.memory import MemoryCache
 from meadows.bot.outcomes import apologise, reply_with, tell, tell_user_error
 from meadows.bot.predicates import predicate
 from meadows.bot.timers import Schedule, Timer, Timers
@@ -51,7 +51,7 @@ class Bot(AnyBot):
         super().__init__(token, server_url)
         self.BOT_NAME, self.BOT_DESCRIPTION, self.BOT_COMMANDS = name, description, []
         self.version = version
-        self.store = Store(self.client) if memory else None
+        self.store = MemoryCache(self.client) if memory else None
         self._commands: dict[str, Command] = {}
         self._services: list[Payload] = []
         self._mention: Handler | None = None
@@ -125,9 +125,9 @@ class Bot(AnyBot):
         """Calls the function with a MessageEvent for each chat message but the bot's own."""
 
         def register(function: F) -> F:
-            listening = self._listening(function)
-            self.client.listen(EventName.MESSAGE, listening.message, listening.name)
-            self._follow(listening.name, _ROOM_LABELS, "message_only", group, start, durable)
+            listener = self._listener(function)
+            self.client.listen(EventName.MESSAGE, listener.message, listener.name)
+            self._follow(listener.name, _ROOM_LABELS, "message_only", group, start, durable)
             return function
 
         if bare is not None and not callable(bare):
@@ -142,7 +142,7 @@ class Bot(AnyBot):
         """Calls the function with a MessageEvent, which has the new text, for each edit by someone else."""
 
         def register(function: F) -> F:
-            self.client.listen(EventName.MESSAGE_EDITED, partial(self._listening(function).edit, group))
+            self.client.listen(EventName.MESSAGE_EDITED, partial(self._listener(function).edit, group))
             return function
 
         return register(bare) if bare else register
@@ -151,11 +151,11 @@ class Bot(AnyBot):
         """Calls the function with a MentionEvent for whatever is said to the bot and is none of its commands."""
         if self._mention:
             raise ValueError("There are two on_mention handlers. Keep one.")
-        listening = self._listening(function)
-        self._mention = listening.handler
+        listener = self._listener(function)
+        self._mention = listener.handler
         self._mention.explain = partial(apologise, self._mention.name)
-        self.client.listen(EventName.MESSAGE, listening.mention, listening.name)
-        self._follow(listening.name, _ROOM_LABELS, "message_only", None, "now", False, rewinds=False)
+        self.client.listen(EventName.MESSAGE, listener.mention, listener.name)
+        self._follow(listener.name, _ROOM_LABELS, "message_only", None, "now", False, rewinds=False)
         return function
 
     def every(
@@ -192,11 +192,11 @@ class Bot(AnyBot):
             label, where = None, {"and": [label, where]} if where else label
 
         def register(function: F) -> F:
-            listening, wanted = self._listening(function), predicate(where, label=label, origin=origin, version=version)
-            listening.hears_backfill = backfill
-            self.client.listen(EventName.MESSAGE, listening.labelled_message, listening.name)
-            self.client.listen(EventName.LABEL_ASSIGNED, listening.labels, listening.name)
-            self._follow(listening.name, wanted, "both", group, start, durable, rewinds=backfill)
+            listener, wanted = self._listener(function), predicate(where, label=label, origin=origin, version=version)
+            listener.hears_backfill = backfill
+            self.client.listen(EventName.MESSAGE, listener.labelled_message, listener.name)
+            self.client.listen(EventName.LABEL_ASSIGNED, listener.labels, listener.name)
+            self._follow(listener.name, wanted, "both", group, start, durable, rewinds=backfill)
             return function
 
         return register
@@ -206,9 +206,9 @@ class Bot(AnyBot):
         _needs_brackets(regex, 'on_pattern("urgent")')
 
         def register(function: F) -> F:
-            listening = self._listening(function)
-            self.client.listen(EventName.PATTERN_MATCHED, listening.match)
-            self.register_pattern(listening.name, regex, "room" if group else "global", group)
+            listener = self._listener(function)
+            self.client.listen(EventName.PATTERN_MATCHED, listener.match)
+            self.register_pattern(listener.name, regex, "room" if group else "global", group)
             return function
 
         return register
@@ -264,11 +264,11 @@ class Bot(AnyBot):
         else:
             tell(context, f"There is no command {shown_in_markdown(asked)}.\n\n{self.format_help_response()}", delivery)
 
-    def _listening(self, function: Callable[..., Any]) -> Listening:
+    def _listener(self, function: Callable[..., Any]) -> Listener:
         """A durable position is kept under the name, so a new version of the bot has a position of its own."""
         _check_takes_event(function)
         handler = Handler(function, reply_with, tell_user_error)
-        return Listening(self, f"{self._unique(handler.name)}@{self.version}", handler)
+        return Listener(self, f"{self._unique(handler.name)}@{self.version}", handler)
 
     def _unique(self, name: str) -> str:
         while name in self._names:

@@ -22,7 +22,7 @@ from meadows.protocol.text import rest_of
 T = TypeVar("T")
 
 
-class Event:
+class BotEvent:
     """Its methods send without waiting, and return a Receipt.
 
     What they post has the message's own audience. `private=True` is for its sender alone, and `private=False` for
@@ -102,7 +102,7 @@ class Event:
         timeout: float = 30.0,
     ) -> Call:
         """`Bot.call` with the message's audience. The request quotes the message, so that its trace shows the call."""
-        group_id, to = self.bot.discretion.place_call(self.group_id, self.data)
+        group_id, to = self.bot.privacy.place_call(self.group_id, self.data)
         return self.bot.client.request(
             service_label(service),
             content,
@@ -161,7 +161,7 @@ class Event:
         return [self.sender] if private else None
 
 
-class PatternEvent(Event):
+class PatternEvent(BotEvent):
     __slots__ = ()
 
     @property
@@ -174,7 +174,7 @@ class PatternEvent(Event):
         return records.then(lambda _: msgspec.convert(records.value[0], Message))
 
 
-class MessageEvent(Event):
+class MessageEvent(BotEvent):
     __slots__ = ("content",)
 
     def __init__(self, bot: Sender, envelope: Payload) -> None:

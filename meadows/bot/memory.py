@@ -17,7 +17,7 @@ Groups = dict[str, dict[str, bytes]]
 """Values are held as JSON, so that they read the same before and after a restart."""
 
 
-class Store:
+class MemoryCache:
     def __init__(self, client: MeadowClient) -> None:
         self.groups: Groups = {}
         """What handlers see."""
@@ -96,7 +96,7 @@ def _put(groups: Groups, group_id: str, key: str, value: bytes | None) -> None:
 class Memory(MutableMapping[str, Any]):
     """One group's part, as a handler sees it. Reading gives a copy: assign a value again to change it."""
 
-    def __init__(self, store: Store, group_id: str, message_id: str | None) -> None:
+    def __init__(self, store: MemoryCache, group_id: str, message_id: str | None) -> None:
         self._store = store
         self._group_id = group_id
         self._message_id = message_id

@@ -4,28 +4,28 @@ from collections.abc import Coroutine
 from typing import Any
 
 from meadows.bot.errors import UserError
-from meadows.bot.events import Event
+from meadows.bot.events import BotEvent
 from meadows.client import Delivery, Handler, Pieces, Receipt, is_stream
 
 
-def reply_with(event: Event, result: object) -> Coroutine[Any, Any, None] | None:
+def reply_with(event: BotEvent, result: object) -> Coroutine[Any, Any, None] | None:
     """A stream is seen through as a part of the handler, whose body it usually is."""
     if isinstance(result, str) and result.strip():
         event.reply(result)
     return _stream(event, result) if result is not None and is_stream(result) else None
 
 
-def reply_with_any(event: Event, result: object) -> Coroutine[Any, Any, None] | None:
+def reply_with_any(event: BotEvent, result: object) -> Coroutine[Any, Any, None] | None:
     """A command's result need not be text."""
     is_special = result is None or isinstance(result, Receipt) or is_stream(result)
     return reply_with(event, result if is_special else str(result))
 
 
-async def _stream(event: Event, pieces: Pieces) -> None:
+async def _stream(event: BotEvent, pieces: Pieces) -> None:
     await event.reply(pieces)
 
 
-def tell(event: Event, text: str, delivery: Delivery) -> None:
+def tell(event: BotEvent, text: str, delivery: Delivery) -> None:
     """Replies as a handler would, so that the reply has its cause and is not posted twice."""
 
     async def own_words() -> str:
@@ -34,13 +34,13 @@ def tell(event: Event, text: str, delivery: Delivery) -> None:
     delivery.run(Handler(own_words, reply_with), (), event)
 
 
-def tell_user_error(event: Event, error: Exception) -> bool:
+def tell_user_error(event: BotEvent, error: Exception) -> bool:
     if isinstance(error, UserError):
         event.reply(str(error))
     return isinstance(error, UserError)
 
 
-def apologise(name: str, event: Event, error: Exception) -> bool:
+def apologise(name: str, event: BotEvent, error: Exception) -> bool:
     """It gives no details, since an exception's text may hold what the room should not see."""
     if not (told := tell_user_error(event, error)):
         event.reply(f"Sorry, `{name}` failed. The bot's log says why.")

@@ -13,8 +13,8 @@ from typing import Any
 from semver import Version
 
 from meadows.bot.anybot import AnyBot
+from meadows.bot.dry_run import made_up_ack
 from meadows.bot.labels import assigned_in
-from meadows.bot.rehearsing import stand_in
 from meadows.bot.report import Report
 from meadows.client import Delivery, Payload, Receipt
 from meadows.protocol import EventName, Label, Refusal
@@ -34,9 +34,9 @@ class Relabelling:
         self._posts = 0
         self._handed: defaultdict[str, set[str]] = defaultdict(set)
         """Message ids by group."""
-        self._said: defaultdict[str, list[Label]] = defaultdict(list)
-        self._unsaid: defaultdict[str, list[Label]] = defaultdict(list)
-        self._one_of_each: dict[Label, Label] = {}
+        self._applied: defaultdict[str, list[Label]] = defaultdict(list)
+        self._withdrawn: defaultdict[str, list[Label]] = defaultdict(list)
+        self._interned: dict[Label, Label] = {}
 
     async def start(self, server_url: str | None = None, token: str | None = None) -> None:
         self._is_watching, self._bot.is_dry_run = True, self._is_dry_run
@@ -60,8 +60,8 @@ class Relabelling:
         for group_id, handed in self._handed.items():
             ids = sorted(handed)
             for at in range(0, len(ids), _BATCH):
-                await self._judge(group_id, ids[at : at + _BATCH], report)
-        for message_id, labels in self._said.items():  # These are on messages that it was not handed from history.
+                await self._compare_batch(group_id, ids[at : at + _BATCH], report)
+        for message_id, labels in self._applied.items():  # These are on messages that it was not handed from history.
             for label in labels:
                 report.note("added", label, message_id)
         if self._is_dry_run:
@@ -70,16 +70,16 @@ class Relabelling:
         self._bot.is_dry_run = False
         return report
 
-    async def _judge(self, group_id: str, message_ids: list[str], report: Report) -> None:
-        families: defaultdict[str, list[Payload]] = defaultdict(list)
+    async def _compare_batch(self, group_id: str, message_ids: list[str], report: Report) -> None:
+        by_message: defaultdict[str, list[Payload]] = defaultdict(list)
         try:
             for record in await self._client.fetch_messages(message_ids, group_id):
-                families[record.get("target_msg_id") or record["id"]].append(record)
+                by_message[record.get("target_msg_id") or record["id"]].append(record)
         except Refusal as refusal:
             if refusal.code != "unknown_group":  # It has been deleted meanwhile.
                 raise
         receipts: list[Receipt[Payload]] = []
-        for message, *records in families.values():
+        for message, *records in by_message.values():
             if not message["removed"] and message["user_id"] != self._bot.id:
                 report.messages += 1
                 if outdated := self._compare(message, records, report):
@@ -89,27 +89,27 @@ class Relabelling:
 
     def _compare(self, message: Payload, records: list[Payload], report: Report) -> list[Label]:
         """Notes the fate of each of the bot's labels on one message, and returns those that are to be replaced."""
-        said, unsaid = self._said.pop(message["id"], []), self._unsaid.pop(message["id"], [])
+        applied, withdrawn = self._applied.pop(message["id"], []), self._withdrawn.pop(message["id"], [])
         example, outdated = f"{message['group_id']}#{message['seq']} {message['content'][:200]}", []
         replaces = self._replaces and not report.failures
         for each in assigned_in(records):
             if each.applied_by != self._bot.id:
                 continue
-            if is_said := (label := Label(*each.label[:3])) in said:
-                said.remove(label)
-            if label in unsaid:
+            if is_applied := (label := Label(*each.label[:3])) in applied:
+                applied.remove(label)
+            if label in withdrawn:
                 report.note("superseded", label, example)
             elif not each.stands:
-                if is_said:
+                if is_applied:
                     report.note("barred", label, example)
-            elif is_said and each.timestamp > self._began_at:
+            elif is_applied and each.timestamp > self._began_at:
                 report.note("added", label, example)
-            elif replaces and not is_said and _is_older(label.semver, self._bot.version):
+            elif replaces and not is_applied and _is_older(label.semver, self._bot.version):
                 report.note("superseded", label, example)
                 outdated.append(label)
             else:
                 report.note("kept", label, example)
-        for label in said:
+        for label in applied:
             report.note("added", label, example)
         return outdated
 
@@ -124,17 +124,17 @@ class Relabelling:
     def _see_sent(self, event: str, payload: Any) -> Payload | None:
         if self._is_watching and event in (EventName.LABEL_ASSIGNED, EventName.SUPERSEDE_LABELS):
             with suppress(TypeError, KeyError):  # The hub would refuse it.
-                self._note(self._said if event == EventName.LABEL_ASSIGNED else self._unsaid, payload)
+                self._note(self._applied if event == EventName.LABEL_ASSIGNED else self._withdrawn, payload)
         elif event == EventName.MESSAGE and payload.get("type") not in ("rpc_request", "rpc_response"):
             self._posts += 1
-        return stand_in(self._bot.id, event, payload) if self._is_dry_run else None
+        return made_up_ack(self._bot.id, event, payload) if self._is_dry_run else None
 
     def _note(self, notes: defaultdict[str, list[Label]], payload: Payload) -> None:
         noted = notes[payload["target_msg_id"]]
         for each in payload["labels"]:
             fields = map(each.get, Label._fields[:3]) if isinstance(each, dict) else each[:3]
             if (label := Label(*fields)) not in noted:
-                noted.append(self._one_of_each.setdefault(label, label))
+                noted.append(self._interned.setdefault(label, label))
 
 
 @lru_cache(1_024)

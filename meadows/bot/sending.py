@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from meadows.bot import forms
-from meadows.bot.discretion import Discretion
-from meadows.bot.memory import Memory, Store
+from meadows.bot.memory import Memory, MemoryCache
+from meadows.bot.privacy import Privacy
 from meadows.client import Answer, Call, MeadowClient, Payload, Pieces, Receipt
 from meadows.client.envelopes import service_label
 from meadows.protocol import FORM_LABEL, EventName, MessageType, limits
@@ -20,13 +20,13 @@ class Sender:
 
     BOT_NAME = "bot"
     version = "1.0.0"
-    store: Store | None = None
+    store: MemoryCache | None = None
     is_dry_run = False
     """Nothing that it sends reaches the hub. A handler can test this to hold back its other effects."""
 
     def __init__(self, client: MeadowClient) -> None:
         self.client = client
-        self.discretion = Discretion(client)
+        self.privacy = Privacy(client)
         self.judged_forms: set[str] = set()
         """The answer labels that it has a handler for. Only such a form can promise a result."""
 
@@ -39,7 +39,7 @@ class Sender:
         self, content: str | Pieces, group_id: str = GENERAL, quoted_message_id: str | None = None, **fields: Any
     ) -> Receipt[Payload]:
         """Without `to`, it is as private as the message that it quotes or that the calling handler is about."""
-        self.discretion.narrow(group_id, quoted_message_id, fields)
+        self.privacy.narrow(group_id, quoted_message_id, fields)
         return self.client.send(content, group_id, quoted_message_id, **fields)
 
     def direct(self, user: str, content: str, **fields: Any) -> Receipt[Payload]:
@@ -139,7 +139,7 @@ class Sender:
         group_id: str | None = None,
     ) -> Call:
         """Calls `service:NAME`, at the bot `provider` if given. For the answer, `await` this or take its `result()`."""
-        group_id, to = self.discretion.place_call(group_id)
+        group_id, to = self.privacy.place_call(group_id)
         return self.client.request(
             service_label(service),
             content,
@@ -162,7 +162,7 @@ class Sender:
         request_id: str | None = None,
         provider: str | None = None,
     ) -> Answer:
-        group_id, to = self.discretion.place_call(group_id)
+        group_id, to = self.privacy.place_call(group_id)
         return await self.client.call_rpc(
             service_label,
             content,

@@ -43,16 +43,16 @@ def show(
     from meadows.audit.history import History
     from meadows.audit.output import Output
 
-    tests = filters.tests_for(since, until, sender or (), kind or (), label)
+    wanted = filters.filters_for(since, until, sender or (), kind or (), label)
     layout, output = logs.open_directory(messages_dir), Output(as_json=as_json)
     logs.chosen_logs(layout, group)
     history = History(layout, group, output.warn)
     describe = describing.as_json if as_json else describing.as_text
-    entries = filters.passing(history.news(), tests)
+    entries = filters.passing(history.new_entries(), wanted)
     output.write(map(describe, entries if last is None else deque(entries, last)))
     while follow:
         time.sleep(_FOLLOW_SECONDS)
-        output.write(map(describe, filters.passing(history.news(), tests)))
+        output.write(map(describe, filters.passing(history.new_entries(), wanted)))
     raise typer.Exit(output.exit_code)
 
 
@@ -120,9 +120,9 @@ def stats(
     from meadows.audit.output import Output
     from meadows.audit.reading import Scanner
 
-    tests, output = filters.tests_for(since, until), Output(as_json=as_json)
+    wanted, output = filters.filters_for(since, until), Output(as_json=as_json)
     chosen = logs.chosen_logs(logs.open_directory(messages_dir), group)
-    tables = counting.count(filters.passing((e for log in chosen for e in Scanner(log).entries(output.warn)), tests))
+    tables = counting.count(filters.passing((e for log in chosen for e in Scanner(log).entries(output.warn)), wanted))
     output.write([json_line(tables)] if as_json else counting.text_lines(tables, top))
     raise typer.Exit(output.exit_code)
 

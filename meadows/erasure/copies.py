@@ -16,7 +16,7 @@ GAP = "[erased]"
 _SHORTEST_CHARS = 4
 _DISTINCTIVE_CHARS = 20
 """A shorter text that is not the person's own may be one of the bot's constants."""
-_CARRIERS = ("content", "metadata", "value")
+_TEXT_FIELDS = ("content", "metadata", "value")
 
 
 class Copies:
@@ -35,10 +35,10 @@ class Copies:
             if len(text) >= (_SHORTEST_CHARS if source is None or text in source else _DISTINCTIVE_CHARS):
                 self._words[group_id, bot].setdefault(text, seq)
 
-    def discount(self, group_id: str, record: Json) -> None:
+    def drop_earlier_words(self, group_id: str, record: Json) -> None:
         """What a bot had written before it got it, such as one of its form's choices, is not a copy."""
         if words := self._words.get((group_id, str(record.get("user_id")))):
-            own = "\0".join(_texts_in([record.get(each) for each in _CARRIERS]))
+            own = "\0".join(_texts_in([record.get(each) for each in _TEXT_FIELDS]))
             for word in [word for word, seq in words.items() if record.get("seq", seq) < seq and word in own]:
                 del words[word]
 
@@ -51,7 +51,7 @@ class Copies:
             self._patterns[key] = re.compile(
                 "|".join("".join(rf"\\?{re.escape(c)}" for c in each) for each in spellings)
             )
-        cut = {name: _cut(record[name], self._patterns[key]) for name in _CARRIERS if name in record}
+        cut = {name: _cut(record[name], self._patterns[key]) for name in _TEXT_FIELDS if name in record}
         if cut.get("content") == record.get("content"):
             return {**record, **cut}
         return {name: value for name, value in {**record, **cut}.items() if name != "mentions"}

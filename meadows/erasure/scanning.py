@@ -30,7 +30,7 @@ class Edit(NamedTuple):
     text: bytes
 
 
-class Search:
+class Needles:
     def __init__(self, needles: Collection[bytes]) -> None:
         needles = list(filter(None, needles))  # An empty id names nothing, and the search would refuse it.
         self._is_empty, self._places_in = not needles, places_of(needles)

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from meadows.erasure.scanning import Json, Search, parsed, spellings
+from meadows.erasure.scanning import Json, Needles, parsed, spellings
 from meadows.erasure.targets import Targets, quoted_id
 
 
@@ -11,14 +11,14 @@ class Scrubber:
         self._targets = targets
         names = {each for name in (*targets.ids, *filter(None, [targets.user_id])) for each in spellings(name)}
         bots = {each for bot in targets.copies.bots for each in spellings(bot)}
-        self.suspects = Search({*names, *bots, b'"original_command"', b'"memory_set"', b'"set_aside"'})
+        self.suspects = Needles({*names, *bots, b'"original_command"', b'"memory_set"', b'"set_aside"'})
         """Finds the lines of a log that may need scrubbing."""
-        self._traces = Search(names | targets.fragments)
+        self._giveaways = Needles(names | targets.fragments)
 
     def line(self, text: bytes, group_id: str, *, is_log: bool) -> bytes:
         """Returns the same bytes if there is nothing to take out."""
         if (record := parsed(text)) is None:
-            return b"" if self._traces.is_in(text) else text
+            return b"" if self._giveaways.is_in(text) else text
         scrubbed = self._event(record, group_id) if "event" in record else self._message(record, is_log)
         if is_log:
             scrubbed = self._targets.copies.cut_from(group_id, scrubbed)

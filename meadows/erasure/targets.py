@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from meadows.erasure.copies import Copies
-from meadows.erasure.scanning import Json, Search, parsed, spellings
+from meadows.erasure.scanning import Json, Needles, parsed, spellings
 from meadows.events.records import ErasureOrdered
 from meadows.protocol.envelope import form_handling_in
 
-_LINKS = Search([b'"quoted_message"', b'"reply_to"', b'"memory_set"'])
+_LINKS = Needles([b'"quoted_message"', b'"reply_to"', b'"memory_set"'])
 _KINDS = {"rpc_request": "call", "rpc_response": "call", "form_submission": "answer"}
 _FRAGMENT_CHARS = 24
 _SHORTEST_FRAGMENT_CHARS = 8
@@ -48,7 +48,7 @@ def find_targets(logs: list[Path], order: ErasureOrdered) -> Targets:
     targets = Targets(order.user_id)
     field_name, wanted = ("user_id", order.user_id) if order.user_id else ("id", order.message_id or "")
     own: dict[str, tuple[str, Json]] = {}
-    for group_id, record in _records(logs, Search(spellings(wanted))):
+    for group_id, record in _records(logs, Needles(spellings(wanted))):
         if _is_message(record) and record.get(field_name) == wanted and record.get("type") != "reaction":
             targets.add(record)
             own[record["id"]] = (group_id, record)
@@ -82,14 +82,14 @@ def _find_copies(
         source = own.get(record["message_id"], ("", {"seq": seq}))[1]
         copies.note(group_id, bot, source["seq"], record.get("value"), str(source.get("content")))
     answers = [each for each in own.values() if each[1].get("type") == "form_submission" and "reply_to" in each[1]]
-    form_ids = Search({each for _, answer in answers for each in spellings(answer["reply_to"])})
+    form_ids = Needles({each for _, answer in answers for each in spellings(answer["reply_to"])})
     senders = {record["id"]: record["user_id"] for _, record in _records(logs, form_ids) if _is_message(record)}
     for group_id, answer in answers:
         if (bot := senders.get(answer["reply_to"], "")).startswith("bot-"):
             response = form_handling_in(answer.get("metadata")).get("response")
             copies.note(group_id, bot, answer["seq"], response, None)
-    for group_id, record in _records(logs, Search({each for bot in copies.bots for each in spellings(bot)})):
-        copies.discount(group_id, record)
+    for group_id, record in _records(logs, Needles({each for bot in copies.bots for each in spellings(bot)})):
+        copies.drop_earlier_words(group_id, record)
 
 
 def quoted_id(record: Json) -> Any:
@@ -109,8 +109,8 @@ def _is_message(record: Json) -> bool:
     return "event" not in record and isinstance(record.get("id"), str)
 
 
-def _records(logs: list[Path], search: Search) -> Iterator[tuple[str, Json]]:
+def _records(logs: list[Path], needles: Needles) -> Iterator[tuple[str, Json]]:
     for path in logs:
-        for line in search.lines_in(path):
+        for line in needles.lines_in(path):
             if record := parsed(line.text):
                 yield path.name.partition(".")[0], record

@@ -19,7 +19,7 @@ from meadows.tui.composer import Composer
 from meadows.tui.drafting import Drafting
 from meadows.tui.help import Help
 from meadows.tui.naming import short
-from meadows.tui.searching import Search
+from meadows.tui.searching import SearchScreen
 from meadows.tui.transcript import Transcript
 
 _FRAME_SECONDS = 1 / 30
@@ -87,7 +87,7 @@ class ChatApp(App[Refusal]):
         self._redraw()
 
     async def on_unmount(self) -> None:
-        self.chat.reading.mark()
+        self.chat.read_positions.mark()
         await self.chat.client.disconnect()
 
     def submit(self) -> None:
@@ -179,7 +179,7 @@ class ChatApp(App[Refusal]):
     def _search(self, query: str) -> None:
         def answered(page: Payload | None) -> None:
             if page:
-                self.push_screen(Search(self.chat, query, page), self._open_hit)
+                self.push_screen(SearchScreen(self.chat, query, page), self._open_hit)
             elif not self.composer.text:
                 self.composer.fill(f"/search {query}")
 

@@ -23,8 +23,8 @@ _MEMBERS_IN_TITLE = 6
 
 def group_entry(group_id: str, chat: Chat) -> Text:
     entry, is_open = Text(no_wrap=True, overflow="ellipsis"), group_id == chat.group_id
-    if badge := chat.reading.unread[group_id].badge:
-        entry.append(f"{badge} ", "bold bright_red" if chat.reading.unread[group_id].mentions else "bold")
+    if badge := chat.read_positions.unread[group_id].badge:
+        entry.append(f"{badge} ", "bold bright_red" if chat.read_positions.unread[group_id].mentions else "bold")
     style = "bold" if is_open or badge else "" if group_id in chat.directory.joined else "dim"
     marks = ["▸"] * is_open + [LOCK] * chat.directory.is_private(group_id)
     entry.append(f"{' '.join(marks or '#')} ", style)
@@ -33,7 +33,7 @@ def group_entry(group_id: str, chat: Chat) -> Text:
 
 def title(chat: Chat, width: int) -> Text:
     group_id, directory = chat.group_id, chat.directory
-    if chat.shut_out or not (group := directory.groups.get(group_id)):
+    if chat.shut_out_reason or not (group := directory.groups.get(group_id)):
         return Text(f"{LOCK if chat.is_private else '#'} {short(group_id)}", "bold")
     name = group_name(group_id, chat, "bold", width - 3)
     if directory.partner_in(group_id):
@@ -64,7 +64,7 @@ def status(chat: Chat, drafting: Drafting) -> Text:
     parts = []
     if not chat.client.connected:
         waiting = f"{drafting.waiting} waiting to be sent. " if drafting.waiting else ""
-        parts.append(Text(waiting + short(chat.trouble, 300), "bold yellow"))
+        parts.append(Text(waiting + short(chat.offline_reason, 300), "bold yellow"))
     if drafting.replying_to:
         message = drafting.replying_to.message
         author = named(message.user_id, message.author).plain
@@ -79,14 +79,14 @@ def status(chat: Chat, drafting: Drafting) -> Text:
 
 def mentions_elsewhere(chat: Chat) -> Text:
     """For a window that is too narrow for the group list."""
-    count = sum(each.mentions for each in chat.reading.unread.values())
+    count = sum(each.mentions for each in chat.read_positions.unread.values())
     return Text(f"{count} for you elsewhere (Ctrl+N)" if count else "", "bold bright_red")
 
 
 def audience(chat: Chat, text: str) -> Text:
     """Who will see what is being written, unless that is everyone."""
     directory = chat.directory
-    if (draft := drafts.read(text)) is None or chat.shut_out:
+    if (draft := drafts.read(text)) is None or chat.shut_out_reason:
         return Text()
     try:
         to = [*map(directory.people.find, draft.handles)] or [*filter(None, [directory.partner_in(chat.group_id)])]

@@ -20,7 +20,7 @@ from meadows.tui.notices import Notices
 from meadows.tui.paging import Paging
 from meadows.tui.posts import Post
 from meadows.tui.requests import Requests
-from meadows.tui.unread import Reading
+from meadows.tui.unread import ReadPositions
 
 TYPING_SECONDS = 3.0
 _NOT_ROOM_LABELS = {"!=": [{"var": "origin"}, "meadows"]}
@@ -42,13 +42,13 @@ class Chat:
         self.conversation = Conversation(group_id)
         self.is_private = False
         """Of the group on screen. It outlasts the group's entry in the directory."""
-        self.shut_out = ""
+        self.shut_out_reason = ""
         """Why the user is no longer in the private group on screen."""
         self.notices = Notices()
         self.requests = Requests(changed, complain)
-        self.reading = Reading(client, self.requests, group_id)
+        self.read_positions = ReadPositions(client, self.requests, group_id)
         self.paging = Paging(client, self.requests, self.conversation)
-        self.trouble = f"Connecting to {url}."
+        self.offline_reason = f"Connecting to {url}."
         """Why there is no connection."""
         self._typing_until: dict[str, float] = {}
         self._typed_at = 0.0
@@ -78,7 +78,7 @@ class Chat:
             EventName.MESSAGE: self._heard,
             EventName.LABEL_ASSIGNED: partial(self._fold, event="label_assigned"),
             EventName.MESSAGE_EDITED: self._edited,
-            EventName.UNREAD: self.reading.take,
+            EventName.UNREAD: self.read_positions.take,
             EventName.MENTIONED: self._mentioned,
             EventName.LABELS_SUPERSEDED: partial(self._fold, event="labels_superseded"),
             EventName.FORM_CLOSED: partial(self._fold, event="form_closed"),
@@ -141,8 +141,8 @@ class Chat:
         """With no connection, it waits in the client's outbox."""
         if self._opening:  # The text is meant for the group that is coming, which may be more private than this one.
             raise Refusal("opening", "Not sent: another conversation is about to open. Press Enter when it has.")
-        if self.shut_out:
-            raise Refusal("shut_out", f"Not sent. {self.shut_out}")
+        if self.shut_out_reason:
+            raise Refusal("shut_out", f"Not sent. {self.shut_out_reason}")
         if self.is_private and (outsiders := [each for each in to if self.directory.lacks(self.group_id, each)]):
             raise Refusal("not_a_member", f"Not sent: {self._handles(*outsiders)} cannot see this group. Try /dm.")
         return self.client.send(text, self.group_id, quoted.message.id if quoted else None, to=to or None)
@@ -156,9 +156,9 @@ class Chat:
             self.client.post(EventName.TYPING, {"group_id": self.group_id})
 
     def _begin(self, group_id: str, shut_out: str = "", sought: Message | None = None) -> None:
-        self.conversation, self.shut_out, self._typing_until = Conversation(group_id, sought), shut_out, {}
+        self.conversation, self.shut_out_reason, self._typing_until = Conversation(group_id, sought), shut_out, {}
         self.paging = Paging(self.client, self.requests, self.conversation)
-        self.reading.look_at(group_id)
+        self.read_positions.look_at(group_id)
 
     def _handles(self, *user_ids: str) -> str:
         return handles(user_ids, self.directory.people)
@@ -173,7 +173,7 @@ class Chat:
         if self.client.connected:
             self._complain(message)
         else:
-            self.trouble = message
+            self.offline_reason = message
             self._changed()
 
     def _connected(self) -> None:
@@ -185,10 +185,10 @@ class Chat:
             self.request(EventName.JOIN_GROUP, group_id=self.group_id)  # The answer says who is here now.
             self.requests.follow(self._refresh_quotes(self.conversation))
         elif self.is_private:
-            self._lose_group(self.shut_out or f"You are no longer in {self.group_id}.")
+            self._lose_group(self.shut_out_reason or f"You are no longer in {self.group_id}.")
         else:
             self._lose_group(f"There is no group {shown(self.group_id)} for you to open.")
-        self.reading.count_afresh()
+        self.read_positions.count_afresh()
 
     def _disconnected(self) -> None:
         self.notices.forget_waiting()
@@ -224,7 +224,7 @@ class Chat:
                 self.paging.around_the_hit()
             else:
                 self.conversation.add_page(page)
-                self.reading.saw(Position(page["last_seq"], page["timestamp"]))
+                self.read_positions.saw(Position(page["last_seq"], page["timestamp"]))
 
     def _added(self, about: Payload) -> None:
         self.directory.joined.add(group_id := about["group_id"])
@@ -247,7 +247,7 @@ class Chat:
     def _drop(self, group_id: str, why: str) -> None:
         was_member = group_id in self.directory.joined
         self.directory.left(group_id)
-        self.reading.unread.pop(group_id, None)
+        self.read_positions.unread.pop(group_id, None)
         if group_id == self.group_id:
             self._lose_group(why)
         elif was_member:
@@ -268,9 +268,9 @@ class Chat:
             self._typing_until.pop(message["user_id"], None)
             self.conversation.fold(message)
             if not self.conversation.newer_than:
-                self.reading.saw(Position(message["seq"], message["timestamp"]))
+                self.read_positions.saw(Position(message["seq"], message["timestamp"]))
         elif message["user_id"] != self.user_id and not message["removed"]:
-            self.reading.unread[group_id].add(message["seq"], is_mention=self._is_for_user(message))
+            self.read_positions.unread[group_id].add(message["seq"], is_mention=self._is_for_user(message))
 
     def _is_for_user(self, message: Payload) -> bool:
         return bool(
@@ -282,15 +282,15 @@ class Chat:
         )
 
     def _mentioned(self, about: Payload) -> None:
-        self.reading.unread[about["group_id"]].add(about["seq"], is_mention=True)
+        self.read_positions.unread[about["group_id"]].add(about["seq"], is_mention=True)
 
     def _edited(self, frame: Payload) -> None:
         self._fold(frame, event="message_edited")
-        if self.reading.unread[frame["group_id"]].mentions:
-            self.reading.recount(frame["group_id"])
+        if self.read_positions.unread[frame["group_id"]].mentions:
+            self.read_positions.recount(frame["group_id"])
 
     def _removed(self, frame: Payload) -> None:
-        self.reading.recount(frame["group_id"])
+        self.read_positions.recount(frame["group_id"])
         if frame["group_id"] == self.group_id:
             self.conversation.fold({**frame, "event": "message_removed"})
         else:

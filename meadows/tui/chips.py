@@ -10,7 +10,7 @@ from rich.text import Text
 from meadows.protocol import Label
 from meadows.protocol.text import printable
 from meadows.tui.naming import short
-from meadows.tui.posts import Fact, Post
+from meadows.tui.posts import PlacedLabel, Post
 
 _LABELS_SHOWN, _REACTIONS_SHOWN = 12, 20
 _GIST_WORD_CHARS, _GIST_CHARS, _VALUE_CHARS = 24, 32, 5_000
@@ -60,7 +60,7 @@ def _gist(label: Label) -> str:
     return short(next(words, None) or next(numbers, ""), _GIST_CHARS)
 
 
-def _in_full(fact: Fact) -> Iterator[Text]:
+def _in_full(fact: PlacedLabel) -> Iterator[Text]:
     label = fact.label
     by = "" if fact.applied_by == label.origin else f", applied by {fact.applied_by}"
     yield Text.assemble(

@@ -17,7 +17,7 @@ from meadows.protocol import Label, Message
 from meadows.protocol.labels import AppliedLabel
 from meadows.protocol.mentions import mentions_on
 from meadows.protocol.names import CHAT_TYPES
-from meadows.tui.posts import Fact, Post, Stream
+from meadows.tui.posts import PlacedLabel, Post, Stream
 
 _EARLY_RECORDS_KEPT = 2_000
 _REMOVALS_KEPT = 2_000
@@ -157,7 +157,7 @@ class Conversation:
         else:
             post = self.by_id[message.id] = Post(message, (message.seq, 0))
         for label in message.labels:
-            post.add_label(Fact(message.seq, label, message.user_id))
+            post.add_label(PlacedLabel(message.seq, label, message.user_id))
         insort(self.posts, post, key=_by_place)
         return post
 
@@ -184,7 +184,7 @@ class Conversation:
         post.version += 1
         if kind == "label_assigned":
             for label in record["labels"]:
-                post.add_label(Fact(record["seq"], Label(*map(label.get, Label._fields)), record["applied_by"]))
+                post.add_label(PlacedLabel(record["seq"], Label(*map(label.get, Label._fields)), record["applied_by"]))
         elif kind == "labels_superseded":
             for applied in msgspec.convert(record["labels"], list[AppliedLabel]):
                 post.supersede(applied)

@@ -15,7 +15,7 @@ class Unconfirmed:
     group_id: str
     text: str
     edited_id: str | None
-    is_to_return: bool = False
+    is_returning: bool = False
 
 
 class Drafting:
@@ -28,7 +28,7 @@ class Drafting:
 
     @property
     def waiting(self) -> int:
-        return sum(not each.is_to_return for each in self.unconfirmed)
+        return sum(not each.is_returning for each in self.unconfirmed)
 
     @property
     def is_editing(self) -> bool:
@@ -78,7 +78,7 @@ class Drafting:
         left, was_private = chat.group_id, chat.is_private
         chat.open(group_id, at)
         if was_private and text.strip():
-            self.unconfirmed.append(Unconfirmed(left, text, self._edited_id, is_to_return=True))
+            self.unconfirmed.append(Unconfirmed(left, text, self._edited_id, is_returning=True))
             self._composer.clear()
 
     def update(self) -> None:
@@ -96,7 +96,7 @@ class Drafting:
 
         def answered(ack: Payload | None) -> None:
             if ack is None:
-                sent.is_to_return = True
+                sent.is_returning = True
             else:
                 self.unconfirmed.remove(sent)
 
@@ -104,7 +104,7 @@ class Drafting:
 
     def _hand_back(self) -> None:
         """In another group, or joined to another draft, a message could reach people whom it was not for."""
-        refused = (each for each in self.unconfirmed if each.is_to_return and each.group_id == self._chat.group_id)
+        refused = (each for each in self.unconfirmed if each.is_returning and each.group_id == self._chat.group_id)
         if not self._composer.text and (oldest := next(refused, None)):
             self.unconfirmed.remove(oldest)
             self._edited_id = oldest.edited_id

@@ -11,12 +11,12 @@ from meadows.protocol.labels import AppliedLabel
 from meadows.protocol.mentions import Mention
 
 
-class Fact(NamedTuple):
+class PlacedLabel(NamedTuple):
     seq: int
     label: Label
     applied_by: str
 
-    def without_metadata(self) -> "Fact":
+    def without_metadata(self) -> "PlacedLabel":
         return self._replace(label=self.label._replace(metadata=None))
 
 
@@ -34,7 +34,7 @@ class Post:
     stream: Stream | None = None
     """None unless it was seen being written."""
     streamed_chars: int = 0
-    labels: dict[AppliedLabel, Fact] = field(default_factory=dict)
+    labels: dict[AppliedLabel, PlacedLabel] = field(default_factory=dict)
     superseded: set[AppliedLabel] = field(default_factory=set)
     reactions: dict[str, tuple[str, str] | None] = field(default_factory=dict)
     """The emoji and user by reaction id, or None once it is taken back."""
@@ -75,7 +75,7 @@ class Post:
         self.message.closed = True
         self.version += 1
 
-    def add_label(self, fact: Fact) -> None:
+    def add_label(self, fact: PlacedLabel) -> None:
         """A form's own labels say how to show and answer it. They are not facts about it, and are left out."""
         identity = fact.label[:3]
         if (applied := AppliedLabel(fact.applied_by, *identity)) in self.superseded:

@@ -13,17 +13,19 @@ from meadows.protocol.text import counted
 from meadows.tui import captions, chips, rendering
 from meadows.tui.chat import Chat
 from meadows.tui.naming import short
-from meadows.tui.posts import Fact, Post
+from meadows.tui.posts import PlacedLabel, Post
 
 _FETCH_AHEAD_HITS = 10
 _EXCERPT_CHARS = 200
 
 
-class Search(ModalScreen[Message]):
+class SearchScreen(ModalScreen[Message]):
     """Its result is the hit that was chosen."""
 
     AUTO_FOCUS = "OptionList"
-    DEFAULT_CSS = "Search { background: $surface; } Search Static { padding: 0 1; } Search OptionList { height: 1fr; }"
+    DEFAULT_CSS = """
+    SearchScreen { background: $surface; Static { padding: 0 1; } OptionList { height: 1fr; } }
+    """
     BINDINGS = [Binding("escape,q", "dismiss", "Close")]
 
     def __init__(self, chat: Chat, query: str, first_page: Payload) -> None:
@@ -82,7 +84,7 @@ class Search(ModalScreen[Message]):
     def _entry(self, message: Message) -> Text:
         post, width = Post(message, (message.seq, 0)), self.app.size.width - 8
         for label in message.labels:
-            post.add_label(Fact(message.seq, label, label.origin))
+            post.add_label(PlacedLabel(message.seq, label, label.origin))
         is_private = message.to is not None or self._chat.directory.is_private(message.group_id)
         group = captions.group_name(message.group_id, self._chat, "bold", captions.SIDE_COLUMNS)
         where = Text.assemble(f"{rendering.LOCK if is_private else '#'} ", group, "  ")

@@ -160,8 +160,8 @@ class Transcript(Widget, can_focus=True):
             end = max(len(lines) - below, 1)  # The post may have shrunk since it was anchored.
             rows[:0] = [(posts[at], line) for line in lines[max(end - height, 0) : end]]
             at, below = at - 1, 0
-        if self._chat.shut_out:
-            note = Text(f"{self._chat.shut_out} Ctrl+N opens another group.", "yellow")
+        if self._chat.shut_out_reason:
+            note = Text(f"{self._chat.shut_out_reason} Ctrl+N opens another group.", "yellow")
             lines_of_note = note.wrap(self.app.console, max(self.size.width - 2, 8))
             rows += [(None, Strip(list(line.render(self.app.console)))) for line in lines_of_note]
         elif conversation.is_loaded and not (posts or conversation.older_than):

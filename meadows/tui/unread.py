@@ -44,7 +44,7 @@ class Unread:
         self._since = deque((each for each in self._since if each[0] > entry["last_seq"]), UNREAD_COUNTED)
 
 
-class Reading:
+class ReadPositions:
     def __init__(self, client: MeadowClient, requests: Requests, on_screen: str) -> None:
         self.unread: defaultdict[str, Unread] = defaultdict(Unread)
         self.on_screen = on_screen

@@ -180,7 +180,7 @@ def test_follow_survives_half_a_line_and_a_write_that_was_taken_back(directory):
     seen = []
     for tail in (b"", failed[:50], failed, next_try[:-1], next_try):
         path.write_bytes(synced + tail)
-        seen.append([getattr(entry.record, "content", None) for entry in history.news()])
+        seen.append([getattr(entry.record, "content", None) for entry in history.new_entries()])
     assert seen[1:] == [[], ["failed"], ["the next, and longer"], []]
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
-from meadows.bot import hints
+from meadows.bot import type_hints
 
 _INPUT_TYPES = {
     None: "text",
@@ -148,7 +148,7 @@ def _field(name: str, info: Any, written: dict[str, Any], whole: dict[str, Any])
     options, is_nullable = _options(written, whole)
     if not options:
         return None
-    schema, inside = options[0], list(hints.parts(info.rebuild_annotation()))
+    schema, inside = options[0], list(type_hints.parts(info.rebuild_annotation()))
     is_list = len(options) == 1 and schema.get("type") == "array"
     listed = _listed(_options(schema.get("items") or {}, whole)[0] if is_list else options)
     types = {each.get("type") for each in options}

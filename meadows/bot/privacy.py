@@ -5,13 +5,13 @@ from meadows.client.envelopes import answering, identities_of
 from meadows.protocol.names import GENERAL
 
 
-class Discretion:
+class Privacy:
     def __init__(self, client: MeadowClient) -> None:
         self._client = client
         self._audiences = client.audiences
 
     @property
-    def occasion(self) -> Payload | None:
+    def _handled(self) -> Payload | None:
         """The message that the calling handler was started for."""
         if not (frame := self._client.occasion) or "group_id" not in frame:
             return None
@@ -19,7 +19,7 @@ class Discretion:
 
     def narrow(self, group_id: str, quoted_message_id: str | None, fields: Payload) -> None:
         """Gives a message the `to` of what it answers, unless it has its own."""
-        source = self._audiences.narrowed.get(quoted_message_id or "") or self.occasion
+        source = self._audiences.narrowed.get(quoted_message_id or "") or self._handled
         if source is None or not self._audiences.is_private(source):
             return
         is_there, audience = source["group_id"] == group_id, answering(source, self._client.id)
@@ -31,7 +31,7 @@ class Discretion:
 
     def place_call(self, group_id: str | None, source: Payload | None = None) -> tuple[str, list[str] | None]:
         """A request's group and `to`. An open one in `general` would show a private message's words to everyone."""
-        source = source or self.occasion
+        source = source or self._handled
         if not (source and group_id in (None, source["group_id"]) and self._audiences.is_private(source)):
             return group_id or GENERAL, None
         if source["group_id"] not in self._audiences.is_open:  # a service that was called from outside its groups

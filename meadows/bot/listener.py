@@ -6,7 +6,7 @@ from meadows.client import Delivery, Handler, Payload
 from meadows.protocol.mentions import mentions_on
 
 
-class Listening:
+class Listener:
     """A bot hears neither its own messages nor removed ones."""
 
     def __init__(self, bot: Sender, name: str, handler: Handler) -> None:

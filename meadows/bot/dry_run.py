@@ -30,7 +30,7 @@ _NO_CALLS = {
 }
 
 
-def stand_in(own_id: str, event: str, payload: Any) -> Payload | None:
+def made_up_ack(own_id: str, event: str, payload: Any) -> Payload | None:
     """The ack to make up, or None if the hub may have the event."""
     if event in _READS:
         return None
