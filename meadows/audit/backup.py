@@ -88,10 +88,11 @@ def _copy(path: Path, copy: Path, source: Layout, target: Layout, disk: Disk, re
 
 
 def _loss(path: Path, copy: Path, source: Layout, last_seq: int) -> str:
-    """For a log that does not begin with its copy, what would be lost with that. An erasure, say, loses nothing."""
+    """Why the copy must be kept before it is replaced. It is empty if nothing is lost, as after an erasure."""
     earlier, now = opening_of(copy), opening_of(path)
-    is_restated = path.parent == source.private and earlier and now and now[0] > earlier[0]
-    if earlier != now and not is_restated:
+    # The hub writes some private streams anew, with a later opening.
+    is_rewritten = path.parent == source.private and earlier and now and now[0] > earlier[0]
+    if earlier != now and not is_rewritten:
         return (
             "" if any(earlier == opening_of(each) for each in source.archives(path.stem)) else "has become another log"
         )

@@ -47,7 +47,7 @@ def json_line(value: object) -> str:
 
 
 def summary(record: Record) -> str:
-    """Not yet printable."""
+    """It holds users' text as it is, so the caller must make it printable."""
     labels = f" {_listed(found)}" if (found := labels_of(record)) else ""
     if isinstance(record, Message):
         to = "" if record.to is None else f" to {', '.join(record.to)}"

@@ -52,7 +52,7 @@ def _checked_kind(kind: str) -> str:
 
 
 def _routed_on(entry: Entry) -> Sequence[AnyLabel]:
-    """What a subscription would be tried on."""
+    """The labels that a subscription would be matched against."""
     return routed_labels(entry.record, _room_label(entry.log.group_id))
 
 
@@ -64,7 +64,7 @@ def _by_name(name: str) -> Filter:
 
 
 def _by_predicate(text: str) -> Filter:
-    from meadows.jsonlogic import Predicate, TooCostly  # slow to import, and seldom needed
+    from meadows.jsonlogic import Predicate, TooCostly  # It is slow to import, and seldom needed.
 
     try:
         predicate = Predicate(msgspec.json.decode(text))

@@ -50,7 +50,7 @@ class History:
 
     def _has_changed(self, log: LogFile) -> bool:
         before = self._versions.get(log)
-        with suppress(FileNotFoundError):  # just archived
+        with suppress(FileNotFoundError):  # The group has just been archived.
             status = log.path.stat()
             self._versions[log] = (status.st_ino, status.st_size, status.st_mtime_ns)
         return self._versions.get(log) != before

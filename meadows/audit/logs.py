@@ -39,7 +39,8 @@ def open_directory(root: Path) -> Layout:
 
 def group_logs(layout: Layout, group_id: str | None = None) -> list[LogFile]:
     """By group, each group's archives first and oldest first."""
-    live = [LogFile(path, path.stem) for path in layout.group_logs()]  # first, or one archived meanwhile is missed
+    # Live logs are listed first, so that one which is archived meanwhile is not missed.
+    live = [LogFile(path, path.stem) for path in layout.group_logs()]
     old = [LogFile(path, path.name.partition(".")[0]) for path in layout.root.glob(_OLD_ARCHIVES)]
     names = ((path, ARCHIVE_NAME.fullmatch(path.name)) for path in sorted(layout.archive.glob("*.jsonl")))
     archives = [LogFile(path, named[1], int(named[2])) for path, named in names if named]
@@ -68,7 +69,8 @@ def format_problem(log: LogFile) -> str | None:
     version = 0 if log.path.match(_OLD_ARCHIVES) else format_of(log.path)
     if version is not None and version > FORMAT:
         return f"has log format {version}, and this release reads up to {FORMAT}. Upgrade meadows-hub."
-    if version == 0 and not (log.is_private or log.archived_at):  # those began with format 1, so this is damage
+    # Private streams and archives never had format 0, so in them a missing opening is damage.
+    if version == 0 and not (log.is_private or log.archived_at):
         return (
             "has log format 0 (from MEADOWS 0.1.0, or written by hand). "
             f"Start `{PROGRAM} serve` on the directory once: it converts the log and keeps the original."

@@ -22,7 +22,7 @@ class Output:
         sys.stdout.flush()
 
     def warn(self, problem: str) -> None:
-        """For what makes the result incomplete. A file may be read twice, and is named once."""
+        """Tells of something that was left out. A file may be read twice, so a repeat is not told."""
         if problem not in self.warned:
             self.warned.add(problem)
             self.say(f"meadows: {problem}")

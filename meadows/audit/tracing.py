@@ -21,7 +21,7 @@ from meadows.protocol.labels import request_id_of
 from meadows.protocol.text import printable
 
 _RPC = (MessageType.RPC_REQUEST, MessageType.RPC_RESPONSE)
-_MOST_NEEDLES = 64  # beyond this, searching costs more than decoding
+_MOST_NEEDLES = 64  # With more, searching costs more than decoding.
 _DEEPEST_INDENT = 20
 
 
@@ -49,7 +49,7 @@ class _IdFinder:
             needle = json.dumps(some_id, ensure_ascii=escaped).encode(errors="replace")
             # With one needle this is a SIMD search, ten times as quick as `in`; with several it is slower than `in`.
             self._finders[needle] = places_of([needle])
-        if some_id.isdecimal():  # a request id that was sent as a number has no quotes to look for
+        if some_id.isdecimal():  # A request id that was sent as a number has no quotes to look for.
             self._finders[some_id.encode()] = re.compile(rb'"request_id": *%b\b' % some_id.encode()).search
 
     def may_be_in(self, block: bytes) -> bool:
@@ -103,7 +103,7 @@ def trace(logs: list[LogFile], wanted_id: str, warn: Warn) -> list[Node]:
 
     roots: list[Node] = []
     placed: set[Node] = set()
-    for node in story.nodes.values():  # each was found after its parent
+    for node in story.nodes.values():  # Each was found after its parent.
         parent = story.messages.get(node.parent_id or "")
         (parent.children if parent and parent in placed else roots).append(node)
         placed.add(node)
@@ -111,7 +111,7 @@ def trace(logs: list[LogFile], wanted_id: str, warn: Warn) -> list[Node]:
 
 
 def _add_what_was_answered(story: _Story, logs: list[LogFile], warn: Warn) -> None:
-    """One step back, for context. The answers of others to it are no part of this story."""
+    """Adds the message that the story's first one answers or quotes, without the other answers to that."""
     orphans = [node for node in story.nodes.values() if node.parent_id and node.parent_id not in story.messages]
     if not (missing := {node.parent_id for node in orphans if node.parent_id}):
         return

@@ -139,7 +139,7 @@ class Verifier:
         self._highest_seq = max(self._highest_seq, self._last.seq)
         if record.seq < due:
             yield self._finding(number, "out_of_order", f"its seq is {record.seq} where {due} is due")
-        elif not after_damage or record.seq > due + 1:  # or else the damaged line has been named already
+        elif not after_damage or record.seq > due + 1:  # Otherwise the damaged line has been named already.
             yield self._finding(number, "gap", f"{seq_range(due, record.seq - 1)} should come before this line")
 
     def _check_references(self, number: int, record: Record, parent: str) -> Iterator[Finding]:

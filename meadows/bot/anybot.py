@@ -46,7 +46,8 @@ class AnyBot(Sender):
 
     async def start(self, server_url: str | None = None, token: str | None = None, *, rewind: bool = False) -> None:
         """Returns once the bot is connected. With `rewind`, its subscriptions begin at the start of the log."""
-        if process.launch.begin and process.launch.bot is not self:  # Or it would write for real in a dry run.
+        # A bot that started itself would write for real in a dry run.
+        if process.launch.begin and process.launch.bot is not self:
             raise Refusal("own_start", "--dry-run and --replace must start the bot. Use bot.run() in place of start().")
         client = self.client
         client.server_url = credentials.hub_url(server_url or client.server_url)
@@ -61,7 +62,7 @@ class AnyBot(Sender):
             options = dict(given)
             if options.pop("rewinds") and rewind and not options["queue"]:
                 if options["durable"]:
-                    client.unregister_label_subscription(name)  # forgets its position
+                    client.unregister_label_subscription(name)  # This forgets its position.
                 options |= {"start": "start", "old_calls": False, "durable": options["durable"] and not self.is_dry_run}
             client.register_label_subscription(name, **options)
         await client.connect()
@@ -71,14 +72,14 @@ class AnyBot(Sender):
         await self.client.disconnect(_PARTING_SECONDS)
 
     def log(self, message: object, level: str = "INFO") -> None:
-        encoding = sys.stdout.encoding or "utf-8"  # a Windows pipe has no emoji, and that must not fail a handler
+        encoding = sys.stdout.encoding or "utf-8"  # A Windows pipe has no emoji, and that must not fail a handler.
         sys.stdout.write(log_line(level, self.BOT_NAME, message).encode(encoding, "backslashreplace").decode(encoding))
         sys.stdout.flush()
 
     def get_sender_info(self, message: Payload) -> dict[str, str]:
         user_id = message.get("user_id", "unknown")
         name = message.get("username") or message.get("bot_name") or user_id
-        return {"user_id": user_id, "email": "", "display_name": name}  # the hub passes no address on
+        return {"user_id": user_id, "email": "", "display_name": name}  # The hub passes no address on.
 
     def format_help_response(self) -> str:
         listed = "\n".join(f"- {line}".rstrip() for line in self._help_lines())

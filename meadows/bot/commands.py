@@ -71,7 +71,7 @@ class Service:
         delivery.run(self._handler, arguments, context)
 
     def _is_meant(self, request: dict[str, Any]) -> bool:
-        """A rival hears a call too, but only to watch. A caller's own origin names nobody."""
+        """Every bot that offers the service hears a call. Only the one that the label or the hub names may answer."""
         own_id = self._bot.id
         for origin, label, *_ in request["labels"]:
             if label == self._label and origin.startswith("bot-") and origin not in (own_id, request["user_id"]):

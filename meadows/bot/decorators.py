@@ -45,7 +45,7 @@ class Bot(AnyBot):
         token: str | None = None,
         server_url: str | None = None,
     ) -> None:
-        build_claims(name=name, role=JWTRole.BOT)  # refuses a name that no token could carry
+        build_claims(name=name, role=JWTRole.BOT)  # This refuses a name that no token could carry.
         if not re.fullmatch(r"((0|[1-9][0-9]*)\.){2}(0|[1-9][0-9]*)([-+][0-9A-Za-z.+-]+)?", version):
             raise Refusal("invalid_label", f"{shown(version)} is not a version. Write three numbers, like 1.0.0.")
         super().__init__(token, server_url)
@@ -286,7 +286,7 @@ class Bot(AnyBot):
         durable: bool,
         rewinds: bool = True,
     ) -> None:
-        # From no position in particular is from now, but it goes on where it was after a reconnect.
+        # An empty set of positions starts now too, but unlike "now" it misses nothing at a reconnect.
         start = {} if start == "now" else start
         scope = "room" if group else "global"
         self.register_label_subscription(

@@ -35,7 +35,8 @@ def made_up_ack(own_id: str, event: str, payload: Any) -> Payload | None:
     if event in _READS:
         return None
     given = payload if isinstance(payload, dict) else {}
-    is_replay = given.get("from") == "start" or given.get("as_of")  # The second goes on after a reconnect.
+    # A replay that goes on after a reconnect has `as_of`.
+    is_replay = given.get("from") == "start" or given.get("as_of")
     if (
         event == EventName.REGISTER_LABEL_SUBSCRIPTION
         and is_replay

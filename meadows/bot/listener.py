@@ -23,7 +23,7 @@ class Listener:
             delivery.run(self.handler, (event,), event)
 
     def mention(self, envelope: Payload, delivery: Delivery) -> None:
-        """Those that are not commands. Another bot's do not count, or two bots would talk for ever."""
+        """Takes mentions that are not commands. Another bot's do not count, or two bots would talk for ever."""
         bot, content = self._bot, envelope["content"]
         is_direct = envelope["group_id"] in bot.client.audiences.directs
         if is_direct or envelope["user_id"].startswith("bot-") or not self._is_heard(envelope):

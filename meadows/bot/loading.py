@@ -16,7 +16,7 @@ def run_file(file: Path, *, rewind: bool, once: bool) -> None:
     process.launch.rewind, process.launch.once = rewind, once
     sys.argv = [str(file)]
     sys.path.insert(0, str(file.resolve().parent))
-    sys.dont_write_bytecode = True  # a module saved twice in a second would be read from its stale cache
+    sys.dont_write_bytecode = True  # A module that is saved twice in a second would be read from a stale cache.
     try:
         names = runpy.run_path(str(file), run_name="__main__")
     except Exception as error:

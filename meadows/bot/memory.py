@@ -48,11 +48,11 @@ class MemoryCache:
         receipt.when_done(partial(self._settle, group_id, key, value))
 
     async def _load(self) -> None:
-        """All of it each time, because an erasure may have taken keys."""
+        """It loads everything each time, because an erasure may have taken keys."""
         self._stored, after = {}, None
         while True:
             page = self._client.post(EventName.FETCH_MEMORY, {"after": after})
-            page.when_done(self._take_page)  # At once, so that pages and changes apply in the hub's order.
+            page.when_done(self._take_page)  # This keeps pages and changes in the hub's order.
             if (after := (await page).get("next")) is None:
                 break
         with self._lock:

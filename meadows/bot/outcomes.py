@@ -9,7 +9,7 @@ from meadows.client import Delivery, Handler, Pieces, Receipt, is_stream
 
 
 def reply_with(event: BotEvent, result: object) -> Coroutine[Any, Any, None] | None:
-    """A stream is seen through as a part of the handler, whose body it usually is."""
+    """For a stream, it returns the work of sending it. The handler counts as running until that is done."""
     if isinstance(result, str) and result.strip():
         event.reply(result)
     return _stream(event, result) if result is not None and is_stream(result) else None

@@ -34,6 +34,7 @@ class Privacy:
         source = source or self._handled
         if not (source and group_id in (None, source["group_id"]) and self._audiences.is_private(source)):
             return group_id or GENERAL, None
-        if source["group_id"] not in self._audiences.is_open:  # a service that was called from outside its groups
+        # The bot is a service that was called from a group which it is not in.
+        if source["group_id"] not in self._audiences.is_open:
             return GENERAL, [self._client.id]
         return source["group_id"], answering(source, self._client.id)

@@ -48,7 +48,7 @@ def run(bot: Runnable) -> None:
     if asyncio._get_running_loop():
         raise RuntimeError("An event loop is already running, as in a notebook. Use `await bot.start()` instead.")
     launch.bot = bot
-    gc.set_threshold(20_000, 20, 20)  # frames are many and short-lived, and hold no cycles
+    gc.set_threshold(20_000, 20, 20)  # Frames are many and short-lived, and hold no cycles.
     try:
         with suppress(KeyboardInterrupt, asyncio.CancelledError), asyncio.Runner(loop_factory=new_loop) as runner:
             runner.run(_live(bot))

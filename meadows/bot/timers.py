@@ -93,7 +93,7 @@ class Timer:
 
 async def _post(tick: Tick, content: str | Pieces) -> None:
     sent = tick.say(content)
-    if is_stream(content):  # It is the function's body, which the next firing must not overlap.
+    if is_stream(content):  # A stream runs the function's body, which the next firing must not overlap.
         await sent
 
 

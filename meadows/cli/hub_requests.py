@@ -133,7 +133,7 @@ def invite(
     url, rows, failures = credentials.hub_url(given_url), [], []
     page = credentials.addresses_in(url)[0]
     if expiry:
-        expiry_seconds(expiry)  # a mistake here is told once, and not for each name
+        expiry_seconds(expiry)  # A mistake here is told once, and not for each name.
 
     def request_for(name: str) -> tuple[str, dict[str, Any]]:
         if renew:
@@ -199,16 +199,16 @@ async def _confirmed(client: MeadowClient, event: str, payload: dict[str, Any]) 
 
 
 def _token(url: str, *permissions: str) -> tuple[str, bool]:
-    """And whether it was minted. The one in the environment comes first, unless it lacks a permission."""
+    """Returns a token, and whether it was minted here. The environment's comes first, if it has the permissions."""
     given = credentials.given_token(None)
     claims = credentials.claims_in(given or "")
     if given and (claims is None or set(permissions) <= set(claims.permissions)):
         return given, False
-    # All of them, since only a moderator's invites outlast this token, and a renewal may pass on any.
+    # It gets every permission: only a moderator's invites outlast their token, and a renewal may pass on any.
     if minted := credentials.mint(url, _NAME, JWTRole.USER, _TOKEN_SECONDS, PERMISSIONS if permissions else ()):
         return minted, True
     if given:
-        return given, False  # the hub will say what it lacks
+        return given, False  # The hub will say what it lacks.
     raise credentials.no_token(" ".join([f"{PROGRAM} token NAME", *(f"-p {each}" for each in permissions)]))
 
 

@@ -27,7 +27,7 @@ def run_and_reload(file: Path, start: str) -> None:
     )
     bot: subprocess.Popen[bytes] | None = None
     try:
-        next(saves)  # watching begins here, before the bot reads its file
+        next(saves)  # Watching begins here, before the bot reads its file.
         bot = subprocess.Popen(command)
         for changes in saves:
             if changes:
@@ -36,7 +36,7 @@ def run_and_reload(file: Path, start: str) -> None:
                 bot = subprocess.Popen(command)
             elif bot and (status := bot.poll()) is not None:
                 if status == REFUSED:
-                    sys.exit(REFUSED)  # a bad token or address, which no edit to the code would mend
+                    sys.exit(REFUSED)  # No edit to the code would mend a bad token or address.
                 print(f"The bot has stopped. Save {file.name} to start it again, or press Ctrl+C.", flush=True)
                 bot = None
     except KeyboardInterrupt:

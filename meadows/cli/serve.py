@@ -58,7 +58,7 @@ def serve(
     Example: meadows serve --demo --port 9000
     """
     settings = Settings(**{name: value for name, value in locals().items() if name != "demo"})
-    gc.disable()  # importing and folding make next to no garbage; `run` turns it on again
+    gc.disable()  # Importing and folding make next to no garbage. `run` turns it on again.
 
     from meadows.cli import welcome
     from meadows.events.loading import Damaged

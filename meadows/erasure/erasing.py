@@ -20,7 +20,7 @@ class Erased:
     messages: int
     derived: list[Derived]
     forgetful_bots: set[str] = field(default_factory=set)
-    """Those that have lost some of their memory."""
+    """The bots that have lost some of their memory, and must load it again."""
 
     @classmethod
     def of(cls, targets: Targets) -> "Erased":
@@ -57,7 +57,7 @@ def erase(layout: Layout, order: ErasureOrdered, disk: Disk | None) -> Erased:
 
 
 def scrub_beside_logs(layout: Layout, scrubber: Scrubber, disk: Disk) -> None:
-    """The search index, originals, torn lines, drafts that a kill left behind, and whatever else lies there."""
+    """Scrubs every file but the logs: the search index, originals, torn lines, and drafts that a kill left."""
     layout.remove_search_index()
     spared = {*layout.group_logs(), *layout.archives(), layout.lock, layout.cluster_position}
     for path in [each for each in layout.root.rglob("*") if each.is_file() and not each.is_symlink()]:

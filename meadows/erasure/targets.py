@@ -28,12 +28,12 @@ class Targets:
     user_id: str | None
     ids: set[str] = field(default_factory=set)
     memory: set[tuple[str, str, int]] = field(default_factory=set)
-    """By group, bot and seq. Such a key then has its next value, or else the one before."""
+    """The `memory_set` records to erase, by group, bot and seq."""
     copies: Copies = field(default_factory=Copies)
     texts: set[tuple[str, int]] = field(default_factory=set)
     """The author and the hash of each text. A kept original may hold it under another id, or under none."""
     fragments: set[bytes] = field(default_factory=set)
-    """By which a text is recognised in a line too damaged to read."""
+    """The two ends of each text, by which it is recognised in a line too damaged to read."""
     derived: list[Derived] = field(default_factory=list)
 
     def add(self, message: Json) -> None:

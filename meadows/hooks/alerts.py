@@ -51,7 +51,7 @@ def _row(alert: Value, group_status: str, shared_labels: Value, shared_annotatio
 
 
 def _labels(labels: Value, shown: Value) -> str:
-    """Names between double underscores are the sender's own workings."""
+    """Leaves out those already shown, and the sender's internal ones, which begin with two underscores."""
     kept = [(key, value) for key, value in labels.fields() if not (shown[key] or key.startswith("__"))]
     return " ".join(code(f"{key}={value.text}") for key, value in kept[:_LABELS_SHOWN])
 

@@ -190,7 +190,7 @@ class Hub:
                 return await client.call_rpc(label, content, semver=version, group_id=group, provider=provider)
             except ServiceError:
                 await self._stage.settle()
-                self._stage.faults.clear()  # the test is told by the exception
+                self._stage.faults.clear()  # The exception tells the test.
                 raise
 
         return self._settled(request())

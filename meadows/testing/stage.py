@@ -91,7 +91,7 @@ class Stage:
         bot.on_error = bot.client.server_url = bot.client.token = None
 
     async def settle(self) -> None:
-        """Until a whole round passes in which no bot is at work or sends anything, and none is owed a record."""
+        """Waits for a round trip in which no bot is at work or sends anything, and none is owed a record."""
         while True:
             clients = [bot.client for bot in self.bots if bot.client.connected]
             before = self._activity(clients)

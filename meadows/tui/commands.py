@@ -64,7 +64,7 @@ def run(line: str, chat: Chat, selected: Post | None) -> None:
 
 
 def choices_after(text: str, begun: str, chat: Chat) -> Iterable[str]:
-    """For completion."""
+    """The words that Tab may complete `begun` to, after `text`."""
     words, directory = text.split(), chat.directory
     members = [member["user_id"] for member in directory.members.get(chat.group_id, ())]
     if words == ["/join"]:

@@ -17,7 +17,7 @@ class Composer(TextArea):
         """`choices` takes a text and the word that was begun after it, and gives what that word might be."""
         super().__init__(placeholder="Write a message, or /help", highlight_cursor_line=False)
         self._choices = choices
-        # Not bindings, which run later: keys that come in one burst, as over a slow link, would overtake them.
+        # Bindings would run later, so keys that come in one burst, as over a slow link, would overtake them.
         self._keys = {"enter": submit, "ctrl+j": self._new_line, "shift+enter": self._new_line, "tab": self._complete}
 
     def fill(self, text: str) -> None:

@@ -65,7 +65,7 @@ class Conversation:
         if "event" not in record and record.get("type") in CHAT_TYPES:
             if 0 < self.newer_than < record["seq"]:
                 self._early.append(record)
-            elif record["seq"] >= self.older_than:  # An older one might have a hole after it.
+            elif record["seq"] >= self.older_than:  # Messages may be missing between an older one and these.
                 self._add(record)
         elif (kind := record.get("event") or record.get("type")) in _TARGET_KEYS:
             self._annotate(kind, record)

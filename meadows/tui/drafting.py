@@ -19,6 +19,8 @@ class Unconfirmed:
 
 
 class Drafting:
+    """When a method raises Refusal, the text stays in the composer."""
+
     def __init__(self, chat: Chat, composer: Composer) -> None:
         self.replying_to: Post | None = None
         self._edited_id: str | None = None
@@ -35,7 +37,6 @@ class Drafting:
         return self._edited_id is not None and drafts.edit_in(self._composer.text) is not None
 
     def send(self, draft: drafts.Draft) -> None:
-        """Like the next three, it may raise Refusal, and then the text stays in the composer."""
         to = [self._chat.directory.people.find(each) for each in draft.handles]
         self._follow(self._chat.send(draft.content, to, self.replying_to))
 

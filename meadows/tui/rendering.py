@@ -43,7 +43,6 @@ def heading(post: Post, width: int) -> Text:
 
 
 def body(post: Post, chat: Chat, console: Console, width: int) -> Iterator[Text]:
-    """Line by line."""
     for paragraph in _above(post.message, chat):
         yield from paragraph.wrap(console, width)
     if post.message.removed:

@@ -49,7 +49,7 @@ class Field(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        """Those by which its author may mean it."""
+        """The names that `values`, `hidden` and errors may use for it."""
         return [self.name, self.control, self.info.alias or self.name]
 
     def shown(self, value: Any) -> str | list[str]:

@@ -76,7 +76,7 @@ async def _result_of(call: ToolCall, tool: Tool | None, mention: MentionEvent) -
     except (msgspec.DecodeError, RecursionError):
         return "Error: the arguments must be a JSON object."
     try:
-        # Naming the provider would let it into a private conversation, at a model's word.
+        # The provider is not named, or the model could let that bot into a private conversation.
         return await mention.call(tool.service, tool.request(arguments))
     except (ServiceError, TimeoutError, Refusal) as error:
         return f"Error: {error}"

@@ -13,7 +13,7 @@ async def turns_of(mention: MentionEvent) -> list[Payload]:
     """The hub gives neither a chain nor a thread anything that the mention's own audience may not see."""
     own_id, messages = mention.bot.id, await mention.reply_chain()
     if not mention.message.quoted_message and mention.group_id in mention.bot.client.audiences.directs:
-        messages = mention.thread  # Between two, nobody quotes to carry on.
+        messages = mention.thread  # In a direct conversation, people carry on without quoting.
     room = _EARLIER_CHARS
     said = [(mention.sender, mention.text)]
     for message in reversed(messages):
