@@ -101,7 +101,7 @@ class Signature:
         return self._validated(given)
 
     def parse_request(self, text: str) -> list[Any]:
-        """A JSON object binds by name. A lone text or JSON parameter takes it whole, unless its name is the only key."""
+        """A JSON object binds by name. A lone text or JSON parameter takes it whole, unless it names the only key."""
         only, named = self._only, _object_in(text)
         takes_whole = only and not only.is_variadic and (only.is_text or only.is_json)
         if named is not None and not takes_whole:
