@@ -14,8 +14,8 @@ import msgspec
 
 from meadows.audit.logs import LogFile
 from meadows.audit.reading import Entry, Scanner
-from meadows.audit.salvage import pieces_of
 from meadows.audit.verifying import opens
+from meadows.erasure.salvage import pieces_of
 from meadows.events.records import GroupDeleted, Record, UnknownRecord, decode
 from meadows.protocol.text import counted
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from meadows.audit.logs import LogFile, format_problem
-from meadows.audit.salvage import pieces_of
+from meadows.erasure.salvage import pieces_of
 from meadows.events.layout import Layout
 from meadows.events.loading import is_json
 from meadows.events.records import Record, decode

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from meadows.erasure.salvage import pieces_of
 from meadows.erasure.scanning import Json, Needles, parsed, spellings
 from meadows.erasure.targets import Targets, quoted_id
 
@@ -18,7 +19,11 @@ class Scrubber:
     def line(self, text: bytes, group_id: str, *, is_log: bool) -> bytes:
         """Returns the same bytes if there is nothing to take out."""
         if (record := parsed(text)) is None:
-            return b"" if self._giveaways.is_in(text) else text
+            if not self._giveaways.is_in(text):
+                return text
+            # A damaged line may hold other people's whole records, which a repair can still recover.
+            whole = (piece for piece, found in pieces_of(text) if found and parsed(piece))
+            return b"".join(self.line(piece, group_id, is_log=is_log) for piece in whole)
         scrubbed = self._event(record, group_id) if "event" in record else self._message(record, is_log)
         if is_log:
             scrubbed = self._targets.copies.cut_from(group_id, scrubbed)

@@ -28,3 +28,13 @@ def test_a_dry_run_reads_history_that_has_not_been_imported_yet(directory, log):
         '{"id": "r", "user_id": "bot-echo", "content": "Well?", "quoted_message": {"id": "q"}}\n'
     )
     assert log("erase", "q", "--dry-run").out.startswith("made from it: reply by bot-echo in old r\n")
+
+
+@pytest.mark.parametrize("separator", [b"", b"\r"])
+def test_erasing_from_a_damaged_line_keeps_other_peoples_records_in_it(directory, log, separator):
+    path = directory / "general.jsonl"
+    first, *rest = path.read_bytes().splitlines()
+    path.write_bytes(first + b"\n" + separator.join(rest) + b'{"user_id":"user-bob","content":"Until Mo\n')
+    assert log("erase", "--user", "user-bob").code == log("repair").code == 0
+    assert "The café is closed again" in log("show").out
+    assert not any(b"Until Mo" in each.read_bytes() for each in directory.rglob("*") if each.is_file())
