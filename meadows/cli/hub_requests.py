@@ -248,6 +248,8 @@ def _webhook(
     given_url: str | None, group_id: str, body: dict[str, Any], timeout: float, *, wait: bool
 ) -> dict[str, Any]:
     """Each of several hubs is tried in turn. All get the same message id, so the message is stored once."""
+    if not (group_id and group_id.isprintable()):  # No address could carry it to the hub.
+        raise Refusal("unknown_group", f"{shown(group_id)} is not a group's id. Give one such as general.")
     *others, last = credentials.addresses_in(credentials.hub_url(given_url))
     body = {"id": new_message_id(), **body}
     for url in others:

@@ -89,6 +89,8 @@ async def test_send_and_call(shell, command, local):
         (("call", "math", "divide 1 0"), "no answer"),
         (("call", "absent", "x"), "no bot offers"),
         (("send", "-g", "nowhere", "x"), "nowhere"),
+        (("send", "-g", "", "x"), "not a group's id"),
+        (("send", "-g", "\udcff", "x"), "not a group's id"),
     ):
         status, out, error = await command(*arguments)
         assert (status, out, words in error) == (1, "", True)
