@@ -6,7 +6,9 @@ BIN := .venv/bin
 run: .venv/.run
 	MEADOWS_STARTED_BY=make $(BIN)/meadows serve --demo
 
+# The tests start hundreds of processes, and where Python is told to keep no bytecode each would compile the package.
 test: .venv/.dev
+	$(BIN)/python -m compileall -q -x node_modules meadows
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 # The same tests, with the oldest release of each dependency that pyproject.toml allows.
