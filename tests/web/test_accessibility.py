@@ -5,8 +5,8 @@ from playwright.async_api import expect
 
 from meadows.web.bundling import HERE, ensure_tools
 from tests.support.wire import token_for
-from tests.web.test_what_bots_see import rpc
-from tests.web.visits import MODERATOR, PHONE, label, post, post_form
+from tests.web.posting import label, post, post_form, rpc
+from tests.web.visits import MODERATOR, PHONE
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 

@@ -5,7 +5,8 @@ import pytest_asyncio
 from playwright.async_api import expect
 
 from tests.tui.outages import out_of_reach
-from tests.web.visits import MODERATOR, form_metadata, post, post_form
+from tests.web.posting import form_metadata, post, post_form
+from tests.web.visits import MODERATOR
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 

@@ -4,7 +4,8 @@ import pytest
 from playwright.async_api import expect
 
 from tests.tui.outages import out_of_reach
-from tests.web.visits import MODERATOR, post, post_form, post_many
+from tests.web.posting import post, post_form, post_many
+from tests.web.visits import MODERATOR
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -53,7 +54,7 @@ async def test_a_private_group_is_made_and_members_come_and_go(hub, visit, reade
 async def test_being_removed_while_away_takes_the_text_off_the_page(hub, reader):
     owner = await private_group(hub, "user-reader")
     await post(owner, "secret", group_id="staff")
-    await reader.groups.get_by_role("link", name="staff").click()
+    await reader.open_group("staff")
     await reader.act_on("secret", "Trace")
     await expect(reader.panel).to_contain_text("secret")
     async with out_of_reach(hub):
@@ -64,7 +65,7 @@ async def test_being_removed_while_away_takes_the_text_off_the_page(hub, reader)
 
 async def test_a_moderator_reads_a_private_group_only_by_joining_in_sight(hub, visit, reader):
     await post(await private_group(hub, "user-reader"), "secret", group_id="staff")
-    await reader.groups.get_by_role("link", name="staff").click()
+    await reader.open_group("staff")
     host = await (await visit()).sign_in(hub, "host", *MODERATOR)
     await host.button("Browse groups").click()
     await host.dialog.get_by_role("button", name="staff").click()
@@ -132,7 +133,7 @@ async def test_a_private_message_in_a_group_that_was_not_joined_is_noticed(hub, 
     bot = await hub.connect("bot-pager")
     await bot.do("create_group", {"group_id": "ops"})
     await post(bot, "wake up", group_id="ops", to=["user-reader"])
-    await reader.groups.get_by_role("link", name="ops").click()
+    await reader.open_group("ops")
     await expect(reader.texts).to_have_text(["wake up"])
     await post(bot, "for all", group_id="ops")
     await post(bot, "really", group_id="ops", to=["user-reader"])
@@ -151,12 +152,13 @@ async def test_a_form_says_who_will_see_the_answer_and_a_private_ones_button_pos
     assert [frame["content"] for _, frame in await outsider.take("message")] == ["Open", "Sealed"]
 
 
-async def test_history_is_paged_past_a_long_stretch_that_is_for_others(hub, visit):
+async def test_history_is_paged_past_a_long_stretch_that_is_for_others(hub, visit, monkeypatch):
+    monkeypatch.setattr("meadows.reader.selecting.FURTHEST_LOOK", 40)
     bot = await hub.connect("bot-writer")
     first = await post(bot, "first")
-    await post_many(bot, ["not yours"] * 20_100, to=["bot-writer"])
+    await post_many(bot, ["not yours"] * 100, to=["bot-writer"])
     await post(bot, "middle")
-    await post_many(bot, ["not yours"] * 20_100, to=["bot-writer"])
+    await post_many(bot, ["not yours"] * 100, to=["bot-writer"])
     page = await (await hub.connect("user-reader")).ask(
         "fetch_history", {"group_id": "general"}, "fetch_history_result"
     )

@@ -4,7 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.tui.outages import out_of_reach
-from tests.web.visits import post
+from tests.web.posting import post
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 

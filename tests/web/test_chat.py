@@ -2,7 +2,8 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.wire import until
-from tests.web.visits import PHONE, post
+from tests.web.posting import post
+from tests.web.visits import PHONE
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -55,7 +56,7 @@ async def test_groups_are_made_joined_counted_left_and_deleted(hub, visit, reade
     await reader.button("Join group").click()
     await expect(reader.texts).to_have_text(["first", "second"])
 
-    await reader.groups.get_by_role("link", name="general").click()
+    await reader.open_group("general")
     await owner.say("third")
     await owner.say("for you, @reader")
     link = reader.groups.get_by_role("link", name="Period 3")

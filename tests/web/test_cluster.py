@@ -11,7 +11,7 @@ from interop.rig.programs import free_port
 from tests.support.postgres import Cluster, require_postgres
 from tests.support.proxy import Proxy
 from tests.support.wire import until
-from tests.web.visits import post
+from tests.web.posting import post
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 

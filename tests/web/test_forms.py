@@ -3,7 +3,8 @@ import json
 import pytest
 from playwright.async_api import expect
 
-from tests.web.visits import PHONE, post, post_form, post_many
+from tests.web.posting import post, post_form, post_many
+from tests.web.visits import PHONE
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 

@@ -3,22 +3,14 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.web.visits import label, post, post_form, post_many
+from tests.web.posting import label, numbered, post, post_form, post_many
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
-def numbered(first, last):
-    return [f"number {each}" for each in range(first, last + 1)]
-
-
-async def shown(person):
-    return [text.strip() for text in await person.texts.all_text_contents()]
-
-
 async def scroll_until(person, text, top):
     """Goes on scrolling to one end, and checks at each stop that the rows are an unbroken run."""
-    while text not in (texts := await shown(person)):
+    while text not in (texts := await person.shown()):
         first = int(texts[0].split()[1])
         assert texts == numbered(first, first + len(texts) - 1)
         await person.page.locator(".scroller").evaluate("(box, top) => box.scrollTo(0, top)", top)
@@ -133,9 +125,8 @@ async def test_what_happened_during_a_break_is_made_up(hub, visit, missed):
 
     await expect(person.row(f"number {missed}")).to_be_in_viewport()
     await expect(person.page.locator(".pending")).to_have_count(0)
-    while "kept" not in await shown(person):
-        await person.page.locator(".scroller").evaluate("box => box.scrollTo(0, 0)")
-    assert await shown(person) == ["kept", "stored but never acknowledged", *numbered(1, missed)]
+    await person.scroll_back_to("kept")
+    assert await person.shown() == ["kept", "stored but never acknowledged", *numbered(1, missed)]
     await expect(person.row("kept")).to_contain_text("missed-label")
     await expect(person.button("👀 1")).to_have_count(0)
 

@@ -7,7 +7,8 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.wire import KEY
-from tests.web.visits import MODERATOR, label, post, post_form
+from tests.web.posting import label, post, post_form
+from tests.web.visits import MODERATOR
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 with_and_without_policy = pytest.mark.parametrize("bypass_csp", [False, True])

@@ -5,16 +5,14 @@ from playwright.async_api import expect
 
 from tests.support.wire import until
 from tests.tui.outages import out_of_reach
-from tests.web.test_history import numbered
-from tests.web.test_signing_in import new_tab
-from tests.web.visits import post, post_form, post_many
+from tests.web.posting import numbered, post, post_form, post_many
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def test_what_was_sent_in_an_outage_goes_out_from_the_next_tab(hub, reader):
     await post_form(await hub.connect("bot-forms"), "Poll", '<input name="a" value="yes"><button>Answer</button>')
-    url, other = hub.url, await new_tab(reader, hub.url)
+    url, other = hub.url, await reader.new_tab(hub.url)
     await expect(other.button("Answer")).to_be_visible()
     async with out_of_reach(hub):
         for tab, text in [(reader, "one"), (other, "two"), (reader, "three")]:
@@ -23,7 +21,7 @@ async def test_what_was_sent_in_an_outage_goes_out_from_the_next_tab(hub, reader
         await expect(reader.page.locator(".pending")).to_have_count(2)
         for tab in (reader, other):
             await tab.page.close()
-    fresh = await new_tab(reader, url)
+    fresh = await reader.new_tab(url)
     await expect(fresh.texts).to_have_text(["Poll", "one", "two", "three"])
     await until(lambda: [each for each in hub.records() if each.get("type") == "form_submission"])
     await expect(fresh.page.locator(".pending")).to_have_count(0)
@@ -35,7 +33,7 @@ async def test_signing_out_drops_what_was_not_sent(hub, reader):
         await expect(reader.page.locator(".pending")).to_have_count(1)
         async with reader.page.expect_event("framenavigated"):
             await reader.open_from_account_menu("Sign out")
-    fresh = await new_tab(reader, hub.url)
+    fresh = await reader.new_tab(hub.url)
     assert "secret" not in await fresh.page.evaluate("JSON.stringify(localStorage)")
 
 

@@ -1,13 +1,13 @@
 """Invites, names, and what moderators can do about someone."""
 
-import csv
 import re
 
 import pytest
 import pytest_asyncio
 from playwright.async_api import expect
 
-from tests.web.visits import MODERATOR, post, post_many
+from tests.web.posting import post, post_many
+from tests.web.visits import MODERATOR
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -60,10 +60,7 @@ async def test_a_class_list_gives_links_that_stay_text_in_a_spreadsheet(hub, vis
     await host.dialog.get_by_label("Names").fill("\r\n".join([*names, "", "x" * 500, "Jo\tMarch"]))
     await host.button("Create 10 invites").click()
     await expect(host.dialog.get_by_role("alert")).to_contain_text("was not invited")
-    async with host.page.expect_download() as saved:
-        await host.button("Save as CSV").click()
-    with (await (await saved.value).path()).open(encoding="utf-8-sig", newline="") as file:
-        heading, *rows = csv.reader(file)
+    heading, *rows = await host.save_csv("Save as CSV")
     assert heading == ["Name", "Handle", "Link"]
     assert [row[0] for row in rows] == [*names[:4], "'=SUM(A1)", "'007", "Ann", "Ann", "Jo March"]
     copied = await host.dialog.get_by_label("Sign-in links for 9 people").input_value()

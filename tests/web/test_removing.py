@@ -4,7 +4,8 @@ import pytest
 from playwright.async_api import expect
 
 from tests.tui.outages import out_of_reach
-from tests.web.visits import PHONE, label, post, post_form, post_many
+from tests.web.posting import label, post, post_form, post_many
+from tests.web.visits import PHONE
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 

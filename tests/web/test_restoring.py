@@ -4,8 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.tui.outages import back_up, out_of_reach
-from tests.web.test_history import numbered, shown
-from tests.web.visits import label, post, post_many
+from tests.web.posting import label, numbered, post, post_many
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -27,9 +26,8 @@ async def test_a_restored_backup_uses_the_same_seqs_again(hub, reader, count):
     await reader.composer.press("Escape")
     await reader.say("live")
     await expect(reader.row("live")).to_be_visible()
-    while "kept" not in await shown(reader):
-        await reader.page.locator(".scroller").evaluate("box => box.scrollTo(0, 0)")
-    assert await shown(reader) == ["kept", *numbered(1, count), "live"]
+    await reader.scroll_back_to("kept")
+    assert await reader.shown() == ["kept", *numbered(1, count), "live"]
     await expect(reader.page.locator("body")).not_to_contain_text("lost")
 
 
@@ -55,7 +53,7 @@ async def test_unread_counts_follow_a_restore(hub, reader, count):
     backup = await back_up(hub)
     await post_many(await hub.connect("bot-writer"), ["read and lost"] * 3)
     await expect(reader.texts).to_have_count(4)
-    await reader.groups.get_by_role("link", name="ops").click()
+    await reader.open_group("ops")
     await expect(reader.texts).to_have_count(0)
     await post(await hub.connect("bot-writer"), "unread and lost")
     await expect(reader.page).to_have_title("(1) Meadows")
@@ -66,11 +64,11 @@ async def test_unread_counts_follow_a_restore(hub, reader, count):
         await expect(reader.page).to_have_title(f"({count}) Meadows")
         await reader.page.reload()
     await expect(reader.page).to_have_title(f"({count}) Meadows")
-    await reader.groups.get_by_role("link", name="general").click()
+    await reader.open_group("general")
     await expect(reader.page.locator(".divider.new + article")).to_contain_text("number 1")
     await expect(reader.page).to_have_title("Meadows")
 
-    await reader.groups.get_by_role("link", name="ops").click()
+    await reader.open_group("ops")
     await expect(reader.texts).to_have_count(0)
     await post(await hub.connect("bot-writer"), "one more")
     await reader.page.reload()

@@ -1,12 +1,11 @@
 """Asking the history: search, the labels in use, superseding, and a form's answers."""
 
-import csv
-
 import pytest
 from playwright.async_api import expect
 
 from tests.search.test_interfaces import QUESTION, write_alerts
-from tests.web.visits import MODERATOR, label, post, post_form, post_many
+from tests.web.posting import label, post, post_form, post_many
+from tests.web.visits import MODERATOR
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -40,14 +39,9 @@ async def test_the_one_line_question_and_its_hits_as_they_change(hub, visit):
 async def test_hits_come_in_pages_and_say_when_the_index_lags(hub, visit):
     await post_many(await hub.connect("bot-writer"), [f"note {each}" for each in range(40)])
     person, lagging = await visit(), True
-
-    def carry(page_end):
-        def pass_on(frame):
-            page_end.send(frame.replace('"is_complete":true', '"is_complete":false') if lagging else frame)
-
-        page_end.connect_to_server().on_message(pass_on)
-
-    await person.page.route_web_socket("**/socket.io/**", carry)
+    await person.relay_frames(
+        lambda frame: [frame.replace('"is_complete":true', '"is_complete":false') if lagging else frame]
+    )
     await (await person.sign_in(hub, "reader")).search("note")
     await expect(person.panel.get_by_role("status")).to_have_text("The newest 30 messages")
     lagging = False
@@ -104,11 +98,8 @@ async def test_a_forms_sender_saves_its_answers_as_text(hub, reader):
     regretted = await bob.do("form_submission", {"reply_to": form, "form_data": {"dish": "regretted"}})
     await bob.do("remove_message", {"message_id": regretted["id"]})
     await reader.act_on("Lunch?", "More")
-    async with reader.page.expect_download() as saving:
-        await reader.button("Save answers as CSV").click()
-    with (await (await saving.value).path()).open(encoding="utf-8-sig", newline="") as file:
-        assert [row[2:] for row in csv.reader(file)] == [
-            ["Handle", "dish", "constructor", "'@n"],
-            ["ada", '\'=1+1\n"soup"', "", ""],
-            ["bob", "", "a, b", "'007"],
-        ]
+    assert [row[2:] for row in await reader.save_csv("Save answers as CSV")] == [
+        ["Handle", "dish", "constructor", "'@n"],
+        ["ada", '\'=1+1\n"soup"', "", ""],
+        ["bob", "", "a, b", "'007"],
+    ]

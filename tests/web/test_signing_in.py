@@ -4,7 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.wire import token_for, until
-from tests.web.visits import MODERATOR, Visit
+from tests.web.visits import MODERATOR
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -47,14 +47,8 @@ async def test_a_pasted_token_works_and_a_bad_one_is_explained(hub, visit):
     await expect(person.button("Sign in")).to_be_visible()
 
 
-async def new_tab(person, url):
-    tab = Visit(await person.page.context.new_page())
-    await tab.page.goto(url)
-    return tab
-
-
 async def test_signing_out_signs_out_every_tab(hub, reader):
-    tab = await new_tab(reader, hub.url)
+    tab = await reader.new_tab(hub.url)
     await tab.composer.fill("half a secret")
     await reader.open_from_account_menu("Sign out")
     for each in (tab, reader):
@@ -66,18 +60,18 @@ async def test_signing_out_signs_out_every_tab(hub, reader):
 
 async def test_someone_elses_link_needs_consent_and_then_replaces_the_person_in_every_tab(hub, reader):
     link = f"{hub.url}/#token={token_for('user-other')}"
-    tab = await new_tab(reader, link)
+    tab = await reader.new_tab(link)
     await tab.button("Stay as reader").click()
     await expect(tab.groups).to_contain_text("@reader")
     await tab.page.goto(link)
     await tab.button("Switch to other").click()
-    for each in (tab, reader, await new_tab(reader, hub.url)):
+    for each in (tab, reader, await reader.new_tab(hub.url)):
         await expect(each.groups).to_contain_text("@other")
 
 
 async def test_a_dead_link_does_not_stand_in_for_a_good_token(hub, reader):
     for name in ("reader", "other"):
-        tab = await new_tab(reader, f"{hub.url}/#token={token_for(f'user-{name}', seconds=-5)}")
+        tab = await reader.new_tab(f"{hub.url}/#token={token_for(f'user-{name}', seconds=-5)}")
         if name == "other":
             await tab.button("Switch to other").click()
         await expect(tab.groups).to_contain_text("@reader")

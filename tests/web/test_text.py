@@ -3,7 +3,7 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.web.visits import post
+from tests.web.posting import post
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 

@@ -2,20 +2,20 @@
 
 import asyncio
 import json
+import shutil
 from contextlib import suppress
 
 import pytest
-import pytest_asyncio
 
 from meadows.protocol.room_events import room_events
 from tests.server.test_timelines import REMOVED, as_first_served, each_timeline, expected, play, write_log
-from tests.support.hubs import LocalHub
 from tests.support.wire import PATIENCE_SECONDS
-from tests.web.visits import post
+from tests.web.posting import post
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 END = "the end"
+PAGE = "fetch_history_result"
 DRAWN = """rows => rows.map(row => ({
   id: row.dataset.id,
   removed: !!row.querySelector(".removed"),
@@ -27,13 +27,6 @@ DRAWN = """rows => rows.map(row => ({
 }))"""
 
 
-@pytest_asyncio.fixture(loop_scope="session")
-async def site(tmp_path):
-    local = LocalHub(tmp_path / "messages")
-    yield local
-    await local.close()
-
-
 def as_drawn(row):
     """The page draws a label's name, and no label on a removed message."""
     quote = "This message was removed." if row["quote"] == REMOVED else row["quote"]
@@ -41,7 +34,7 @@ def as_drawn(row):
     return {**row, "quote": quote, "labels": [] if row["removed"] else list(row["labels"])}
 
 
-async def assert_drawn(person, hub, case):
+async def assert_drawn(person, hub, case, way="live"):
     """A last message shows that everything before it has been taken in."""
     await post(await hub.connect("user-last"), END)
     await person.row(END).wait_for()
@@ -50,13 +43,7 @@ async def assert_drawn(person, hub, case):
         async with asyncio.timeout(PATIENCE_SECONDS):
             while drawn != wanted:
                 drawn = (await person.rows.evaluate_all(DRAWN))[:-1]
-    assert drawn == wanted
-
-
-@each_timeline
-async def test_from_the_hubs_page(site, visit, case):
-    write_log(site.directory, case)
-    await assert_drawn(await (await visit()).sign_in(await site.start(), "reader"), site, case)
+    assert drawn == wanted, way
 
 
 @each_timeline
@@ -66,26 +53,33 @@ async def test_live(hub, reader, case):
 
 
 @each_timeline
-@pytest.mark.parametrize("way", ["in a page", "as frames"])
-async def test_from_a_later_hub_that_sends_every_record(site, visit, case, way):
-    write_log(site.directory, case)
-    records, person = as_first_served(site.directory), await visit()
+async def test_from_the_log(hub, visit, case):
+    """First as this hub serves it, then as a later one might, which holds no record back."""
+    person = await visit()
+    ways = {
+        "as served": lambda page: [(PAGE, page)],
+        "every record in a page": lambda page: [(PAGE, page | {"messages": records})],
+        "every record as a frame": lambda page: [
+            (PAGE, page | {"messages": [], "last_seq": 0}),
+            *(frame for record in records for frame in frames_for(record)),
+        ],
+    }
 
-    def carry(page_end):
-        def pass_on(frame):
-            if not frame.startswith('42/chat,["fetch_history_result"'):
-                page_end.send(frame)
-                return
-            name, page = json.loads(frame.removeprefix("42/chat,"))
-            page |= {"messages": records} if way == "in a page" else {"messages": [], "last_seq": 0}
-            later = [] if way == "in a page" else [each for record in records for each in frames_for(record)]
-            for each in [(name, page), *later]:
-                page_end.send(f"42/chat,{json.dumps(each)}")
+    def rewrite(frame):
+        if not frame.startswith(f'42/chat,["{PAGE}"'):
+            return [frame]
+        _, page = json.loads(frame.removeprefix("42/chat,"))
+        return [f"42/chat,{json.dumps(each)}" for each in ways[way](page)]
 
-        page_end.connect_to_server().on_message(pass_on)
-
-    await person.page.route_web_socket("**/socket.io/**", carry)
-    await assert_drawn(await person.sign_in(await site.start(), "reader"), site, case)
+    await person.relay_frames(rewrite)
+    for way in ways:
+        await person.page.goto("about:blank")
+        await hub.stop()
+        shutil.rmtree(hub.directory)
+        write_log(hub.directory, case)
+        records = as_first_served(hub.directory)
+        await hub.start()
+        await assert_drawn(await person.sign_in(hub, "reader"), hub, case, way)
 
 
 def frames_for(record):

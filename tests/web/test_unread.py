@@ -3,8 +3,7 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.web.test_history import numbered
-from tests.web.visits import post, post_many
+from tests.web.posting import numbered, post, post_many
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 

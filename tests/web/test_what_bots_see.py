@@ -3,14 +3,9 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.web.visits import label, post, post_form, post_many
+from tests.web.posting import label, post, post_form, post_many, rpc
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
-
-
-def rpc(kind, content, name, request_id, error=None, **fields):
-    labels = [["bot-math", name, "1.0.0", {"request_id": request_id, "error": error}]]
-    return {"type": f"rpc_{kind}", "content": content, "labels": labels, **fields}
 
 
 async def test_labels_appear_live_with_their_metadata_on_demand(hub, reader):

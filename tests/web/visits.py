@@ -1,5 +1,7 @@
 """A person at the page, in the words that tests use."""
 
+import csv
+
 from playwright.async_api import expect
 
 from meadows.protocol.claims import PERMISSIONS
@@ -26,11 +28,38 @@ class Visit:
         await expect(self.page.get_by_role("log")).to_have_attribute("aria-busy", "false")
         return self
 
+    async def new_tab(self, url):
+        tab = Visit(await self.page.context.new_page())
+        await tab.page.goto(url)
+        return tab
+
     def button(self, name, within=None):
         return (within or self.page).get_by_role("button", name=name, exact=True)
 
     def row(self, text):
         return self.rows.filter(has=self.page.locator(".markdown", has_text=text)).last
+
+    async def shown(self):
+        return [text.strip() for text in await self.texts.all_text_contents()]
+
+    async def scroll_back_to(self, text):
+        while text not in await self.shown():
+            await self.page.locator(".scroller").evaluate("box => box.scrollTo(0, 0)")
+
+    async def relay_frames(self, rewrite):
+        """From now on the page gets the list `rewrite(frame)` in place of each frame that the hub sends."""
+
+        def carry(page_end):
+            page_end.connect_to_server().on_message(lambda frame: [page_end.send(each) for each in rewrite(frame)])
+
+        await self.page.route_web_socket("**/socket.io/**", carry)
+
+    async def save_csv(self, button):
+        """Presses the button, and returns the rows of the file that it saves."""
+        async with self.page.expect_download() as saving:
+            await self.button(button).click()
+        with (await (await saving.value).path()).open(encoding="utf-8-sig", newline="") as file:
+            return list(csv.reader(file))
 
     async def say(self, text):
         await self.composer.fill(text)
@@ -52,30 +81,3 @@ class Visit:
     async def open_from_account_menu(self, item):
         await self.page.get_by_role("button", name="Account and settings").click()
         await self.button(item).click()
-
-
-async def post(wire, content, **fields):
-    return (await wire.do("message", {"content": content, **fields}))["id"]
-
-
-async def post_many(wire, contents, **fields):
-    acks = [await wire.send("message", {"content": content, **fields}) for content in contents]
-    return [(await ack)["id"] for ack in acks]
-
-
-ANSWER_LABEL = ["bot-forms", "answer", "1.0.0"]
-
-
-def form_metadata(html, **handling):
-    return {
-        "meadows": {"form_handling": {"answer_label": ANSWER_LABEL, **({"form": html} if html else {}), **handling}}
-    }
-
-
-async def post_form(wire, content, html=None, to=None, group_id="general", **handling):
-    labels = [["meadows", "interactive-form", "1.0.0"], ANSWER_LABEL]
-    return await post(wire, content, to=to, group_id=group_id, labels=labels, metadata=form_metadata(html, **handling))
-
-
-async def label(wire, message_id, origin, name, metadata=None):
-    await wire.do("label_assigned", {"target_msg_id": message_id, "labels": [[origin, name, "1.0.0", metadata]]})
