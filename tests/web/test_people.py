@@ -69,6 +69,29 @@ async def test_a_class_list_gives_links_that_stay_text_in_a_spreadsheet(hub, vis
     assert len({guest.user_id for guest in guests}) == 9
 
 
+async def test_numbers_and_bullets_are_no_part_of_the_names_in_a_list(host):
+    marked = [
+        "1. Mary Jane",
+        "12) Al",
+        "(3) Cy",
+        "4.Di",
+        "5\tEd\tLee",
+        "- Bo",
+        "* Flo",
+        "•\tGus",
+        "\uf0b7 Hal",
+        "６．健",
+        "7.",
+    ]
+    unmarked = ["50 Cent", "A. Smith", "2.0", "-dash-"]
+    await host.button("Invite").click()
+    await host.dialog.get_by_label("Names").fill("\n".join(marked + unmarked))
+    await host.button("Create 14 invites").click()
+    _, *rows = await host.save_csv("Save as CSV")
+    names = ["Mary Jane", "Al", "Cy", "Di", "Ed Lee", "Bo", "Flo", "Gus", "Hal", "健", *unmarked]
+    assert [row[0].removeprefix("'") for row in rows] == names
+
+
 async def test_a_bot_is_invited_once_and_then_gets_a_new_token(hub, host):
     async def invite():
         await host.button("A bot").click()
@@ -108,6 +131,12 @@ async def test_the_people_list_revokes_with_those_invited_and_gives_a_new_link(h
     await expect(host.dialog).to_contain_text("1 connection ended")
     await host.button("Done").click()
     await expect(revoked.get_by_role("listitem")).to_contain_text(["revoked by host"] * 2)
+
+    await invited(hub, inviter, "Stayer")
+    await host.button("New direct message").click()
+    await expect(host.dialog.get_by_role("listitem")).to_contain_text(["Stayer"])
+    await expect(host.dialog.get_by_role("listitem")).to_have_count(1)
+    await host.button("Close").click()
 
     await revoked.get_by_role("button", name="Late Comer").click()
     await host.button("New link").click()

@@ -1,10 +1,15 @@
 // Lists that come from a spreadsheet, and tables that go to one.
 
+/** `1.`, `1)`, `(1)` or a column of numbers. A bare number may be a name, or begin one. */
+const NUMBERING = /^\(?\p{Nd}+(?:[.)．、](?!\p{Nd})|\t)/u;
+/** Word pastes its bullets as characters for private use. */
+const BULLET = /^(?:[-–—*+]\s|[•◦‣⁃·∙●○■□▪・\p{Co}])/u;
+
 /** Columns, such as a first and a last name, become words. Trimming also drops a byte order mark. */
-export const linesOf = (pasted: string): string[] =>
+export const namesIn = (pasted: string): string[] =>
   pasted
     .split(/[\r\n]/)
-    .map((line) => line.replace(/\t+/g, " ").trim())
+    .map((line) => line.trim().replace(BULLET, "").replace(NUMBERING, "").replace(/\t+/g, " ").trim())
     .filter(Boolean);
 
 /** A spreadsheet would run `=…` as a formula, and turn `007` into a number. */

@@ -3,7 +3,7 @@ import { Bot, User } from "lucide";
 import { useEffect } from "preact/hooks";
 import { sameHandle } from "../../content/mentions";
 import { inWords } from "../../content/names";
-import { linesOf } from "../../content/sheets";
+import { namesIn } from "../../content/sheets";
 import { call, reasonOf } from "../../hub";
 import { type Fields, type Invitation, isBot } from "../../protocol";
 import { accounts, nameOf, reloadAccounts, withHandle } from "../../state/people";
@@ -55,7 +55,7 @@ async function inviteAll(role: Role, names: string[], terms: Fields): Promise<Is
 function Request({ done }: { done: (issued: Issued) => void }) {
   const role = useSignal<Role>(invitableRoles()[0]!);
   const [written, attempt] = [useSignal(""), useAttempt()];
-  const names = linesOf(written.value);
+  const names = namesIn(written.value);
   const namesakes = accounts.value.filter(
     (account) => !isBot(account.user_id) && names.some((name) => sameHandle(name, account.name)),
   );
