@@ -122,6 +122,8 @@ async def test_a_private_message_says_who_sees_it_and_so_does_the_reply(hub, vis
     await expect(reader.row("psst")).to_contain_text("Only you and ada can see this")
     await reader.act_on("psst", "Reply")
     await reader.say("what?")
+    await expect(reader.row("what?")).to_be_visible()
+    await reader.page.reload()
     await reader.say("and another thing")
     await reader.button("Write to the whole group").click()
     await reader.say("hello all")

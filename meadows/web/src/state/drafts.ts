@@ -45,7 +45,7 @@ function save(): void {
   });
   remember(
     storageKey(),
-    saved.filter(([, text, , replyingTo]) => text || replyingTo),
+    saved.filter(([, text, to, replyingTo]) => text || to || replyingTo),
     "sessionStorage",
   );
 }
