@@ -101,9 +101,6 @@ async def test_completion_and_message_actions_by_keyboard_alone(hub, reader):
 
 
 async def test_refusals_show_where_they_happen(hub, reader):
-    await reader.say("@nobody hello")
-    await expect(reader.row("@nobody").get_by_role("alert")).to_contain_text("no bot named nobody")
-
     await reader.say("x" * 100_001)
     await expect(reader.page.locator(".composer").get_by_role("alert")).to_contain_text("100,000 characters")
     assert len(await reader.composer.input_value()) == 100_001

@@ -58,6 +58,27 @@ async def test_a_notifications_link_opens_its_message(hub, visit):
     await expect(person.page.get_by_role("alert")).to_contain_text("not in this group")
 
 
+async def test_a_quote_leads_to_its_message_however_old_and_in_any_group(hub, visit):
+    writer = await hub.connect("user-writer")
+    await writer.do("create_group", {"group_id": "ops"})
+    elsewhere = await post(writer, "said in ops", group_id="ops")
+    old = await post(writer, "long ago", quoted_message={"id": elsewhere})
+    await post_many(writer, numbered(1, 150))
+    await post(writer, "lately", quoted_message={"id": old})
+    person = await (await visit()).sign_in(hub, "reader")
+    for quoting, quoted in [("lately", "long ago"), ("long ago", "said in ops")]:
+        await person.row(quoting).locator(".quote").click()
+        await expect(person.page.locator(".target .markdown")).to_have_text(quoted)
+    await expect(person.page.get_by_role("heading", level=1)).to_have_text("ops")
+
+
+async def test_someone_who_writes_from_far_back_is_told_that_no_such_bot_exists(hub, visit):
+    first, *_ = await post_many(await hub.connect("user-writer"), numbered(1, 200))
+    person = await (await visit()).sign_in(hub, "reader", at=f"group=general&message={first}")
+    await person.say("@nobody hello")
+    await expect(person.row("@nobody").get_by_role("alert")).to_contain_text("no bot named nobody")
+
+
 async def test_a_kill_and_restart_mid_conversation_loses_and_doubles_nothing(killable, visit):
     await killable.start()
     first, second = [await (await visit()).sign_in(killable, name) for name in ("first", "second")]

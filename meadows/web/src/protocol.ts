@@ -267,7 +267,7 @@ export interface Frames {
   left_group: { group_id: string; removed_by?: string };
   user_typing: { user_id: string; username: string; group_id: string };
   bot_list: { bots: Bot[] };
-  bot_not_found: { message: string };
+  bot_not_found: { bot_name: string; message: string };
   ntfy_prefs: NtfyPrefs;
   error: { code: string; error: string; name?: string };
   fetch_history_result: Page;

@@ -1,7 +1,7 @@
 // Why a bot has not answered one of the user's commands or form answers.
 import { signal } from "@preact/signals";
 import * as hub from "../hub";
-import type { Frames } from "../protocol";
+import { type Frames, isChat } from "../protocol";
 
 export type BotStatus = Frames["bot_status"];
 
@@ -10,12 +10,19 @@ export const statuses = signal<ReadonlyMap<string, BotStatus[]>>(new Map());
 
 export const isWaiting = ({ status }: BotStatus): boolean => status === "away" || status === "held";
 
-hub.on("bot_status", (frame) => {
+function note(frame: BotStatus): void {
   const others = (statuses.value.get(frame.message_id) ?? []).filter((each) => each.bot_name !== frame.bot_name);
   const all = new Map(statuses.value).set(frame.message_id, frame.status === "delivered" ? others : [...others, frame]);
   if (!all.get(frame.message_id)!.length) all.delete(frame.message_id);
   statuses.value = all;
-});
+}
+
+hub.on("bot_status", note);
+
+// This frame names no message, but it comes straight after the one that caused it.
+let newestMessageId = "";
+hub.on("message", (message) => void (isChat(message) && !message.cause_seq && (newestMessageId = message.id)));
+hub.on("bot_not_found", (frame) => note({ ...frame, message_id: newestMessageId, status: "dropped" }));
 
 // After each sign-in the hub says again what still waits.
 hub.on("authenticated", () => {

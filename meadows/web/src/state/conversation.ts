@@ -3,7 +3,7 @@ import { computed, effect, signal, untracked } from "@preact/signals";
 import * as hub from "../hub";
 import { type LogRecord, isChat } from "../protocol";
 import { join, joined, onLost, readable } from "./directory";
-import { forgetLinkedMessage, place } from "./navigation";
+import { forgetLinkedMessage, go, place } from "./navigation";
 import { reportFailure } from "./notice";
 import { Timeline } from "./timeline";
 
@@ -43,27 +43,28 @@ export function showLatest(): void {
   timeline.value.showLatest();
 }
 
+/** A quote does not say which group its message is in. Its trace does. */
+export function showQuoted(messageId: string): void {
+  const open = timeline.value;
+  if (open.find(messageId)) return open.showMessage(messageId);
+  hub.read("fetch_trace", { message_id: messageId }).then(
+    ({ group_id }) => (group_id === open.groupId ? open.showMessage(messageId) : go(group_id, messageId)),
+    (problem) => reportFailure(problem, open.problem),
+  );
+}
+
 function receive(groupId: string, record: LogRecord): void {
   if (groupId === timeline.value.groupId) timeline.value.receive(record);
 }
 
-let newestMessageId = "";
-
 hub.on("message", (message) => {
   if (!isChat(message) || message.cause_seq) return;
-  newestMessageId = message.id;
   if (joined.value.has(message.group_id)) receive(message.group_id, message);
   // One that names the user comes without those before it.
   else if (message.to && message.group_id === timeline.value.groupId) timeline.value.resume();
 });
 
 hub.on("mentioned", (frame) => void (frame.group_id === timeline.value.groupId && timeline.value.resume()));
-
-// This frame names no message, but comes straight after the one that caused it.
-hub.on("bot_not_found", ({ message }) => {
-  const entry = timeline.value.find(newestMessageId);
-  if (entry) entry.notice.value = message;
-});
 
 for (const event of ["reaction_added", "reaction_toggled", "reaction_removed"] as const) {
   hub.on(event, (reaction) => receive(reaction.group_id, reaction));

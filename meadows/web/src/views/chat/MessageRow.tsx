@@ -9,7 +9,7 @@ import { tell } from "../../hub";
 import { type Message, type Quote, isBot, senderOf } from "../../protocol";
 import { unsent } from "../../state/answers";
 import { othersSeeing } from "../../state/audience";
-import { timeline } from "../../state/conversation";
+import { showQuoted, timeline } from "../../state/conversation";
 import { editing } from "../../state/drafts";
 import type { Entry } from "../../state/entry";
 import { linkTo } from "../../state/navigation";
@@ -153,7 +153,7 @@ function Time({ message }: { message: Message }) {
 
 function QuoteLine({ quote }: { quote: Quote }) {
   return (
-    <button class="quote" title="Go to this message" onClick={() => timeline.peek().showMessage(quote.id)}>
+    <button class="quote" title="Go to this message" onClick={() => showQuoted(quote.id)}>
       <Icon of={CornerUpLeft} />
       {quote.author && <Name of={{ user_id: quote.user_id ?? quote.author, username: quote.author }} />}
       <bdi class="one-line">{excerpt(quote, 200) || "This message is not available."}</bdi>
