@@ -29,3 +29,18 @@ async def test_a_hook_is_made_used_and_deleted(hub, visit, reader):
     await maker.button("Delete hook").click()
     await expect(maker.dialog).to_have_count(0)
     assert await post() == 404
+
+
+async def test_a_hooks_group_goes_by_its_name_in_any_script(hub, visit):
+    maker = await (await visit()).sign_in(hub, "maker", "bot-invite")
+    await maker.button("Create a group").click()
+    await maker.dialog.get_by_label("Name").fill("日本語 A")
+    await maker.button("Create").click()
+    await expect(maker.page.get_by_role("heading", level=1)).to_have_text("日本語 A")
+    await maker.button("Hooks").click()
+    await expect(maker.dialog.locator("option:checked")).to_have_text("日本語 A")
+    await maker.dialog.get_by_label("Name").fill("ci")
+    await maker.button("Create hook").click()
+    await maker.button("Done").click()
+    await maker.button("Hooks").click()
+    await expect(maker.dialog.get_by_role("listitem")).to_contain_text("#日本語 A")

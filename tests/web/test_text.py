@@ -27,10 +27,3 @@ async def test_the_mentions_that_are_drawn_are_the_hubs(hub, reader):
     assert await reader.row("שלום").locator(".mention").evaluate(AT_SIGN_IS_LEFTMOST)
     await ada.do("edit_message", {"message_id": hebrew["id"], "content": "now for @READER"})
     await expect(reader.row("now for").locator(".mention-me")).to_have_text("@READER")
-
-
-async def test_a_group_is_named_in_any_script(reader):
-    await reader.button("Create a group").click()
-    await reader.dialog.get_by_label("Name").fill("日本語")
-    await reader.button("Create").click()
-    await expect(reader.page.get_by_role("heading", level=1)).to_have_text("日本語")

@@ -46,7 +46,11 @@ export const otherIn = (group: Group): Person | undefined => group.direct?.find(
 
 export const titleOf = (group: Group): string => otherIn(group)?.username ?? group.name;
 
-export const placeName = (group: Group): string => (group.direct ? titleOf(group) : `#${group.name}`);
+/** `#name`, or the other person's name. A group that the page does not know goes by its id. */
+export function placeName(groupId: string): string {
+  const group = groups.value.get(groupId);
+  return group?.direct ? titleOf(group) : `#${group?.name ?? groupId}`;
+}
 
 export const botWithId = (userId?: string): Bot | undefined => bots.value.find((bot) => botId(bot) === userId);
 

@@ -105,8 +105,8 @@ export function Composer({ group }: { group: Group }) {
             rows={1}
             dir="auto"
             value={text.value}
-            aria-label={`Message ${placeName(group)}`}
-            placeholder={to.value ? "Private message" : `Message ${clipped(placeName(group), 32)}`}
+            aria-label={`Message ${placeName(group.id)}`}
+            placeholder={to.value ? "Private message" : `Message ${clipped(placeName(group.id), 32)}`}
             {...completions.attributes}
             onInput={() => (changed(), text.value && !to.value && announceTyping(group.id))}
             onKeyDown={onKeyDown}

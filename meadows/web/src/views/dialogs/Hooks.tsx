@@ -4,7 +4,7 @@ import { useEffect } from "preact/hooks";
 import { call } from "../../hub";
 import { GENERAL } from "../../protocol";
 import { baseUrl } from "../../state/address";
-import { groups, joined } from "../../state/directory";
+import { groups, joined, placeName } from "../../state/directory";
 import { place } from "../../state/navigation";
 import { nameOf } from "../../state/people";
 import { AddressField } from "../parts/AddressField";
@@ -58,7 +58,7 @@ function NewHook({ done }: { done: (made: Made) => void }) {
         <Field label="Posts to">
           <select value={groupId.value} onChange={(event) => (groupId.value = event.currentTarget.value)}>
             {offered.map((group) => (
-              <option value={group.id}>{group.id}</option>
+              <option value={group.id}>{group.name}</option>
             ))}
           </select>
         </Field>
@@ -90,7 +90,12 @@ function HookList() {
           <span class="two-lines">
             <bdi class="strong">{hook.name}</bdi>
             <bdi>
-              {[hook.stopped && "Stopped", `#${hook.group_id}`, `by ${nameOf(hook.created_by)}`, hook.signed && "signed"]
+              {[
+                hook.stopped && "Stopped",
+                placeName(hook.group_id),
+                `by ${nameOf(hook.created_by)}`,
+                hook.signed && "signed",
+              ]
                 .filter(Boolean)
                 .join(" · ")}
             </bdi>

@@ -5,7 +5,7 @@ import { fullName } from "../../content/names";
 import { plural } from "../../content/text";
 import { call } from "../../hub";
 import { senderOf } from "../../protocol";
-import { groups, placeName } from "../../state/directory";
+import { placeName } from "../../state/directory";
 import type { Entry } from "../../state/entry";
 import { reportFailure } from "../../state/notice";
 import { nameOf } from "../../state/people";
@@ -135,11 +135,9 @@ function Derived({ derived, derived_count: count }: Erasure) {
       <ul class="derived" aria-label="Made from it">
         {[...alike.values()].map((things) => {
           const { kind, user_id, group_id } = things[0]!;
-          const group = groups.value.get(group_id);
           return (
             <li>
-              {plural(things.length, ...(KINDS[kind] ?? [kind]))} by {nameOf(user_id)} in{" "}
-              {group ? placeName(group) : `#${group_id}`}
+              {plural(things.length, ...(KINDS[kind] ?? [kind]))} by {nameOf(user_id)} in {placeName(group_id)}
             </li>
           );
         })}

@@ -5,7 +5,7 @@ import { duration, preciseTime } from "../../content/time";
 import { online } from "../../hub";
 import { type Message, authorOf } from "../../protocol";
 import { type Call, calls, isOffered, watchCalls } from "../../state/calls";
-import { groups, placeName } from "../../state/directory";
+import { placeName } from "../../state/directory";
 import { Icon } from "../parts/Icon";
 
 export function Calls({ groupId }: { groupId: string }) {
@@ -51,7 +51,6 @@ function Figure({ name, value }: { name: string; value: string }) {
 }
 
 function CallCard({ request, response, service, latencyMs, error }: Call) {
-  const group = groups.value.get(request.group_id);
   return (
     <li class="call">
       <p class="step-heading">
@@ -62,7 +61,7 @@ function CallCard({ request, response, service, latencyMs, error }: Call) {
       </p>
       <p class="muted small one-line">
         <bdi>{authorOf(request)}</bdi> {response && "→"} <bdi>{response && authorOf(response)}</bdi> ·{" "}
-        {group && placeName(group)} · {preciseTime(request.timestamp)}
+        {placeName(request.group_id)} · {preciseTime(request.timestamp)}
       </p>
       <dl class="pairs payload">
         <dt>request</dt>

@@ -1,11 +1,10 @@
 import { authorOf, type Message } from "../../protocol";
-import { groups, placeName } from "../../state/directory";
+import { placeName } from "../../state/directory";
 import { follow, linkTo } from "../../state/navigation";
 
 /** Names the message's group, and opens the message there. */
 export function MessageLink({ message }: { message: Message }) {
-  const group = groups.value.get(message.group_id);
-  const where = group ? placeName(group) : message.group_id;
+  const where = placeName(message.group_id);
   return (
     <a
       class="message-link one-line"
