@@ -30,5 +30,7 @@ export function positionIn(texts: string[], typed: string): number {
   return Math.min(...texts.map((text) => plain(text).indexOf(plain(typed))).filter((at) => at >= 0));
 }
 
+export const occursIn = (texts: string[], typed: string): boolean => positionIn(texts, typed.trim()) < Infinity;
+
 export const matches = (person: Person, typed: string): boolean =>
-  positionIn([`@${handleOf(person.user_id)}`, person.username], typed.trim()) < Infinity;
+  occursIn([`@${handleOf(person.user_id)}`, person.username], typed);

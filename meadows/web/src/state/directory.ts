@@ -37,11 +37,6 @@ effect(() => {
 /** Also how a member asks who else is there. `after` spares us a page of history that we would not use. */
 export const join = (groupId: string) => hub.call("join_group", { group_id: groupId, after: Number.MAX_SAFE_INTEGER });
 
-export async function createGroup(name: string, description: string, isPrivate: boolean): Promise<string> {
-  const group = { name, description, private: isPrivate };
-  return (await hub.call<{ group_id: string }>("create_group", group)).group_id;
-}
-
 export const otherIn = (group: Group): Person | undefined => group.direct?.find((person) => !isMe(person.user_id));
 
 export const titleOf = (group: Group): string => otherIn(group)?.username ?? group.name;

@@ -1,37 +1,22 @@
-import {
-  Bell,
-  ChevronsUpDown,
-  Compass,
-  LogOut,
-  Monitor,
-  Moon,
-  Plus,
-  ScrollText,
-  Sun,
-  Tag,
-  Tags,
-  UserPlus,
-  Users,
-  Webhook,
-} from "lucide";
+import { ChevronsUpDown, Compass, Plus, Tags, UserPlus, Users, Webhook } from "lucide";
 import { useEffect, useRef } from "preact/hooks";
 import { online } from "../hub";
 import { type Group, handleOf } from "../protocol";
 import { groups, joined, otherIn } from "../state/directory";
 import { drawerOpen, follow, linkTo, panel, place } from "../state/navigation";
-import { labelsShown, theme } from "../state/preferences";
-import { may, me, signOut } from "../state/session";
+import { may, me } from "../state/session";
 import { countText, unread } from "../state/unread";
+import { AccountMenu } from "./AccountMenu";
 import { NewDirect } from "./dialogs/choosing";
 import { BrowseGroups, CreateGroup } from "./dialogs/groups";
 import { Hooks } from "./dialogs/Hooks";
 import { Invite } from "./dialogs/Invite";
-import { Notifications, PushesStopped } from "./dialogs/Notifications";
+import { PushesStopped } from "./dialogs/Notifications";
 import { GroupIcon } from "./parts/audience";
 import { Avatar } from "./parts/Avatar";
 import { Icon, IconButton, Logo } from "./parts/Icon";
 import { Name } from "./parts/Name";
-import { MenuItem, Popup, show } from "./parts/Overlay";
+import { show } from "./parts/Overlay";
 
 const openPanel = (kind: "labels" | "people") => ([drawerOpen.value, panel.value] = [false, { kind }]);
 
@@ -134,33 +119,5 @@ function GroupLink({ group }: { group: Group }) {
         )}
       </a>
     </li>
-  );
-}
-
-const THEMES = [
-  ["system", "Auto", Monitor],
-  ["light", "Light", Sun],
-  ["dark", "Dark", Moon],
-] as const;
-
-function AccountMenu({ anchor }: { anchor: Element }) {
-  return (
-    <Popup anchor={anchor} label="Account and settings">
-      <div class="segments" role="group" aria-label="Theme">
-        {THEMES.map(([value, name, icon]) => (
-          <button aria-pressed={theme.value === value} onClick={() => (theme.value = value)}>
-            <Icon of={icon} /> {name}
-          </button>
-        ))}
-      </div>
-      <MenuItem
-        icon={Tag}
-        label={labelsShown.value ? "Hide labels" : "Show labels"}
-        onChoose={() => (labelsShown.value = !labelsShown.value)}
-      />
-      <MenuItem icon={Bell} label="Notifications" onChoose={() => show(<Notifications />)} />
-      <MenuItem icon={ScrollText} label="Licences" onChoose={() => open("assets/licences.txt", "_blank", "noopener")} />
-      <MenuItem icon={LogOut} label="Sign out" onChoose={signOut} />
-    </Popup>
   );
 }

@@ -4,8 +4,9 @@ import { interrupted } from "../hub";
 import type { Person } from "../protocol";
 import { program } from "../state/address";
 import { answerOffer, me, offer, signIn, signInProblem, signingIn } from "../state/session";
-import { Field, Problem, onSubmit } from "./parts/forms";
+import { Field, onSubmit } from "./parts/forms";
 import { Logo } from "./parts/Icon";
+import { Problem } from "./parts/warnings";
 
 export function SignIn() {
   if (signingIn.value) {

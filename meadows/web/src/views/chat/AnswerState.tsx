@@ -4,7 +4,7 @@ import { online } from "../../hub";
 import { type Answer, type Message, authorOf, formHandling } from "../../protocol";
 import type { UnsentAnswer } from "../../state/answers";
 import { Icon } from "../parts/Icon";
-import { Pairs } from "../parts/Labels";
+import { Pairs } from "../parts/Pairs";
 import { BotStatus } from "./BotStatus";
 
 /** The first two are before the hub has the answer. `sent` is the end for a form that promises no result. */

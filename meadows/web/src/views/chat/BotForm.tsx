@@ -2,8 +2,8 @@ import { useSignal } from "@preact/signals";
 import { ExternalLink } from "lucide";
 import { isSafeLink } from "../../content/sanitize";
 import { type Message, formHandling } from "../../protocol";
-import { Problem } from "../parts/forms";
 import { Icon } from "../parts/Icon";
+import { Problem } from "../parts/warnings";
 import { InlineForm } from "./InlineForm";
 
 // Beyond this, a stream of forms could keep every reader's page busy.

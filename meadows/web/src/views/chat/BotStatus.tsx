@@ -1,8 +1,8 @@
 import { useComputed } from "@preact/signals";
 import { Hourglass } from "lucide";
 import { isWaiting, statuses } from "../../state/bot-status";
-import { Problem } from "../parts/forms";
 import { Icon } from "../parts/Icon";
+import { Problem } from "../parts/warnings";
 
 /** The `id` must not change: where it can, give it as the key too. */
 export function BotStatus({ id }: { id: string }) {

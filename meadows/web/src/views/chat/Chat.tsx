@@ -1,20 +1,14 @@
-import { Activity, Ellipsis, Lock, LogOut, Menu, Search, Trash2, UserPlus, Users, WifiOff, X } from "lucide";
-import { call, interrupted } from "../../hub";
+import { Lock, WifiOff, X } from "lucide";
+import { interrupted } from "../../hub";
 import { GENERAL, type Group } from "../../protocol";
-import { whoReads } from "../../state/audience";
 import { isMember, isReadable, timeline } from "../../state/conversation";
-import { groups, join, otherIn } from "../../state/directory";
-import { drawerOpen, go, linkTo, panel } from "../../state/navigation";
-import { notice, reportFailure } from "../../state/notice";
-import { isMe, may } from "../../state/session";
-import { unreadTotal } from "../../state/unread";
-import { AddMembers } from "../dialogs/choosing";
-import { Confirm } from "../dialogs/Confirm";
-import { GroupIcon } from "../parts/audience";
-import { Problem, useAttempt } from "../parts/forms";
+import { groups, join } from "../../state/directory";
+import { linkTo } from "../../state/navigation";
+import { notice } from "../../state/notice";
+import { useAttempt } from "../parts/forms";
 import { Icon, IconButton } from "../parts/Icon";
-import { Name } from "../parts/Name";
-import { MenuItem, Popup, show } from "../parts/Overlay";
+import { Problem } from "../parts/warnings";
+import { ChatHeader } from "./ChatHeader";
 import { Composer } from "./Composer";
 import { MessageList } from "./MessageList";
 
@@ -23,7 +17,7 @@ export function Chat() {
   const group = groups.value.get(open.groupId);
   return (
     <main class="chat">
-      <Header group={group} />
+      <ChatHeader group={group} />
       {interrupted.value && (
         <p class="banner" role="status">
           <Icon of={WifiOff} /> Reconnecting… What you send will go out when the hub is back.
@@ -53,96 +47,19 @@ export function Chat() {
   );
 }
 
-const PANELS = [
-  ["search", "Search", Search],
-  ["members", "Members", Users],
-  ["inspector", "Inspector", Activity],
-] as const;
-
-function Header({ group }: { group: Group | undefined }) {
-  const [openKind, other] = [panel.value?.kind, group && otherIn(group)];
-  return (
-    <header class="bar">
-      <IconButton
-        icon={Menu}
-        label="Show groups"
-        class={unreadTotal.value ? "drawer-button dotted" : "drawer-button"}
-        onClick={() => (drawerOpen.value = true)}
-      />
-      <h1>
-        <GroupIcon group={group} />
-        {other ? <Name of={other} /> : <bdi class="one-line">{group?.name ?? "Meadows"}</bdi>}
-      </h1>
-      <bdi class="description one-line muted">
-        {[group?.private && isReadable.value && whoReads(group), group?.description].filter(Boolean).join(" ")}
-      </bdi>
-      {PANELS.map(([kind, name, icon]) => (
-        <button
-          class="button quiet"
-          aria-label={name}
-          aria-pressed={kind === openKind}
-          onClick={() => (panel.value = kind === openKind ? null : { kind })}
-        >
-          <Icon of={icon} /> <span class="roomy">{name}</span>
-        </button>
-      ))}
-      {group && group.id !== GENERAL && !group.direct && (isMember.value || mayDelete(group)) && (
-        <IconButton
-          icon={Ellipsis}
-          label="Group actions"
-          onClick={(button) => show(<GroupMenu anchor={button} group={group} />)}
-        />
-      )}
-    </header>
-  );
-}
-
-const mayDelete = (group: Group) => may("moderate") || isMe(group.created_by);
-
-function GroupMenu({ anchor, group }: { anchor: Element; group: Group }) {
-  const thenGoHome = (event: string) => () => call(event, { group_id: group.id }).then(() => go(GENERAL));
-  const confirmLeaving = () =>
-    show(
-      <Confirm title={`Leave ${group.name}?`} action="Leave group" work={thenGoHome("leave_group")}>
-        It is private. You can no longer read it, unless a member adds you again.
-      </Confirm>,
-    );
-  const leave = group.private ? confirmLeaving : () => thenGoHome("leave_group")().catch(reportFailure);
-  const confirmDeleting = () =>
-    show(
-      <Confirm title={`Delete ${group.name}?`} action="Delete group" work={thenGoHome("delete_group")}>
-        The group closes for everyone. Its log is moved to the hub's archive, where only the operator can read it.
-      </Confirm>,
-    );
-  return (
-    <Popup anchor={anchor} label="Group actions">
-      {isMember.value && (
-        <MenuItem icon={UserPlus} label="Add people or bots" onChoose={() => show(<AddMembers group={group} />)} />
-      )}
-      {isMember.value && <MenuItem icon={LogOut} label="Leave group" onChoose={leave} />}
-      {mayDelete(group) && <MenuItem icon={Trash2} label="Delete group" danger onChoose={confirmDeleting} />}
-    </Popup>
-  );
-}
-
 function JoinBar({ group }: { group: Group }) {
-  const attempt = useAttempt();
   return (
     <div class="join-bar">
       <p>
         You are reading <bdi class="strong">{group.name}</bdi>. Join to write, and to see new messages arrive.
       </p>
-      <button class="button primary" onClick={() => attempt.run(() => join(group.id))}>
-        Join group
-      </button>
-      <Problem text={attempt.problem.value} />
+      <JoinButton group={group} />
     </div>
   );
 }
 
 /** What a moderator sees of a private group that they are not in. */
 function Locked({ group }: { group: Group }) {
-  const attempt = useAttempt();
   return (
     <div class="empty">
       <span class="emblem">
@@ -150,10 +67,19 @@ function Locked({ group }: { group: Group }) {
       </span>
       <h2>This group is private</h2>
       <p>As a moderator you can join it and read its history. Its members will see that you have.</p>
+      <JoinButton group={group} />
+    </div>
+  );
+}
+
+function JoinButton({ group }: { group: Group }) {
+  const attempt = useAttempt();
+  return (
+    <>
       <button class="button primary" onClick={() => attempt.run(() => join(group.id))}>
         Join group
       </button>
       <Problem text={attempt.problem.value} />
-    </div>
+    </>
   );
 }

@@ -3,7 +3,8 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { call } from "../../hub";
 import type { Message } from "../../protocol";
 import { editing } from "../../state/drafts";
-import { Problem, onSubmit, useAttempt } from "../parts/forms";
+import { onSubmit, useAttempt } from "../parts/forms";
+import { Problem } from "../parts/warnings";
 import { isSendKey, useFittedHeight } from "./text-box";
 
 /** Changes one of the user's messages in its place. The old text stands until the hub has taken the new. */

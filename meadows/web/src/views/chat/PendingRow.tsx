@@ -4,8 +4,8 @@ import { type Outgoing, outbox, send } from "../../state/outbox";
 import { me } from "../../state/session";
 import { PrivateNote } from "../parts/audience";
 import { Avatar } from "../parts/Avatar";
-import { Problem } from "../parts/forms";
 import { Name } from "../parts/Name";
+import { Problem } from "../parts/warnings";
 import { Markdown } from "./Markdown";
 
 export function PendingRow({ outgoing, continues }: { outgoing: Outgoing; continues: boolean }) {

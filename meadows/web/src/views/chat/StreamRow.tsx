@@ -3,8 +3,8 @@ import { othersSeeing } from "../../state/audience";
 import { type Stream, dropStream } from "../../state/streams";
 import { PrivateNote } from "../parts/audience";
 import { Avatar } from "../parts/Avatar";
-import { Problem } from "../parts/forms";
 import { Name } from "../parts/Name";
+import { Problem } from "../parts/warnings";
 import { Markdown } from "./Markdown";
 
 export function StreamRow({ stream }: { stream: Stream }) {

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
-import { Problem, onSubmit, useAttempt } from "../parts/forms";
-import { Dialog, dismiss } from "../parts/Overlay";
+import { Dialog } from "../parts/Overlay";
+import { ActionForm } from "./ActionForm";
 
 interface Props {
   title: string;
@@ -11,41 +11,11 @@ interface Props {
 }
 
 export function Confirm({ title, action, harmless, work, children }: Props) {
-  const attempt = useAttempt();
   return (
     <Dialog title={title}>
-      <form class="stack" onSubmit={onSubmit(() => attempt.run(() => work().then(dismiss)))}>
+      <ActionForm action={action} danger={!harmless} submit={async () => void (await work())}>
         <p>{children}</p>
-        <Problem text={attempt.problem.value} />
-        <Buttons action={action} danger={!harmless} />
-      </form>
+      </ActionForm>
     </Dialog>
-  );
-}
-
-export function Buttons({ action, danger, disabled }: { action: string; danger?: boolean; disabled?: boolean }) {
-  return (
-    <div class="buttons">
-      <button type="button" class="button" onClick={dismiss}>
-        Cancel
-      </button>
-      <button class={danger ? "button destructive" : "button primary"} disabled={disabled}>
-        {action}
-      </button>
-    </div>
-  );
-}
-
-/** What a dialog shows once its work is done. */
-export function Outcome({ text }: { text: string }) {
-  return (
-    <div class="stack">
-      <p role="status">{text}</p>
-      <div class="buttons">
-        <button class="button primary" ref={(button) => button?.focus()} onClick={dismiss}>
-          Done
-        </button>
-      </div>
-    </div>
   );
 }

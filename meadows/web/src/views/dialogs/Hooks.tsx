@@ -4,13 +4,16 @@ import { useEffect } from "preact/hooks";
 import { call } from "../../hub";
 import { GENERAL } from "../../protocol";
 import { baseUrl } from "../../state/address";
-import { groups, joined, placeName } from "../../state/directory";
+import { groups, placeName, readable } from "../../state/directory";
 import { place } from "../../state/navigation";
 import { nameOf } from "../../state/people";
 import { AddressField } from "../parts/AddressField";
-import { Copyable, Field, Problem, onSubmit, useAttempt } from "../parts/forms";
-import { Dialog, dismiss, show } from "../parts/Overlay";
-import { Buttons, Confirm } from "./Confirm";
+import { Copyable } from "../parts/Copyable";
+import { Field, useAttempt } from "../parts/forms";
+import { Dialog, show } from "../parts/Overlay";
+import { Problem } from "../parts/warnings";
+import { ActionForm, Outcome } from "./ActionForm";
+import { Confirm } from "./Confirm";
 
 interface Hook {
   name: string;
@@ -20,7 +23,7 @@ interface Hook {
   stopped: boolean;
 }
 
-interface Made {
+interface NewHook {
   name: string;
   path: string;
   url?: string;
@@ -28,47 +31,36 @@ interface Made {
 }
 
 export function Hooks() {
-  const made = useSignal<Made | null>(null);
+  const offered = [...groups.value.values()].filter((group) => !group.direct && readable.value.has(group.id));
+  const groupId = useSignal(offered.find((group) => group.id === place.value.groupId)?.id ?? GENERAL);
+  async function create(name: string, signed: boolean) {
+    return <Address {...await call<NewHook>("create_hook", { name, group_id: groupId.value, signed })} />;
+  }
   return (
     <Dialog title="Hooks">
-      {made.value ? <Address {...made.value} /> : <NewHook done={(hook) => (made.value = hook)} />}
+      <ActionForm action="Create hook" submit={(field, data) => create(field("hook"), data.has("signed"))}>
+        <p class="muted">
+          A hook is an address that posts to one group. Give it to GitHub, Alertmanager, Grafana or anything that can
+          post to Slack.
+        </p>
+        <HookList />
+        <div class="side-by-side">
+          <Field label="Name">
+            <input name="hook" required autofocus autocomplete="off" autocapitalize="none" placeholder="alerts" />
+          </Field>
+          <Field label="Posts to">
+            <select value={groupId.value} onChange={(event) => (groupId.value = event.currentTarget.value)}>
+              {offered.map((group) => (
+                <option value={group.id}>{group.name}</option>
+              ))}
+            </select>
+          </Field>
+        </div>
+        <label class="check">
+          <input type="checkbox" name="signed" /> Require GitHub's signature
+        </label>
+      </ActionForm>
     </Dialog>
-  );
-}
-
-function NewHook({ done }: { done: (made: Made) => void }) {
-  const offered = [...groups.value.values()].filter(
-    (group) => !group.direct && (!group.private || joined.value.has(group.id)),
-  );
-  const groupId = useSignal(offered.find((group) => group.id === place.value.groupId)?.id ?? GENERAL);
-  const attempt = useAttempt();
-  const create = (name: string, signed: boolean) =>
-    attempt.run(() => call<Made>("create_hook", { name, group_id: groupId.value, signed }).then(done));
-  return (
-    <form class="stack" onSubmit={onSubmit((field, data) => create(field("hook"), data.has("signed")))}>
-      <p class="muted">
-        A hook is an address that posts to one group. Give it to GitHub, Alertmanager, Grafana or anything that can post
-        to Slack.
-      </p>
-      <HookList />
-      <div class="side-by-side">
-        <Field label="Name">
-          <input name="hook" required autofocus autocomplete="off" autocapitalize="none" placeholder="alerts" />
-        </Field>
-        <Field label="Posts to">
-          <select value={groupId.value} onChange={(event) => (groupId.value = event.currentTarget.value)}>
-            {offered.map((group) => (
-              <option value={group.id}>{group.name}</option>
-            ))}
-          </select>
-        </Field>
-      </div>
-      <label class="check">
-        <input type="checkbox" name="signed" /> Require GitHub's signature
-      </label>
-      <Problem text={attempt.problem.value} />
-      <Buttons action="Create hook" disabled={attempt.busy.value} />
-    </form>
   );
 }
 
@@ -114,18 +106,13 @@ function HookList() {
   );
 }
 
-function Address({ name, path, url, signing_secret }: Made) {
+function Address({ name, path, url, signing_secret }: NewHook) {
   return (
-    <div class="stack">
+    <Outcome>
       <Copyable label={`Address of ${name}`} text={url ?? baseUrl() + path} />
       {signing_secret && <Copyable label="Secret for GitHub" text={signing_secret} />}
       <p class="muted small">Whoever has this can post to the group. It is shown only once.</p>
       {!url && <AddressField />}
-      <div class="buttons">
-        <button class="button primary" onClick={dismiss}>
-          Done
-        </button>
-      </div>
-    </div>
+    </Outcome>
   );
 }

@@ -6,9 +6,10 @@ import { fullTime } from "../../content/time";
 import { type Invitation, handleOf, isBot } from "../../protocol";
 import { baseUrl, botCommand } from "../../state/address";
 import { AddressField } from "../parts/AddressField";
-import { Copyable, Problem } from "../parts/forms";
+import { Copyable } from "../parts/Copyable";
 import { Icon } from "../parts/Icon";
-import { dismiss } from "../parts/Overlay";
+import { Problem } from "../parts/warnings";
+import { Outcome } from "./ActionForm";
 
 export interface Issued {
   made: Invitation[];
@@ -18,12 +19,29 @@ export interface Issued {
 const nameIn = (invitation: Invitation) => invitation.username ?? handleOf(invitation.user_id);
 
 export function Invitations({ made, refused, again }: Issued & { again?: () => void }) {
-  const base = baseUrl();
   const first = made[0]!;
   const name = fullName({ user_id: first.user_id, username: nameIn(first) });
-  const rows = made.map((each) => [nameIn(each), handleOf(each.user_id), each.link ?? `${base}/#token=${each.token}`]);
+  const rows = made.map((each) => [
+    nameIn(each),
+    handleOf(each.user_id),
+    each.link ?? `${baseUrl()}/#token=${each.token}`,
+  ]);
+  const buttons = (
+    <>
+      {made.length > 1 && (
+        <button class="button" onClick={() => saveAs("invites.csv", csv([["Name", "Handle", "Link"], ...rows]))}>
+          <Icon of={Download} /> Save as CSV
+        </button>
+      )}
+      {again && (
+        <button class="button" onClick={again}>
+          Invite more
+        </button>
+      )}
+    </>
+  );
   return (
-    <div class="stack">
+    <Outcome buttons={buttons}>
       {isBot(first.user_id) ? (
         <Copyable label={`Command that runs ${name}`} text={botCommand(handleOf(first.user_id), first.token)} />
       ) : made.length === 1 ? (
@@ -40,21 +58,6 @@ export function Invitations({ made, refused, again }: Issued & { again?: () => v
         <Problem text={`“${each.name}” was not invited. ${each.reason}`} />
       ))}
       {!first.link && <AddressField />}
-      <div class="buttons">
-        {made.length > 1 && (
-          <button class="button" onClick={() => saveAs("invites.csv", csv([["Name", "Handle", "Link"], ...rows]))}>
-            <Icon of={Download} /> Save as CSV
-          </button>
-        )}
-        {again && (
-          <button class="button" onClick={again}>
-            Invite more
-          </button>
-        )}
-        <button class="button primary" onClick={dismiss}>
-          Done
-        </button>
-      </div>
-    </div>
+    </Outcome>
   );
 }

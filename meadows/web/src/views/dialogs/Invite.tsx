@@ -1,18 +1,19 @@
 import { useSignal } from "@preact/signals";
 import { Bot, User } from "lucide";
-import { useEffect } from "preact/hooks";
+import { useEffect, useLayoutEffect } from "preact/hooks";
 import { sameHandle } from "../../content/mentions";
 import { inWords } from "../../content/names";
 import { namesIn } from "../../content/sheets";
 import { call, reasonOf } from "../../hub";
 import { type Fields, type Invitation, isBot } from "../../protocol";
-import { accounts, nameOf, reloadAccounts, withHandle } from "../../state/people";
+import { accounts, nameOf, reloadAccounts } from "../../state/people";
 import { may, me } from "../../state/session";
-import { Field, Problem, onSubmit, useAttempt } from "../parts/forms";
-import { Icon } from "../parts/Icon";
+import { Field, Segments } from "../parts/forms";
 import { Dialog, show } from "../parts/Overlay";
-import { Buttons } from "./Confirm";
+import { ActionForm } from "./ActionForm";
+import { Expiry } from "./Expiry";
 import { Invitations, type Issued } from "./Invitations";
+import { NewLink } from "./NewLink";
 
 type Role = "user" | "bot";
 
@@ -20,20 +21,12 @@ const ROLES = [
   ["user", "People", User],
   ["bot", "A bot", Bot],
 ] as const;
-const EXPIRIES = { "3h": "3 hours", "1w": "1 week", "30d": "30 days", "1y": "1 year" };
-
-const invitableRoles = () => ROLES.map(([role]) => role).filter((role) => may(`${role}-invite`));
 
 export function Invite() {
-  const issued = useSignal<Issued | null>(null);
-  useEffect(reloadAccounts, [issued.value]);
+  const round = useSignal(0);
   return (
     <Dialog title="Invite">
-      {issued.value ? (
-        <Invitations {...issued.value} again={() => (issued.value = null)} />
-      ) : (
-        <Request done={(result) => (issued.value = result)} />
-      )}
+      <InviteForm key={round.value} again={() => round.value++} />
     </Dialog>
   );
 }
@@ -52,41 +45,39 @@ async function inviteAll(role: Role, names: string[], terms: Fields): Promise<Is
   return issued;
 }
 
-function Request({ done }: { done: (issued: Issued) => void }) {
-  const role = useSignal<Role>(invitableRoles()[0]!);
-  const [written, attempt] = [useSignal(""), useAttempt()];
+function InviteForm({ again }: { again: () => void }) {
+  const roles = ROLES.filter(([role]) => may(`${role}-invite`));
+  const [role, written] = [useSignal<Role>(roles[0]![0]), useSignal("")];
+  useLayoutEffect(() => void (written.value = ""), [role.value]);
+  useEffect(reloadAccounts, []);
   const names = namesIn(written.value);
   const namesakes = accounts.value.filter(
     (account) => !isBot(account.user_id) && names.some((name) => sameHandle(name, account.name)),
   );
-  const typing = {
+  const nameBox = {
     required: true,
     autofocus: true,
     autocomplete: "off",
     onInput: (event: Event) => (written.value = (event.currentTarget as HTMLInputElement).value),
   };
-  const request = (expiry: string, permissions: unknown[]) =>
-    attempt.run(() => inviteAll(role.value, names, { expiry, permissions }).then(done));
+  async function invite(expiry: string, permissions: unknown[]) {
+    const issued = await inviteAll(role.value, names, { expiry, permissions });
+    reloadAccounts();
+    return <Invitations {...issued} again={again} />;
+  }
   return (
-    <form class="stack" onSubmit={onSubmit((field, data) => request(field("expiry"), data.getAll("permission")))}>
-      <div class="segments" role="group" aria-label="Whom to invite">
-        {ROLES.filter(([each]) => may(`${each}-invite`)).map(([each, title, icon]) => (
-          <button
-            type="button"
-            aria-pressed={role.value === each}
-            onClick={() => role.value !== each && ([role.value, written.value] = [each, ""])}
-          >
-            <Icon of={icon} /> {title}
-          </button>
-        ))}
-      </div>
+    <ActionForm
+      action={names.length > 1 ? `Create ${names.length} invites` : "Create invite"}
+      submit={(field, data) => invite(field("expiry"), data.getAll("permission"))}
+    >
+      <Segments label="Whom to invite" options={roles} chosen={role} />
       {role.value === "user" ? (
         <Field label="Names" hint="As people write them, one on each line. You can paste a class list.">
-          <textarea rows={3} dir="auto" {...typing} />
+          <textarea rows={3} dir="auto" {...nameBox} />
         </Field>
       ) : (
         <Field label="Name" hint="People will call it with @ and this name.">
-          <input autocapitalize="none" {...typing} />
+          <input autocapitalize="none" {...nameBox} />
         </Field>
       )}
       {role.value === "user" && namesakes.length > 0 && (
@@ -104,68 +95,9 @@ function Request({ done }: { done: (issued: Issued) => void }) {
           </label>
         ))}
       </fieldset>
-      <Problem text={attempt.problem.value} />
       <button type="button" class="link small start" onClick={() => show(<NewLink />)}>
         New link for someone who is already here
       </button>
-      <Buttons
-        action={names.length > 1 ? `Create ${names.length} invites` : "Create invite"}
-        disabled={attempt.busy.value}
-      />
-    </form>
-  );
-}
-
-function Expiry({ isForBot }: { isForBot: boolean }) {
-  const chosen = useSignal(isForBot ? "1y" : "30d");
-  return (
-    <Field label="Valid for" hint={may("moderate") ? undefined : "It ends sooner if your own access does."}>
-      <select name="expiry" value={chosen.value} onChange={(event) => (chosen.value = event.currentTarget.value)}>
-        {Object.entries(EXPIRIES).map(([value, title]) => (
-          <option value={value}>{title}</option>
-        ))}
-      </select>
-    </Field>
-  );
-}
-
-/** Apart from inviting, so that nobody is handed another's account by accident. */
-export function NewLink({ userId }: { userId?: string }) {
-  const [made, attempt] = [useSignal<Invitation | null>(null), useAttempt()];
-  const isForBot = !!userId && isBot(userId);
-  const thing = isForBot ? "token" : "link";
-  async function renew(handle: string, expiry: string) {
-    const ask = (id: string) => call<Invitation>("renew_invite", { user_id: id, expiry });
-    made.value = await (userId ? ask(userId) : withHandle(handle, ask, invitableRoles()));
-    reloadAccounts();
-  }
-  return (
-    <Dialog title={userId ? `New ${thing} for ${nameOf(userId)}` : "New link"}>
-      {made.value ? (
-        <Invitations made={[made.value]} refused={[]} />
-      ) : (
-        <form class="stack" onSubmit={onSubmit((field) => attempt.run(() => renew(field("handle"), field("expiry"))))}>
-          <p>
-            Whoever has it gets into the same account, with its private groups and direct messages. Earlier ones go on
-            working until they expire or are revoked.
-          </p>
-          {!userId && (
-            <Field label="Handle" hint="Of a person or a bot">
-              <input
-                name="handle"
-                required
-                autofocus
-                autocomplete="off"
-                autocapitalize="none"
-                placeholder="@mary-jane"
-              />
-            </Field>
-          )}
-          <Expiry isForBot={isForBot} />
-          <Problem text={attempt.problem.value} />
-          <Buttons action={`Make new ${thing}`} />
-        </form>
-      )}
-    </Dialog>
+    </ActionForm>
   );
 }

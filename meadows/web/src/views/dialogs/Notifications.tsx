@@ -3,9 +3,10 @@ import { useEffect } from "preact/hooks";
 import { fullTime } from "../../content/time";
 import { call, on } from "../../hub";
 import { type NtfyPrefs, randomHex } from "../../protocol";
-import { Field, Problem, onSubmit, useAttempt } from "../parts/forms";
-import { Dialog, dismiss, show } from "../parts/Overlay";
-import { Buttons } from "./Confirm";
+import { Field, useAttempt } from "../parts/forms";
+import { Dialog, show } from "../parts/Overlay";
+import { Problem } from "../parts/warnings";
+import { ActionForm } from "./ActionForm";
 
 const stopped = signal(false);
 on("error", ({ code }) => void (code === "pushes_stopped" && (stopped.value = true)));
@@ -32,22 +33,9 @@ export function Notifications() {
     });
   }, []);
   const shown = prefs.value;
-  const change = (changes: Partial<NtfyPrefs>) => (prefs.value = { ...shown!, ...changes });
-  async function store() {
-    await call("save_ntfy_prefs", { ...shown });
-    stopped.value = false;
-  }
-  const save = () => attempt.run(() => store().then(dismiss));
-  const test = () =>
-    attempt.run(async () => {
-      await store();
-      await call("test_push");
-      await call("get_ntfy_prefs");
-    });
-  const last = shown?.last_push;
   return (
     <Dialog title="Notifications">
-      <form class="stack" onSubmit={onSubmit(save)}>
+      <div class="stack">
         <p>
           While you are away or this tab is hidden, the hub can push mentions, replies and @everyone to the ntfy app on
           your phone or desktop.
@@ -55,50 +43,67 @@ export function Notifications() {
         <Problem text={shown?.stopped ?? ""} />
         {shown?.servers.length === 0 && <p class="muted">This hub's operator has not allowed any ntfy server.</p>}
         {!!shown?.servers.length && (
-          <>
-            <label class="check">
-              <input
-                type="checkbox"
-                checked={shown.enabled}
-                onChange={(event) => change({ enabled: event.currentTarget.checked })}
-              />{" "}
-              Send me pushes
-            </label>
-            <Field label="ntfy server">
-              <select value={shown.server_url} onChange={(event) => change({ server_url: event.currentTarget.value })}>
-                {shown.servers.map((server) => (
-                  <option value={server}>{server}</option>
-                ))}
-              </select>
-            </Field>
-            <Field label="Topic" hint="Subscribe to this in the ntfy app. Anyone who knows an open topic can read it.">
-              <input
-                value={shown.topic}
-                autocapitalize="none"
-                onInput={(event) => change({ topic: event.currentTarget.value })}
-              />
-            </Field>
-            <Field label="Access token" hint="Only if the topic is protected. No other user is shown it.">
-              <input
-                type="password"
-                autocomplete="new-password"
-                value={shown.auth_token}
-                onInput={(event) => change({ auth_token: event.currentTarget.value })}
-              />
-            </Field>
-            <div>
-              <button type="button" class="button" disabled={!shown.enabled} onClick={test}>
-                Save and send a test push
-              </button>
-            </div>
-            <p class="muted small" role="status">
-              {last && `Last push, ${fullTime(last.timestamp)}: ${last.sent ? "ntfy took it" : last.problem}.`}
-            </p>
-          </>
+          <Settings shown={shown} change={(changes) => (prefs.value = { ...shown, ...changes })} />
         )}
         <Problem text={attempt.problem.value} />
-        {!!shown?.servers.length && <Buttons action="Save" />}
-      </form>
+      </div>
     </Dialog>
+  );
+}
+
+function Settings({ shown, change }: { shown: NtfyPrefs; change: (changes: Partial<NtfyPrefs>) => void }) {
+  const testing = useAttempt();
+  async function save() {
+    await call("save_ntfy_prefs", { ...shown });
+    stopped.value = false;
+  }
+  async function test() {
+    await save();
+    await call("test_push");
+    await call("get_ntfy_prefs");
+  }
+  const last = shown.last_push;
+  return (
+    <ActionForm action="Save" submit={save}>
+      <label class="check">
+        <input
+          type="checkbox"
+          checked={shown.enabled}
+          onChange={(event) => change({ enabled: event.currentTarget.checked })}
+        />{" "}
+        Send me pushes
+      </label>
+      <Field label="ntfy server">
+        <select value={shown.server_url} onChange={(event) => change({ server_url: event.currentTarget.value })}>
+          {shown.servers.map((server) => (
+            <option value={server}>{server}</option>
+          ))}
+        </select>
+      </Field>
+      <Field label="Topic" hint="Subscribe to this in the ntfy app. Anyone who knows an open topic can read it.">
+        <input
+          value={shown.topic}
+          autocapitalize="none"
+          onInput={(event) => change({ topic: event.currentTarget.value })}
+        />
+      </Field>
+      <Field label="Access token" hint="Only if the topic is protected. No other user is shown it.">
+        <input
+          type="password"
+          autocomplete="new-password"
+          value={shown.auth_token}
+          onInput={(event) => change({ auth_token: event.currentTarget.value })}
+        />
+      </Field>
+      <div>
+        <button type="button" class="button" disabled={!shown.enabled} onClick={() => testing.run(test)}>
+          Save and send a test push
+        </button>
+      </div>
+      <p class="muted small" role="status">
+        {last && `Last push, ${fullTime(last.timestamp)}: ${last.sent ? "ntfy took it" : last.problem}.`}
+      </p>
+      <Problem text={testing.problem.value} />
+    </ActionForm>
   );
 }

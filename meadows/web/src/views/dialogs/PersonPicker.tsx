@@ -7,11 +7,11 @@ import { type Person, handleOf, isBot } from "../../protocol";
 import { botWithId } from "../../state/directory";
 import { reloadAccounts, withHandle } from "../../state/people";
 import { isMe } from "../../state/session";
-import { Avatar } from "../parts/Avatar";
-import { Problem, onSubmit, useAttempt } from "../parts/forms";
+import { onSubmit, useAttempt } from "../parts/forms";
 import { Icon } from "../parts/Icon";
-import { Name } from "../parts/Name";
+import { Filter, PersonItem, Unlisted } from "../parts/lists";
 import { Dialog } from "../parts/Overlay";
+import { Problem } from "../parts/warnings";
 
 const LISTED = 50;
 
@@ -44,27 +44,17 @@ export function PersonPicker({ title, about, among, pick, anyHandle }: Props) {
     <Dialog title={title}>
       <form class="stack" onSubmit={onSubmit(chooseOnly)}>
         <p class="muted">{about}</p>
-        <input
-          type="search"
-          aria-label="Name or handle"
-          placeholder="Name or @handle"
-          autocapitalize="none"
-          value={search.value}
-          onInput={(event) => (search.value = event.currentTarget.value)}
-        />
+        <Filter label="Name or handle" hint="Name or @handle" text={search} />
         <Problem text={attempt.problem.value} />
         <ul class="choices">
           {found.slice(0, LISTED).map((person) => (
-            <li key={person.user_id}>
-              <button type="button" class="member" onClick={() => choose(() => pick(person.user_id))}>
-                <Avatar userId={person.user_id} />
-                <span class="two-lines">
-                  <Name of={person} />
-                  <bdi>{botWithId(person.user_id)?.description}</bdi>
-                </span>
-                {isBot(person.user_id) && <span class="badge">bot</span>}
-              </button>
-            </li>
+            <PersonItem
+              key={person.user_id}
+              person={person}
+              detail={botWithId(person.user_id)?.description}
+              badge={isBot(person.user_id) ? "bot" : undefined}
+              onChoose={() => choose(() => pick(person.user_id))}
+            />
           ))}
           {offersHandle && (
             <li>
@@ -75,7 +65,7 @@ export function PersonPicker({ title, about, among, pick, anyHandle }: Props) {
           )}
         </ul>
         {!found.length && !offersHandle && <p class="muted">There is nobody to choose.</p>}
-        {found.length > LISTED && <p class="muted">Search to reach the other {found.length - LISTED}.</p>}
+        <Unlisted count={found.length - LISTED} />
       </form>
     </Dialog>
   );

@@ -1,30 +1,35 @@
 import { useSignal } from "@preact/signals";
 import { Hash, Lock } from "lucide";
 import { useEffect } from "preact/hooks";
-import { tell } from "../../hub";
+import { occursIn } from "../../content/names";
+import { call, tell } from "../../hub";
 import { headCount } from "../../state/audience";
-import { createGroup, groups, join, joined } from "../../state/directory";
+import { groups, join, joined } from "../../state/directory";
 import { go } from "../../state/navigation";
 import { GroupIcon } from "../parts/audience";
-import { Field, Problem, onSubmit, useAttempt } from "../parts/forms";
-import { Icon } from "../parts/Icon";
+import { Field, Segments, useAttempt } from "../parts/forms";
+import { Filter, Unlisted } from "../parts/lists";
 import { Dialog, dismiss } from "../parts/Overlay";
-import { Buttons } from "./Confirm";
+import { Problem } from "../parts/warnings";
+import { ActionForm } from "./ActionForm";
 
 const LISTED = 100;
 
 const enter = (groupId: string) => (dismiss(), go(groupId));
 
+const KINDS = [
+  [false, "Open", Hash],
+  [true, "Private", Lock],
+] as const;
+
 export function CreateGroup() {
-  const [isPrivate, attempt] = [useSignal(false), useAttempt()];
+  const isPrivate = useSignal(false);
+  async function create(name: string, description: string) {
+    go((await call<{ group_id: string }>("create_group", { name, description, private: isPrivate.value })).group_id);
+  }
   return (
     <Dialog title="Create a group">
-      <form
-        class="stack"
-        onSubmit={onSubmit((field) =>
-          attempt.run(() => createGroup(field("name"), field("description"), isPrivate.value).then(enter)),
-        )}
-      >
+      <ActionForm action="Create" submit={(field) => create(field("name"), field("description"))}>
         <Field label="Name">
           <input name="name" required autocomplete="off" maxLength={64} pattern=".*\S.*" placeholder="Period 3" />
         </Field>
@@ -32,14 +37,7 @@ export function CreateGroup() {
           <input name="description" autocomplete="off" maxLength={2000} placeholder="What it is for (optional)" />
         </Field>
         <div class="field">
-          <div class="segments" role="group" aria-label="Who can read it">
-            <button type="button" aria-pressed={!isPrivate.value} onClick={() => (isPrivate.value = false)}>
-              <Icon of={Hash} /> Open
-            </button>
-            <button type="button" aria-pressed={isPrivate.value} onClick={() => (isPrivate.value = true)}>
-              <Icon of={Lock} /> Private
-            </button>
-          </div>
+          <Segments label="Who can read it" options={KINDS} chosen={isPrivate} />
           <p class="muted small">
             {isPrivate.value
               ? "Only members can read it, and any member can add others. Moderators see its name, and can join in plain sight."
@@ -47,30 +45,21 @@ export function CreateGroup() {
             This cannot be changed later.
           </p>
         </div>
-        <Problem text={attempt.problem.value} />
-        <Buttons action="Create" />
-      </form>
+      </ActionForm>
     </Dialog>
   );
 }
 
 export function BrowseGroups() {
   const [search, attempt] = [useSignal(""), useAttempt()];
-  useEffect(() => tell("list_groups", {}), []); // member counts are not kept up to date by themselves
+  useEffect(() => tell("list_groups", {}), []); // No frame announces a new count of members.
   const found = [...groups.value.values()].filter(
-    (group) =>
-      !group.direct &&
-      `${group.id} ${group.name} ${group.description}`.toLowerCase().includes(search.value.trim().toLowerCase()),
+    (group) => !group.direct && occursIn([group.id, group.name, group.description], search.value),
   );
   return (
     <Dialog title="Browse groups">
       <div class="stack">
-        <input
-          type="search"
-          aria-label="Search groups"
-          placeholder="Search"
-          onInput={(event) => (search.value = event.currentTarget.value)}
-        />
+        <Filter label="Search groups" text={search} />
         <Problem text={attempt.problem.value} />
         <ul class="group-list">
           {found.slice(0, LISTED).map((group) => (
@@ -97,9 +86,7 @@ export function BrowseGroups() {
           ))}
         </ul>
         {!found.length && <p class="muted">No group matches that.</p>}
-        {found.length > LISTED && (
-          <p class="muted">Search to reach the other {(found.length - LISTED).toLocaleString()}.</p>
-        )}
+        <Unlisted count={found.length - LISTED} />
       </div>
     </Dialog>
   );

@@ -4,9 +4,8 @@ import { whoReads } from "../../state/audience";
 import { botWithId, botsHearing, groups, joined, members } from "../../state/directory";
 import { isMe } from "../../state/session";
 import { AddMembers } from "../dialogs/choosing";
-import { Avatar } from "../parts/Avatar";
 import { Icon } from "../parts/Icon";
-import { Name } from "../parts/Name";
+import { PersonItem, Section } from "../parts/lists";
 import { show } from "../parts/Overlay";
 import { showProfile } from "../parts/Profile";
 
@@ -28,39 +27,30 @@ export function Members({ groupId }: { groupId: string }) {
           </button>
         )}
       </div>
-      <Section title="Online" listed={people.filter((member) => member.online)} />
-      <Section title="Bots" listed={[...registered, ...otherBots]} />
-      <Section title="Offline" listed={people.filter((member) => !member.online)} />
+      <MemberList title="Online" listed={people.filter((member) => member.online)} />
+      <MemberList title="Bots" listed={[...registered, ...otherBots]} />
+      <MemberList title="Offline" listed={people.filter((member) => !member.online)} />
       {all.length >= MEMBERS_LISTED && <p class="muted small">Only the first {MEMBERS_LISTED} members are listed.</p>}
     </>
   );
 }
 
-function Section({ title, listed }: { title: string; listed: Member[] }) {
-  if (!listed.length) return null;
+function MemberList({ title, listed }: { title: string; listed: Member[] }) {
   const sorted = listed.toSorted((a, b) => Number(b.online) - Number(a.online) || a.username.localeCompare(b.username));
   return (
-    <section aria-label={title}>
-      <h3>
-        {title} <span>{listed.length}</span>
-      </h3>
+    <Section title={title} count={listed.length}>
       <ul>
         {sorted.map((member) => (
-          <li key={member.user_id}>
-            <button
-              class={member.online ? "member" : "member away"}
-              aria-haspopup="dialog"
-              onClick={(event) => showProfile(event.currentTarget, member)}
-            >
-              <Avatar userId={member.user_id} online={member.online} />
-              <span class="two-lines">
-                <Name of={member} />
-                <bdi>{isMe(member.user_id) ? "you" : botWithId(member.user_id)?.description}</bdi>
-              </span>
-            </button>
-          </li>
+          <PersonItem
+            key={member.user_id}
+            person={member}
+            online={member.online}
+            detail={isMe(member.user_id) ? "you" : botWithId(member.user_id)?.description}
+            opens="dialog"
+            onChoose={(button) => showProfile(button, member)}
+          />
         ))}
       </ul>
-    </section>
+    </Section>
   );
 }

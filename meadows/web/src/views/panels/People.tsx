@@ -8,8 +8,7 @@ import { type Account, GENERAL, type Person } from "../../protocol";
 import { members } from "../../state/directory";
 import { accounts, nameOf, reloadAccounts } from "../../state/people";
 import { Revoke } from "../dialogs/Revoke";
-import { Avatar } from "../parts/Avatar";
-import { Name } from "../parts/Name";
+import { Filter, PersonItem, Section, Unlisted } from "../parts/lists";
 import { show } from "../parts/Overlay";
 import { showProfile } from "../parts/Profile";
 
@@ -33,15 +32,10 @@ export function People() {
   return (
     <>
       <div class="panel-intro">
-        <input
-          type="search"
-          aria-label="Search people"
-          placeholder="Search"
-          onInput={(event) => (search.value = event.currentTarget.value)}
-        />
+        <Filter label="Search people" text={search} />
       </div>
       {Object.entries(STATUSES).map(([status, title]) => (
-        <Section key={status} title={title} listed={found.filter((account) => account.status === status)} />
+        <AccountList key={status} title={title} listed={found.filter((account) => account.status === status)} />
       ))}
       <button class="link small" onClick={() => show(<Revoke />)}>
         Revoke a token that has not been used yet
@@ -50,32 +44,23 @@ export function People() {
   );
 }
 
-function Section({ title, listed }: { title: string; listed: Account[] }) {
-  if (!listed.length) return null;
+function AccountList({ title, listed }: { title: string; listed: Account[] }) {
   return (
-    <section aria-label={title}>
-      <h3>
-        {title} <span>{listed.length}</span>
-      </h3>
+    <Section title={title} count={listed.length}>
       <ul>
         {listed.slice(0, LISTED).map((account) => (
-          <li key={account.user_id}>
-            <button
-              class="member"
-              aria-haspopup="dialog"
-              onClick={(event) => showProfile(event.currentTarget, personOf(account))}
-            >
-              <Avatar userId={account.user_id} online={account.online} />
-              <span class="two-lines">
-                <Name of={personOf(account)} />
-                <History {...account} />
-              </span>
-            </button>
-          </li>
+          <PersonItem
+            key={account.user_id}
+            person={personOf(account)}
+            online={account.online}
+            detail={<History {...account} />}
+            opens="dialog"
+            onChoose={(button) => showProfile(button, personOf(account))}
+          />
         ))}
       </ul>
-      {listed.length > LISTED && <p class="muted small">Search to reach the other {listed.length - LISTED}.</p>}
-    </section>
+      <Unlisted count={listed.length - LISTED} />
+    </Section>
   );
 }
 

@@ -9,8 +9,9 @@ import { authorOf, isChat } from "../../protocol";
 import { go } from "../../state/navigation";
 import { watchRemovals } from "../../state/removals";
 import { type Match, type Outcome, tryPredicate, withoutText } from "../../state/trial";
-import { Caution, Field, Problem, onSubmit, useAttempt } from "../parts/forms";
+import { Field, onSubmit, useAttempt } from "../parts/forms";
 import { Labels } from "../parts/Labels";
+import { Caution, Problem } from "../parts/warnings";
 
 const EXAMPLES = {
   "By bots": '{"regex_match": [{"var": "origin"}, "^bot-"]}',

@@ -4,8 +4,9 @@ import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { plural } from "../../content/text";
 import { type Search, find, latestSearch } from "../../state/search";
 import { touchOnly } from "../chat/text-box";
-import { Caution, Problem, onSubmit } from "../parts/forms";
+import { onSubmit } from "../parts/forms";
 import { Icon } from "../parts/Icon";
+import { Caution, Problem } from "../parts/warnings";
 import { Hits } from "./Hits";
 
 const QUERY_CHARS = 1_000;

@@ -33,10 +33,11 @@ import { reportFailure } from "../../state/notice";
 import { nameOf } from "../../state/people";
 import { type Step, type Story, treeOf, watchTrace } from "../../state/trace";
 import { PrivateNote } from "../parts/audience";
-import { Problem } from "../parts/forms";
 import { Icon } from "../parts/Icon";
-import { Labels, Pairs } from "../parts/Labels";
+import { Labels } from "../parts/Labels";
 import { MessageLink } from "../parts/MessageLink";
+import { Pairs } from "../parts/Pairs";
+import { Problem } from "../parts/warnings";
 
 const STEPS_SHOWN = 300;
 const INDENTED_LEVELS = 5;

@@ -2,14 +2,16 @@
 import { useSignal } from "@preact/signals";
 import { Tag } from "lucide";
 import { useEffect, useMemo } from "preact/hooks";
-import { positionIn } from "../../content/names";
+import { occursIn } from "../../content/names";
 import { questionFor } from "../../content/queries";
 import { plural } from "../../content/text";
 import { call, online } from "../../hub";
 import type { LabelUse } from "../../protocol";
 import { Search, find } from "../../state/search";
-import { Caution, Problem, useAttempt } from "../parts/forms";
+import { useAttempt } from "../parts/forms";
 import { Icon } from "../parts/Icon";
+import { Filter, Unlisted } from "../parts/lists";
+import { Caution, Problem } from "../parts/warnings";
 import { DayChart } from "./DayChart";
 import { Hits } from "./Hits";
 
@@ -25,15 +27,10 @@ export function Vocabulary() {
   const [listing, filter, attempt] = [useSignal<Listing | null>(null), useSignal(""), useAttempt()];
   useEffect(() => void attempt.run(async () => (listing.value = await call<Listing>("list_labels"))), [online.value]);
   const all = listing.value?.labels.filter(({ origin }) => origin !== "meadows");
-  const found = all?.filter(({ origin, label }) => positionIn([`${origin}/${label}`], filter.value.trim()) < Infinity);
+  const found = all?.filter(({ origin, label }) => occursIn([`${origin}/${label}`], filter.value));
   return (
     <div class="stack">
-      <input
-        type="search"
-        aria-label="Filter labels"
-        placeholder="Filter by name or origin"
-        onInput={(event) => (filter.value = event.currentTarget.value)}
-      />
+      <Filter label="Search labels" hint="Search by name or origin" text={filter} />
       <Problem text={attempt.problem.value} />
       {listing.value?.is_complete === false && (
         <Caution>The hub is still indexing its history, so these counts may be low.</Caution>
@@ -47,7 +44,7 @@ export function Vocabulary() {
       ) : (
         <p class="muted">{all!.length ? "No label matches that." : "No bot has labelled a message yet."}</p>
       )}
-      {found && found.length > LISTED && <p class="muted">Filter to reach the other {found.length - LISTED}.</p>}
+      {found && <Unlisted count={found.length - LISTED} />}
     </div>
   );
 }

@@ -1,5 +1,5 @@
 import { Bot } from "lucide";
-import { isBot, handleOf } from "../../protocol";
+import { handleOf, isBot } from "../../protocol";
 import { Icon } from "./Icon";
 
 export function Avatar({ userId, online }: { userId: string; online?: boolean }) {

@@ -13,18 +13,16 @@ interface ButtonProps {
   icon: IconNode;
   label: string;
   onClick: (button: HTMLElement) => void;
-  pressed?: boolean;
   class?: string;
 }
 
-export function IconButton({ icon, label, onClick, pressed, class: extra = "" }: ButtonProps) {
+export function IconButton({ icon, label, onClick, class: extra = "" }: ButtonProps) {
   return (
     <button
       type="button"
       class={`icon-button ${extra}`}
       aria-label={label}
       title={label}
-      aria-pressed={pressed}
       onClick={(event) => onClick(event.currentTarget)}
     >
       <Icon of={icon} />

@@ -1,18 +1,18 @@
 import { useSignal } from "@preact/signals";
 import { ChevronDown, Send, Tag } from "lucide";
 import { questionFor } from "../../content/queries";
-import { clipped, valueText } from "../../content/text";
+import { clipped } from "../../content/text";
 import { call } from "../../hub";
-import { type Fields, type Label, identityOf } from "../../protocol";
+import { type Label, identityOf } from "../../protocol";
 import type { AppliedLabel } from "../../state/labelling";
 import { find } from "../../state/search";
 import { may } from "../../state/session";
 import { Confirm } from "../dialogs/Confirm";
 import { Icon } from "./Icon";
 import { show } from "./Overlay";
+import { Pairs } from "./Pairs";
 
 const SHOWN_AT_FIRST = 12;
-const FIELDS_SHOWN = 100;
 
 type Shown = Label & Partial<AppliedLabel>;
 
@@ -112,19 +112,4 @@ function gist(label: Label): string {
   const word = fields.find(([, value]) => typeof value === "string" && value.length <= 24);
   if (word) return String(word[1]);
   return clipped(fields.find(([, value]) => typeof value === "number")?.join(" ") ?? "", 32);
-}
-
-export function Pairs({ fields }: { fields: Fields }) {
-  const pairs = Object.entries(fields);
-  return (
-    <dl class="pairs">
-      {pairs.slice(0, FIELDS_SHOWN).map(([name, value]) => (
-        <>
-          <dt>{clipped(name, 100)}</dt>
-          <dd>{clipped(valueText(value), 5_000)}</dd>
-        </>
-      ))}
-      {pairs.length > FIELDS_SHOWN && <dt>and {pairs.length - FIELDS_SHOWN} more</dt>}
-    </dl>
-  );
 }

@@ -1,4 +1,4 @@
-import { authorOf, type Message } from "../../protocol";
+import { type Message, authorOf } from "../../protocol";
 import { placeName } from "../../state/directory";
 import { follow, linkTo } from "../../state/navigation";
 

@@ -1,27 +1,23 @@
 // What the page's own forms share.
 import { type Signal, useSignal } from "@preact/signals";
-import { Check, CircleAlert, Copy, TriangleAlert } from "lucide";
+import type { IconNode } from "lucide";
 import type { ComponentChildren } from "preact";
-import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import { reportFailure } from "../../state/notice";
 import { Icon } from "./Icon";
 
+/** `field` gives the trimmed text of the control with that name. */
+export type Submit<Result> = (field: (name: string) => string, data: FormData) => Result;
+
 export const onSubmit =
-  (handle: (field: (name: string) => string, data: FormData) => unknown) =>
+  (handle: Submit<unknown>) =>
   (event: Event): void => {
     event.preventDefault();
     const data = new FormData(event.currentTarget as HTMLFormElement);
     handle((name) => String(data.get(name) ?? "").trim(), data);
   };
 
-export interface Attempt {
-  busy: Signal<boolean>;
-  problem: Signal<string>;
-  run: (work: () => Promise<unknown>) => Promise<void>;
-}
-
 /** Runs one request at a time, and keeps its refusal for showing where it happened. */
-export function useAttempt(): Attempt {
+export function useAttempt() {
   const [busy, problem] = [useSignal(false), useSignal("")];
   async function run(work: () => Promise<unknown>) {
     if (busy.value) return;
@@ -30,26 +26,6 @@ export function useAttempt(): Attempt {
     busy.value = false;
   }
   return { busy, problem, run };
-}
-
-export function Problem({ text, children }: { text: string; children?: ComponentChildren }) {
-  if (!text) return null;
-  return (
-    <p class="problem" role="alert">
-      <Icon of={CircleAlert} />
-      <span>
-        {text} {children}
-      </span>
-    </p>
-  );
-}
-
-export function Caution({ children }: { children: ComponentChildren }) {
-  return (
-    <p class="caution" role="note">
-      <Icon of={TriangleAlert} /> <span>{children}</span>
-    </p>
-  );
 }
 
 export function Field({ label, hint, children }: { label: string; hint?: string; children: ComponentChildren }) {
@@ -64,23 +40,21 @@ export function Field({ label, hint, children }: { label: string; hint?: string;
   );
 }
 
-/** Text to take elsewhere. */
-export function Copyable({ label, text, table }: { label: string; text: string; table?: boolean }) {
-  const [box, id] = [useRef<HTMLTextAreaElement>(null), useId()];
-  const [button, copied] = [useRef<HTMLButtonElement>(null), useSignal("")];
-  useLayoutEffect(() => button.current!.focus(), []);
-  function copy() {
-    box.current!.select();
-    // navigator.clipboard does not exist on plain HTTP, which is how a classroom reaches the hub.
-    if (document.execCommand("copy")) copied.value = text;
-  }
+interface SegmentsProps<Value> {
+  label: string;
+  options: readonly (readonly [Value, title: string, IconNode])[];
+  chosen: Signal<Value>;
+}
+
+/** A row of buttons of which one is pressed. */
+export function Segments<Value>({ label, options, chosen }: SegmentsProps<Value>) {
   return (
-    <div class="field copyable">
-      <label for={id}>{label}</label>
-      <button type="button" class="button compact" ref={button} aria-describedby={id} onClick={copy}>
-        <Icon of={copied.value === text ? Check : Copy} /> {copied.value === text ? "Copied" : "Copy"}
-      </button>
-      <textarea id={id} ref={box} readOnly rows={4} wrap={table ? "off" : undefined} value={text} />
+    <div class="segments" role="group" aria-label={label}>
+      {options.map(([value, title, icon]) => (
+        <button type="button" aria-pressed={chosen.value === value} onClick={() => (chosen.value = value)}>
+          <Icon of={icon} /> {title}
+        </button>
+      ))}
     </div>
   );
 }
