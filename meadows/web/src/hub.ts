@@ -1,7 +1,7 @@
-// The one connection to the hub: signing in, calls and their refusals, and sending again after a break.
+// The one connection to the hub: signing in, listening, and calls with their refusals.
 import { signal } from "@preact/signals";
 import { io } from "socket.io-client";
-import { EVENT_BYTES, type Fields, type Frames, type Position } from "./protocol";
+import { type Fields, type Frames, type Message, isChat } from "./protocol";
 import { pageVisible } from "./state/visibility";
 
 export class Refusal extends Error {
@@ -19,7 +19,7 @@ export const isRefusal = (problem: unknown, code: string): boolean =>
 export const isOffline = (problem: unknown): boolean => isRefusal(problem, "offline");
 export const offline = () => new Refusal("offline", "There is no connection to the hub. Try again when it is back.");
 
-/** Connected and signed in. */
+/** The page is connected and signed in. */
 export const online = signal(false);
 /** An attempt to connect has failed, or a connection was lost, since the last sign-in. */
 export const interrupted = signal(false);
@@ -39,7 +39,6 @@ const socket = io("/chat", {
 let token = "";
 let requestCount = 0;
 const readyListeners = new Set<() => void>();
-const unacknowledged = new Set<() => void>();
 
 export function connect(withToken: string): void {
   token = withToken;
@@ -57,7 +56,17 @@ export function on<Name extends keyof Frames>(name: Name, listener: (frame: Fram
   return () => void socket.off(name as string, listener);
 }
 
-/** Listens for each sign-in. Returns the function that stops listening. */
+/** Listens once, for the sign-in after which what the browser has kept for this person can be restored. */
+export function onFirstSignIn(listener: () => void): void {
+  socket.once("authenticated", listener);
+}
+
+/** Listens for new chat messages. A subscription can bring an old one again, and that copy has a `cause_seq`. */
+export function onChat(listener: (message: Message) => void): void {
+  on("message", (message) => void (isChat(message) && !message.cause_seq && listener(message)));
+}
+
+/** Listens for the end of each sign-in, when calls can be made. Returns the function that stops listening. */
 export function onReady(listener: () => void): () => void {
   readyListeners.add(listener);
   return () => void readyListeners.delete(listener);
@@ -69,42 +78,9 @@ export async function call<Ack = Fields>(event: string, payload: Fields = {}): P
   return exchange(event, payload);
 }
 
-/** For events whose loss or refusal needs no remedy. */
+/** Sends an event whose loss or refusal needs no remedy. */
 export function tell(event: string, payload: Fields): void {
   call(event, payload).catch(() => {});
-}
-
-const isPassing = (problem: unknown) => isRefusal(problem, "storage_failed") || isRefusal(problem, "interrupted");
-const STORAGE_RETRY_MS = 1_000;
-let retry: ReturnType<typeof setTimeout> | undefined;
-
-function sendAgain(): void {
-  clearTimeout(retry);
-  retry = undefined;
-  for (const attempt of unacknowledged) attempt();
-}
-
-/** Sends until the hub decides, across lost connections and its storage's troubles. The `id` makes that safe. */
-export function deliver(event: string, payload: Fields & { id: string }): Promise<{ seq: number }> {
-  return new Promise((resolve, reject) => {
-    // Far beyond the limit the hub hangs up with no answer, and we would send it for ever.
-    if (JSON.stringify(payload).length > EVENT_BYTES) throw new Refusal("too_large", "That is over 900 kB. Send less.");
-    let isUnderWay = false;
-    const attempt = async () => {
-      if (isUnderWay) return;
-      isUnderWay = true;
-      try {
-        resolve(await call(event, payload));
-        unacknowledged.delete(attempt);
-      } catch (problem) {
-        if (isPassing(problem)) retry ??= setTimeout(sendAgain, STORAGE_RETRY_MS);
-        else if (!isOffline(problem)) (unacknowledged.delete(attempt), reject(problem));
-      }
-      isUnderWay = false;
-    };
-    unacknowledged.add(attempt);
-    void attempt();
-  });
 }
 
 type Read = "fetch_history" | "fetch_messages" | "fetch_trace" | "fetch_answers" | "search";
@@ -115,13 +91,6 @@ export async function read<Name extends Read>(event: Name, query: Fields): Promi
   const stop = on(`${event}_result`, (page) => void (page.request_id === requestId && (result = page)));
   await call(event, { ...query, request_id: requestId }).finally(stop);
   return result!; // An ack follows the frames that its event caused.
-}
-
-/** The part of a `fetch_history` query that asks for what came after a position. */
-export const after = (position: Position): Fields => ({ after: position.seq, as_of: position.timestamp });
-
-export async function lastSeqOf(groupId: string): Promise<number> {
-  return (await read("fetch_history", { group_id: groupId, before: 0 })).last_seq;
 }
 
 async function exchange<Ack>(event: string, payload: Fields): Promise<Ack> {
@@ -141,8 +110,7 @@ socket.on("connect", async () => {
   if (!ack) return;
   online.value = true;
   interrupted.value = false;
-  if (hidden === pageVisible.peek()) tellPresence();
-  sendAgain();
+  if (hidden !== !pageVisible.peek()) tellPresence();
   for (const listener of readyListeners) listener();
 });
 

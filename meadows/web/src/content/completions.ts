@@ -1,7 +1,6 @@
 // What to offer for the `@` word, or the bot's command, that ends at the cursor.
 import { type Bot, type Member, botId, handleOf, isBot } from "../protocol";
-import { sameHandle } from "./mentions";
-import { needsHandle, positionIn } from "./names";
+import { needsHandle, positionIn, sameHandle } from "./names";
 
 const OFFERED = 8;
 

@@ -3,18 +3,11 @@ import { NAME_PREFIX } from "./form-fields";
 import { restyle } from "./form-styles";
 import { TEXT_TAGS, sanitize } from "./sanitize";
 
-const TAGS = [
-  ...TEXT_TAGS,
-  ..."form fieldset legend label input button select optgroup option datalist textarea output progress meter".split(
-    " ",
-  ),
-  ..."div span section small sub sup u mark dl dt dd caption tfoot details summary".split(" "),
-];
-const ATTRIBUTES = [
-  ..."name value type placeholder required checked selected disabled readonly multiple label".split(" "),
-  ..."min max step minlength maxlength rows cols size inputmode id for list".split(" "),
-  ..."href align colspan rowspan start open title style aria-label data-action".split(" "),
-];
+const TAGS = `${TEXT_TAGS} div span section small sub sup u mark dl dt dd caption tfoot details summary
+  form fieldset legend label input button select optgroup option datalist textarea output progress meter`;
+const ATTRIBUTES = `name value type placeholder required checked selected disabled readonly multiple label
+  min max step minlength maxlength rows cols size inputmode id for list
+  href align colspan rowspan start open title style aria-label data-action`;
 
 /** The `formId` keeps this form's ids apart from the page's and from other forms'. */
 export function renderForm(html: string, formId: string): Node[] {

@@ -27,25 +27,17 @@ markdown.core.ruler.push("align", ({ tokens }) => {
 
 export function renderMarkdown(content: string, mentions: Mention[], ownHandle: string): DocumentFragment {
   const source = mentions.length ? withBounds(content, mentions) : content;
-  const fragment = sanitize(markdown.render(source), TEXT_TAGS, ["href", "align", "start"]);
+  const fragment = sanitize(markdown.render(source), TEXT_TAGS, "href align start");
   if (mentions.length) drawMentions(fragment, ownHandle);
   return fragment;
 }
 
+const textOf = (token: { type: string; content: string }) => (token.type.endsWith("break") ? " " : token.content);
+
 /** The words without their marks, on one line. */
 export function plainText(content: string): string {
-  const blocks = markdown
-    .parse(content, {})
-    .map(
-      ({ children, content }) => children?.map((each) => (/break$/.test(each.type) ? " " : each.content)) ?? [content],
-    );
-  return (
-    blocks
-      .map((pieces) => pieces.join(""))
-      .join(" ")
-      .replace(/\s+/g, " ")
-      .trim() || content
-  );
+  const words = markdown.parse(content, {}).map((block) => block.children?.map(textOf).join("") ?? block.content);
+  return words.join(" ").replace(/\s+/g, " ").trim() || content;
 }
 
 /** The start of a message or a quote. More is parsed than is shown, since marks and addresses take up some of it. */

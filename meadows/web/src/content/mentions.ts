@@ -1,10 +1,6 @@
-// The hub finds the mentions. Here they are only compared and drawn.
+// The hub finds the mentions. Here they are only drawn.
 import type { Mention } from "../protocol";
-
-/** Going through capitals makes `ß` equal `ss`, as it does for the hub. */
-const folded = (handle: string): string => handle.normalize("NFKD").toUpperCase().toLowerCase().normalize("NFKC");
-
-export const sameHandle = (a: string, b: string): boolean => folded(a) === folded(b);
+import { sameHandle } from "./names";
 
 // Unicode keeps these two for a program's own use. They carry a mention's bounds through the Markdown parser.
 const BOUNDS = /[\ufdd0\ufdd1]/g;

@@ -1,8 +1,13 @@
 // People as text. Anyone can have any name, so the handle goes with it.
 import { type Person, handleOf } from "../protocol";
-import { sameHandle } from "./mentions";
 
 const LISTED = 4;
+const list = new Intl.ListFormat("en-GB");
+
+/** Going through capitals makes `ß` equal `ss`, as it does for the hub. */
+const folded = (handle: string): string => handle.normalize("NFKD").toUpperCase().toLowerCase().normalize("NFKC");
+
+export const sameHandle = (a: string, b: string): boolean => folded(a) === folded(b);
 
 export const needsHandle = (person: Person): boolean => !sameHandle(person.username, handleOf(person.user_id));
 
@@ -13,10 +18,9 @@ export const fullName = (person: Person): string =>
 const isolated = (text: string): string => (/[\u0590-\u08ff\u200f-\u202e]/.test(text) ? `\u2068${text}\u2069` : text);
 
 /** `a, b and c`. Past a few, the rest are counted. */
-export function inWords(names: string[], total = names.length): string {
-  const shown = total > LISTED + 1 ? names.slice(0, LISTED) : names;
-  const parts = total > shown.length ? [...shown, `${(total - shown.length).toLocaleString()} more`] : shown;
-  return parts.length > 1 ? `${parts.slice(0, -1).join(", ")} and ${parts.at(-1)}` : (parts[0] ?? "");
+export function inWords(names: string[]): string {
+  if (names.length <= LISTED + 1) return list.format(names);
+  return list.format([...names.slice(0, LISTED), `${(names.length - LISTED).toLocaleString()} more`]);
 }
 
 const plain = (text: string): string =>

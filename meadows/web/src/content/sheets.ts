@@ -18,14 +18,11 @@ const asText = (cell: string): string => (/^(\p{L}|$)/u.test(cell) ? cell : `'${
 /** For pasting into a spreadsheet or a letter. */
 export const tabbed = (rows: string[][]): string => rows.map((row) => row.map(asText).join("\t")).join("\n");
 
-/** Without the byte order mark, Excel does not read the file as UTF-8. */
-export function csv(rows: string[][]): string {
+export function saveCsv(fileName: string, rows: string[][]): void {
   const quoted = (cell: string) => `"${asText(cell).replaceAll('"', '""')}"`;
-  return `\ufeff${rows.map((row) => `${row.map(quoted).join(",")}\r\n`).join("")}`;
-}
-
-export function saveAs(fileName: string, text: string): void {
-  const href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
+  const lines = rows.map((row) => `${row.map(quoted).join(",")}\r\n`);
+  // Without the byte order mark, Excel does not read the file as UTF-8.
+  const href = URL.createObjectURL(new Blob(["\ufeff", ...lines], { type: "text/csv" }));
   Object.assign(document.createElement("a"), { href, download: fileName }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -4,6 +4,7 @@ import type { Values } from "../content/form-fields";
 import * as hub from "../hub";
 import { type Fields, type Message, newMessageId } from "../protocol";
 import { timeline } from "./conversation";
+import { deliver } from "./delivery";
 import { onLost, readable } from "./directory";
 import { me } from "./session";
 import { recall, remember } from "./storage";
@@ -16,7 +17,7 @@ export interface UnsentAnswer extends Item {
 
 type Saved = [formId: string, groupId: string, values: [string, string[]][]];
 
-const waiting = new Unsent<UnsentAnswer>("answer", deliver);
+const waiting = new Unsent<UnsentAnswer>("answer", send);
 
 /** The latest for each form, by the form's id. */
 export const unsent = computed(() => new Map(waiting.items.value.map((answer) => [answer.formId, answer])));
@@ -40,13 +41,13 @@ export function sendAnswer(form: Message, fields: Fields): void {
   forgetTyped(form.id);
   const earlier = unsent.peek().get(form.id);
   if (earlier?.refusal) waiting.drop(earlier.id);
-  void deliver({ id: newMessageId(), formId: form.id, groupId: form.group_id, fields });
+  void send({ id: newMessageId(), formId: form.id, groupId: form.group_id, fields });
 }
 
-async function deliver(answer: UnsentAnswer): Promise<void> {
+async function send(answer: UnsentAnswer): Promise<void> {
   waiting.put(answer);
   try {
-    await hub.deliver("form_submission", { id: answer.id, reply_to: answer.formId, form_data: answer.fields });
+    await deliver("form_submission", { id: answer.id, reply_to: answer.formId, form_data: answer.fields });
     await timeline.value.refresh(answer.formId);
     waiting.drop(answer.id);
   } catch (problem) {
@@ -66,8 +67,7 @@ onLost((lost) => {
   for (const [formId, { groupId }] of typed) if (groupId === lost) forgetTyped(formId);
 });
 
-const stopRestoring = hub.on("authenticated", () => {
-  stopRestoring();
+hub.onFirstSignIn(() => {
   for (const [formId, groupId, values] of recall<Saved[]>(storageKey(), "sessionStorage") ?? []) {
     if (readable.value.has(groupId)) typed.set(formId, { groupId, values: new Map(values) });
   }

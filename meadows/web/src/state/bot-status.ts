@@ -1,7 +1,7 @@
 // Why a bot has not answered one of the user's commands or form answers.
 import { signal } from "@preact/signals";
 import * as hub from "../hub";
-import { type Frames, isChat } from "../protocol";
+import type { Frames } from "../protocol";
 
 export type BotStatus = Frames["bot_status"];
 
@@ -21,7 +21,7 @@ hub.on("bot_status", note);
 
 // This frame names no message, but it comes straight after the one that caused it.
 let newestMessageId = "";
-hub.on("message", (message) => void (isChat(message) && !message.cause_seq && (newestMessageId = message.id)));
+hub.onChat((message) => (newestMessageId = message.id));
 hub.on("bot_not_found", (frame) => note({ ...frame, message_id: newestMessageId, status: "dropped" }));
 
 // After each sign-in the hub says again what still waits.

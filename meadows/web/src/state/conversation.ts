@@ -1,7 +1,7 @@
 // Keeps the open group's timeline fed: with history, live frames, and what a lost connection missed.
 import { computed, effect, signal, untracked } from "@preact/signals";
 import * as hub from "../hub";
-import { type LogRecord, isChat } from "../protocol";
+import type { LogRecord } from "../protocol";
 import { join, joined, onLost, readable } from "./directory";
 import { forgetLinkedMessage, go, place } from "./navigation";
 import { reportFailure } from "./notice";
@@ -57,8 +57,7 @@ function receive(groupId: string, record: LogRecord): void {
   if (groupId === timeline.value.groupId) timeline.value.receive(record);
 }
 
-hub.on("message", (message) => {
-  if (!isChat(message) || message.cause_seq) return;
+hub.onChat((message) => {
   if (joined.value.has(message.group_id)) receive(message.group_id, message);
   // One that names the user comes without those before it.
   else if (message.to && message.group_id === timeline.value.groupId) timeline.value.resume();

@@ -47,11 +47,13 @@ export function placeName(groupId: string): string {
   return group?.direct ? titleOf(group) : `#${group?.name ?? groupId}`;
 }
 
+export const memberIds = (group: Group) => new Set(members.value.get(group.id)?.map((member) => member.user_id));
+
 export const botWithId = (userId?: string): Bot | undefined => bots.value.find((bot) => botId(bot) === userId);
 
 /** In an open group a connected bot answers a mention whether or not it is a member. */
 export function botsHearing(group: Group): Bot[] {
-  const inside = new Set(members.value.get(group.id)?.map((member) => member.user_id));
+  const inside = memberIds(group);
   return bots.value.filter((bot) => !group.private || inside.has(botId(bot)));
 }
 

@@ -84,8 +84,7 @@ hub.on("message_edited", (edit) => {
 
 onLost((groupId) => drafts.delete(groupId) && save());
 
-const stopRestoring = hub.on("authenticated", () => {
-  stopRestoring();
+hub.onFirstSignIn(() => {
   for (const [groupId, text, to, replyingTo] of recall<Saved[]>(storageKey(), "sessionStorage") ?? []) {
     if (!readable.value.has(groupId)) continue;
     const draft = draftFor(groupId);

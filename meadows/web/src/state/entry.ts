@@ -42,7 +42,7 @@ export class Entry {
     return labelsOn(this.message).some(isFormLabel);
   }
 
-  /** Starts again from the message as a page has it. The page's labels and reactions are added after this. */
+  /** Starts again from a fresh copy of the message. The caller then adds the labels and reactions that came with it. */
   reset(message: Message): void {
     this.current.value = message;
     this.applied.clear();

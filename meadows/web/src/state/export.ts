@@ -1,5 +1,5 @@
 // A form's answers as a table.
-import { csv, saveAs } from "../content/sheets";
+import { saveCsv } from "../content/sheets";
 import { valueText } from "../content/text";
 import * as hub from "../hub";
 import { type Message, answersIn, authorOf, handleOf } from "../protocol";
@@ -18,5 +18,5 @@ export async function exportAnswers(form: Message): Promise<void> {
     const cells = names.map((name) => valueText(given.get(name) ?? ""));
     return [answer.timestamp, authorOf(answer), handleOf(answer.user_id), ...cells];
   });
-  saveAs(`answers-${form.id}.csv`, csv([["Time", "Name", "Handle", ...names], ...rows]));
+  saveCsv(`answers-${form.id}.csv`, [["Time", "Name", "Handle", ...names], ...rows]);
 }

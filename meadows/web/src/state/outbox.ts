@@ -2,6 +2,7 @@
 import { clipped } from "../content/text";
 import * as hub from "../hub";
 import { newMessageId } from "../protocol";
+import { deliver } from "./delivery";
 import { notice } from "./notice";
 import { type Item, Unsent } from "./unsent";
 
@@ -20,7 +21,7 @@ export function post(message: Omit<Outgoing, "id">): void {
 export function send(outgoing: Outgoing): void {
   const { id, groupId, content, quotedId, to } = outgoing;
   outbox.put({ ...outgoing, refusal: undefined });
-  hub.deliver("message", { id, group_id: groupId, content, to, quoted_message: quotedId && { id: quotedId } }).then(
+  deliver("message", { id, group_id: groupId, content, to, quoted_message: quotedId && { id: quotedId } }).then(
     () => outbox.drop(id),
     (problem) => {
       if (!hub.isRefusal(problem, "unknown_group")) return outbox.put({ ...outgoing, refusal: hub.reasonOf(problem) });

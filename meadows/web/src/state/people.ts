@@ -1,7 +1,6 @@
 // The people and bots that the page knows of, and finding one by a handle.
 import { computed, signal } from "@preact/signals";
-import { sameHandle } from "../content/mentions";
-import { fullName } from "../content/names";
+import { fullName, sameHandle } from "../content/names";
 import * as hub from "../hub";
 import { type Account, type Person, botId, handleOf } from "../protocol";
 import { bots, groups, members } from "./directory";
@@ -11,9 +10,11 @@ import { isMe, may } from "./session";
 /** The hub's whole list, which only a moderator has. */
 export const accounts = signal<Account[]>([]);
 
+export const personOf = (account: Account): Person => ({ user_id: account.user_id, username: account.name });
+
 const known = computed(() => {
   const all: Person[] = [
-    ...accounts.value.map(({ user_id, name }) => ({ user_id, username: name })),
+    ...accounts.value.map(personOf),
     ...[...groups.value.values()].flatMap((group) => group.direct ?? []),
     ...[...members.value.values()].flat(),
     ...bots.value.map((bot) => ({ user_id: botId(bot), username: bot.name })),
@@ -27,13 +28,11 @@ export const reachable = computed(() => {
   return [...known.value.values()].filter((person) => !revoked.has(person.user_id));
 });
 
-export const personWithId = (userId: string): Person =>
-  known.value.get(userId) ?? { user_id: userId, username: handleOf(userId) };
-
 export const isHandle = (written: string): boolean =>
   ["all", ...[...known.peek().keys()].map(handleOf)].some((handle) => sameHandle(handle, written));
 
-export const nameOf = (userId: string): string => fullName(personWithId(userId));
+export const nameOf = (userId: string): string =>
+  fullName(known.value.get(userId) ?? { user_id: userId, username: handleOf(userId) });
 
 async function loadAccounts(): Promise<void> {
   if (!may("moderate")) return;

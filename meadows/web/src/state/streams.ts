@@ -1,7 +1,7 @@
 // Messages that are still being written. The hub stores none of this: the finished message takes its place.
 import { type Signal, effect, signal } from "@preact/signals";
 import * as hub from "../hub";
-import { type Frames, type Person, handleOf, isChat } from "../protocol";
+import { type Frames, type Person, handleOf } from "../protocol";
 import { timeline } from "./conversation";
 import { onLost } from "./directory";
 import { oncePerPaint } from "./painting";
@@ -65,8 +65,7 @@ hub.on("stream_broken", ({ id }) => {
   if (stream) stream.broken.value = "This broke off before it was finished.";
 });
 
-hub.on("message", (message) => {
-  if (!isChat(message) || message.cause_seq) return;
+hub.onChat((message) => {
   const finished = withId(message.id);
   // The timeline shows the message at the next paint, and the row must not be missing until then.
   if (finished) requestAnimationFrame(() => dropStream(finished));

@@ -15,6 +15,8 @@ const PAGE = 50;
 const KEPT_WHILE_FOLLOWING = 120;
 const KEPT = 400;
 
+const after = ({ seq, timestamp }: Position) => ({ after: seq, as_of: timestamp });
+
 export class Timeline {
   readonly shown = signal({ entries: [] as Entry[], hasOlder: false, hasNewer: false, loaded: false });
   readonly problem = signal("");
@@ -172,7 +174,7 @@ export class Timeline {
   }
 
   private async readNewer(): Promise<void> {
-    const page = await this.history({ ...hub.after(this.through), limit: PAGE });
+    const page = await this.history({ ...after(this.through), limit: PAGE });
     if (page.rewound_to !== undefined) return this.readLatest();
     const added = this.append(page.messages);
     this.through = { seq: page.next ?? page.last_seq, timestamp: page.timestamp };
@@ -184,7 +186,7 @@ export class Timeline {
 
   /** Whether the log has another history than the one shown, as after a restore or when the group was made again. */
   private async isRewound(): Promise<boolean> {
-    return (await this.history({ ...hub.after(this.through), before: 0 })).rewound_to !== undefined;
+    return (await this.history({ ...after(this.through), before: 0 })).rewound_to !== undefined;
   }
 
   /** Gives these entries the text, quotes, labels and reactions that stand now. */

@@ -25,6 +25,12 @@ export const withoutText = (match: Match): Match => ({
   message: match.message && asRemoved(match.message),
 });
 
+/** The seq after which the group's last so many records come. */
+export async function seqBeforeLast(records: number, groupId: string): Promise<number> {
+  const { last_seq } = await hub.read("fetch_history", { group_id: groupId, before: 0 });
+  return Math.max(0, last_seq - records);
+}
+
 export async function tryPredicate(
   groupId: string,
   predicate: unknown,

@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 import * as hub from "../hub";
 import type { Frames } from "../protocol";
-import { me } from "./session";
+import { isMe } from "./session";
 
 const SHOWN_MS = 4_000;
 const REPEAT_MS = 2_000;
@@ -21,7 +21,7 @@ function drop(matches: (typist: Frames["user_typing"]) => boolean): void {
 }
 
 hub.on("user_typing", (typist) => {
-  if (typist.user_id === me.value?.user_id) return;
+  if (isMe(typist.user_id)) return;
   typists.value = [...typists.value.filter((other) => other.user_id !== typist.user_id), typist];
   setTimeout(() => drop((other) => other === typist), SHOWN_MS);
 });

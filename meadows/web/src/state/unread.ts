@@ -1,8 +1,8 @@
 // What the user has not read, and telling the hub what they have. The hub keeps the positions.
 import { computed, effect, signal } from "@preact/signals";
-import { sameHandle } from "../content/mentions";
+import { sameHandle } from "../content/names";
 import * as hub from "../hub";
-import { type Message, type Position, type UnreadEntry, handleOf, isChat } from "../protocol";
+import { type Message, type Position, type UnreadEntry, handleOf } from "../protocol";
 import { groups, joined, onLost } from "./directory";
 import { isMe, me } from "./session";
 import { pageVisible } from "./visibility";
@@ -117,7 +117,7 @@ function recount(groupId: string): void {
   setTimeout(() => (toRecount.delete(groupId), fetchUnread({ group_id: groupId }).catch(() => {})), 100);
 }
 
-function count(message: Message): void {
+function countNew(message: Message): void {
   const { group_id: groupId, seq } = message;
   if (groupId === watchedGroupId || message.removed || isMe(message.user_id)) return;
   const { counted, since } = tallyOf(groupId);
@@ -134,7 +134,7 @@ hub.onReady(() => {
   mark();
   countAll().catch(() => {});
 });
-hub.on("message", (message) => void (isChat(message) && !message.cause_seq && count(message)));
+hub.onChat(countNew);
 hub.on("unread", take);
 hub.on("mentioned", (frame) => recount(frame.group_id));
 for (const event of ["message_removed", "message_edited"] as const) {

@@ -20,8 +20,7 @@ export class Unsent<Each extends Item> {
     private readonly kind: string,
     send: (item: Each) => void,
   ) {
-    const stopRestoring = hub.on("authenticated", () => {
-      stopRestoring();
+    hub.onFirstSignIn(() => {
       this.items.value = recallAll<Each>(this.keyFor(""));
       for (const item of this.items.peek()) if (!item.refusal) send(item);
     });

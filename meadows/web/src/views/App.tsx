@@ -1,6 +1,7 @@
 import { drawerOpen, panel } from "../state/navigation";
 import { me, offer } from "../state/session";
 import { Chat } from "./chat/Chat";
+import { focusComposer } from "./focus";
 import { SidePanel } from "./panels/SidePanel";
 import { Overlay } from "./parts/Overlay";
 import { Sidebar } from "./Sidebar";
@@ -16,7 +17,7 @@ export function App() {
       data-panel={panel.value?.kind}
       onKeyDown={(event) => void (event.key === "Escape" && closeDrawer())}
     >
-      <button class="skip button primary" onClick={() => document.getElementById("composer")?.focus()}>
+      <button class="skip button primary" onClick={() => focusComposer()}>
         Skip to the message box
       </button>
       <Sidebar />

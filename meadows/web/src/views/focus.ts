@@ -1,6 +1,13 @@
-// When the control that has the focus is taken away, the focus goes to what held it, and not to the top of the page.
-import { touchOnly } from "./chat/text-box";
+// Where the keyboard's focus goes.
 
+/** Firefox also says that nothing can hover where it has found no mouse, and there a keyboard is in use. */
+export const touchOnly = matchMedia("(hover: none) and (pointer: coarse)");
+
+const composer = () => document.getElementById("composer");
+
+export const focusComposer = (): void => composer()?.focus();
+
+/** When the focused control is taken away, the focus goes to what held it, and not to the top of the page. */
 export function keepFocus(): void {
   let focused: Element | null = null;
   let holder: HTMLElement | null = null;
@@ -12,8 +19,8 @@ export function keepFocus(): void {
   new MutationObserver(() => {
     if (!focused || focused.isConnected || document.activeElement !== document.body) return;
     focused = null;
-    const composer = touchOnly.matches ? null : document.getElementById("composer");
-    const next = document.querySelector<HTMLElement>("dialog[open]") ?? (holder?.isConnected ? holder : composer);
+    const fallback = touchOnly.matches ? null : composer();
+    const next = document.querySelector<HTMLElement>("dialog[open]") ?? (holder?.isConnected ? holder : fallback);
     next?.focus({ preventScroll: true });
   }).observe(document.body, { childList: true, subtree: true });
 }

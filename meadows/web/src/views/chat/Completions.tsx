@@ -2,7 +2,7 @@ import { type Signal, useSignal } from "@preact/signals";
 import { AtSign, SquareTerminal } from "lucide";
 import { useLayoutEffect } from "preact/hooks";
 import { type Completion, completionsFor } from "../../content/completions";
-import { sameHandle } from "../../content/mentions";
+import { sameHandle } from "../../content/names";
 import type { Group } from "../../protocol";
 import { botWithId, botsHearing, members, otherIn } from "../../state/directory";
 import { isHandle } from "../../state/people";

@@ -11,13 +11,14 @@ import { draftFor, focusRequests } from "../../state/drafts";
 import { post } from "../../state/outbox";
 import { announceTyping, typists } from "../../state/typing";
 import { AddRecipient } from "../dialogs/choosing";
+import { touchOnly } from "../focus";
 import { onSubmit } from "../parts/forms";
 import { Icon, IconButton } from "../parts/Icon";
 import { show } from "../parts/Overlay";
 import { Problem } from "../parts/warnings";
 import { useCompletions } from "./Completions";
 import { EmojiPicker } from "./EmojiPicker";
-import { isSendKey, touchOnly, useFittedHeight } from "./text-box";
+import { isSendKey, useFittedHeight } from "./text-box";
 
 export function Composer({ group }: { group: Group }) {
   const { text, replyingTo, to } = draftFor(group.id);

@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { call } from "../../hub";
 import type { Message } from "../../protocol";
 import { editing } from "../../state/drafts";
+import { focusComposer } from "../focus";
 import { onSubmit, useAttempt } from "../parts/forms";
 import { Problem } from "../parts/warnings";
 import { isSendKey, useFittedHeight } from "./text-box";
@@ -18,7 +19,7 @@ export function Editor({ message, text }: { message: Message; text: Signal<strin
 
   function finish() {
     if (editing.value?.id === message.id) editing.value = null;
-    document.getElementById("composer")?.focus();
+    focusComposer();
   }
 
   const save = () =>

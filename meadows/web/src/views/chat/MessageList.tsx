@@ -6,11 +6,12 @@ import { type Group, type Message, isBot } from "../../protocol";
 import { showLatest } from "../../state/conversation";
 import { titleOf } from "../../state/directory";
 import { outbox } from "../../state/outbox";
-import { me } from "../../state/session";
+import { isMe } from "../../state/session";
 import { streams } from "../../state/streams";
 import type { Timeline } from "../../state/timeline";
 import { unread, watchEnd } from "../../state/unread";
 import { pageVisible } from "../../state/visibility";
+import { focusComposer } from "../focus";
 import { Icon } from "../parts/Icon";
 import { Problem } from "../parts/warnings";
 import { Beginning } from "./Beginning";
@@ -104,10 +105,8 @@ export function MessageList({ timeline, group }: { timeline: Timeline; group: Gr
   );
 }
 
-const isMine = (message: Message) => message.user_id === me.peek()?.user_id;
-
 const isRecentlyMine = (message?: Message) =>
-  !!message && isMine(message) && Date.now() - Date.parse(message.timestamp) < RUN_MS;
+  !!message && isMe(message.user_id) && Date.now() - Date.parse(message.timestamp) < RUN_MS;
 
 function continues(previous: Message, message: Message): boolean {
   const soonAfter = Date.parse(message.timestamp) - Date.parse(previous.timestamp) < RUN_MS;
@@ -116,10 +115,11 @@ function continues(previous: Message, message: Message): boolean {
 
 function moveFocus(event: KeyboardEvent): void {
   const row = (event.target as HTMLElement).closest<HTMLElement>("[data-id]");
-  if (row && event.key === "Escape") return document.getElementById("composer")?.focus();
+  if (row && event.key === "Escape") return focusComposer();
   if (row !== event.target || !["ArrowUp", "ArrowDown"].includes(event.key)) return;
   event.preventDefault();
   const rows = [...row!.parentElement!.querySelectorAll<HTMLElement>("[data-id]")];
   const next = rows[rows.indexOf(row!) + (event.key === "ArrowUp" ? -1 : 1)];
-  (next ?? (event.key === "ArrowDown" ? document.getElementById("composer") : null))?.focus();
+  if (next) next.focus();
+  else if (event.key === "ArrowDown") focusComposer();
 }

@@ -5,7 +5,7 @@ import { type Message, senderOf } from "../../protocol";
 import { isMember } from "../../state/conversation";
 import type { Entry } from "../../state/entry";
 import { reportFailure } from "../../state/notice";
-import { me } from "../../state/session";
+import { isMe } from "../../state/session";
 
 const KINDS_SHOWN = 40;
 
@@ -25,7 +25,7 @@ export function Reactions({ entry, standing }: { entry: Entry; standing: Message
           key={emoji}
           class="chip reaction"
           title={clipped(reactions.map(senderOf).map(fullName).join(", "), 300)}
-          aria-pressed={reactions.some((reaction) => reaction.user_id === me.value?.user_id)}
+          aria-pressed={reactions.some((reaction) => isMe(reaction.user_id))}
           disabled={!isMember.value}
           onClick={() => toggleReaction(entry, emoji)}
         >

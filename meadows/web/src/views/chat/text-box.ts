@@ -1,9 +1,7 @@
 // What the boxes for writing and for editing a message share.
 import type { RefObject } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-
-/** Firefox also says that nothing can hover where it has found no mouse, and there a keyboard is in use. */
-export const touchOnly = matchMedia("(hover: none) and (pointer: coarse)");
+import { touchOnly } from "../focus";
 
 export const isSendKey = (event: KeyboardEvent): boolean =>
   event.key === "Enter" && !event.shiftKey && !touchOnly.matches;

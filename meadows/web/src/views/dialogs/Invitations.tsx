@@ -1,7 +1,7 @@
 // New links and tokens, ready to hand out.
 import { Download } from "lucide";
 import { fullName } from "../../content/names";
-import { csv, saveAs, tabbed } from "../../content/sheets";
+import { saveCsv, tabbed } from "../../content/sheets";
 import { fullTime } from "../../content/time";
 import { type Invitation, handleOf, isBot } from "../../protocol";
 import { baseUrl, botCommand } from "../../state/address";
@@ -29,7 +29,7 @@ export function Invitations({ made, refused, again }: Issued & { again?: () => v
   const buttons = (
     <>
       {made.length > 1 && (
-        <button class="button" onClick={() => saveAs("invites.csv", csv([["Name", "Handle", "Link"], ...rows]))}>
+        <button class="button" onClick={() => saveCsv("invites.csv", [["Name", "Handle", "Link"], ...rows])}>
           <Icon of={Download} /> Save as CSV
         </button>
       )}

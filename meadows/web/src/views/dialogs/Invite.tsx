@@ -1,8 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { Bot, User } from "lucide";
 import { useEffect, useLayoutEffect } from "preact/hooks";
-import { sameHandle } from "../../content/mentions";
-import { inWords } from "../../content/names";
+import { inWords, sameHandle } from "../../content/names";
 import { namesIn } from "../../content/sheets";
 import { call, reasonOf } from "../../hub";
 import { type Fields, type Invitation, isBot } from "../../protocol";

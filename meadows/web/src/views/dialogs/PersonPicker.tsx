@@ -1,8 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { AtSign } from "lucide";
 import { useEffect } from "preact/hooks";
-import { sameHandle } from "../../content/mentions";
-import { matches } from "../../content/names";
+import { matches, sameHandle } from "../../content/names";
 import { type Person, handleOf, isBot } from "../../protocol";
 import { botWithId } from "../../state/directory";
 import { reloadAccounts, withHandle } from "../../state/people";

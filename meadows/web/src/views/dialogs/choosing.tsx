@@ -1,13 +1,11 @@
 // The dialogs in which someone is chosen.
 import { call } from "../../hub";
 import type { Group } from "../../protocol";
-import { members } from "../../state/directory";
+import { memberIds } from "../../state/directory";
 import { draftFor, startWith } from "../../state/drafts";
 import { openDirect, reachable } from "../../state/people";
 import { dismiss } from "../parts/Overlay";
 import { PersonPicker } from "./PersonPicker";
-
-const memberIds = (group: Group) => new Set(members.value.get(group.id)?.map((member) => member.user_id));
 
 export function NewDirect() {
   return (

@@ -4,9 +4,9 @@ import { useEffect } from "preact/hooks";
 import { matches } from "../../content/names";
 import { fullTime } from "../../content/time";
 import { online } from "../../hub";
-import { type Account, GENERAL, type Person } from "../../protocol";
+import { type Account, GENERAL } from "../../protocol";
 import { members } from "../../state/directory";
-import { accounts, nameOf, reloadAccounts } from "../../state/people";
+import { accounts, nameOf, personOf, reloadAccounts } from "../../state/people";
 import { Revoke } from "../dialogs/Revoke";
 import { Filter, PersonItem, Section, Unlisted } from "../parts/lists";
 import { show } from "../parts/Overlay";
@@ -15,8 +15,6 @@ import { showProfile } from "../parts/Profile";
 const LISTED = 200;
 const REFRESH_MS = 1_000;
 const STATUSES = { invited: "Invited, not signed in yet", active: "Active", revoked: "Revoked" };
-
-const personOf = (account: Account): Person => ({ user_id: account.user_id, username: account.name });
 
 export function People() {
   const search = useSignal("");

@@ -4,11 +4,11 @@ import { inWords } from "../../content/names";
 import { foreignFields } from "../../content/predicates";
 import { REMOVED_NOTE, clipped, plural } from "../../content/text";
 import { fullTime, preciseTime } from "../../content/time";
-import { lastSeqOf, reasonOf } from "../../hub";
+import { reasonOf } from "../../hub";
 import { authorOf, isChat } from "../../protocol";
 import { go } from "../../state/navigation";
 import { watchRemovals } from "../../state/removals";
-import { type Match, type Outcome, tryPredicate, withoutText } from "../../state/trial";
+import { type Match, type Outcome, seqBeforeLast, tryPredicate, withoutText } from "../../state/trial";
 import { Field, onSubmit, useAttempt } from "../parts/forms";
 import { Labels } from "../parts/Labels";
 import { Caution, Problem } from "../parts/warnings";
@@ -54,7 +54,7 @@ export function PredicateTrial({ groupId }: { groupId: string }) {
 
   function begin(records: number) {
     outcome.value = null;
-    return search(async () => Math.max(0, (await lastSeqOf(groupId)) - records));
+    return search(() => seqBeforeLast(records, groupId));
   }
 
   const [shown, foreign] = [outcome.value, foreignFields(written.value)];

@@ -3,7 +3,7 @@ import { ArrowRight } from "lucide";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { plural } from "../../content/text";
 import { type Search, find, latestSearch } from "../../state/search";
-import { touchOnly } from "../chat/text-box";
+import { touchOnly } from "../focus";
 import { onSubmit } from "../parts/forms";
 import { Icon } from "../parts/Icon";
 import { Caution, Problem } from "../parts/warnings";
