@@ -83,9 +83,9 @@ export function tell(event: string, payload: Fields): void {
   call(event, payload).catch(() => {});
 }
 
-type Read = "fetch_history" | "fetch_messages" | "fetch_trace" | "fetch_answers" | "search";
+type ReadEvent = "fetch_history" | "fetch_messages" | "fetch_trace" | "fetch_answers" | "search";
 
-export async function read<Name extends Read>(event: Name, query: Fields): Promise<Frames[`${Name}_result`]> {
+export async function read<Name extends ReadEvent>(event: Name, query: Fields): Promise<Frames[`${Name}_result`]> {
   const requestId = ++requestCount;
   let result: Frames[`${Name}_result`] | undefined;
   const stop = on(`${event}_result`, (page) => void (page.request_id === requestId && (result = page)));

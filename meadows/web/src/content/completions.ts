@@ -13,16 +13,15 @@ export interface Completion {
   name?: string;
 }
 
-/** Those who will see the message. */
-export interface Hearers {
+interface Audience {
   people: Member[];
   bots: Bot[];
   mayMentionAll: boolean;
-  /** The bot that takes every message as a command, with no mention. */
+  /** In a direct conversation with a bot, every message is a command for it and needs no mention. */
   addressed?: Bot;
 }
 
-export function completionsFor(typed: string, { people, bots, mayMentionAll, addressed }: Hearers): Completion[] {
+export function completionsFor(typed: string, { people, bots, mayMentionAll, addressed }: Audience): Completion[] {
   const [, handle, command] = /^\s*(?:@(\S+) +)?((?!@)\S*)$/.exec(typed) ?? [];
   const bot = handle ? bots.find((each) => sameHandle(each.name, handle)) : command ? addressed : undefined;
   if (bot && command !== undefined) {
@@ -32,7 +31,7 @@ export function completionsFor(typed: string, { people, bots, mayMentionAll, add
       start,
       detail: description,
     }));
-    return best(all, command.replace(/^\//, ""));
+    return bestMatches(all, command.replace(/^\//, ""));
   }
   const word = /(?:^|[\s(])(@[^\s@]{0,64})$/.exec(typed.slice(-70))?.[1];
   if (!word) return [];
@@ -50,14 +49,14 @@ export function completionsFor(typed: string, { people, bots, mayMentionAll, add
     ...bots.map((bot) => ({ text: `@${bot.name}`, start, detail: bot.description, userId: botId(bot) })),
     ...(mayMentionAll ? [{ text: "@everyone", start, detail: "Notify the whole group" }] : []),
   ];
-  return best(all, word.slice(1));
+  return bestMatches(all, word.slice(1));
 }
 
 /**
  * A handle that is typed in full comes first, or Enter would turn it into someone else's. Bots keep up to half of the
  * places, however many people match.
  */
-function best(all: Completion[], typed: string): Completion[] {
+function bestMatches(all: Completion[], typed: string): Completion[] {
   const rank = ({ text, name }: Completion) => {
     const word = text.replace(/^@/, "");
     return sameHandle(word, typed) ? -1 : positionIn([word, name ?? word], typed);

@@ -17,7 +17,7 @@ const controlsIn = (box: Element) => Map.groupBy(box.querySelectorAll<Control>(C
 const isTickable = (control: Control): control is HTMLInputElement => ["checkbox", "radio"].includes(control.type);
 
 /** A name that can be given several values (check boxes, a multiple select) always gives a list. */
-export function answersOf(form: HTMLFormElement, submitter: HTMLElement | null): Fields {
+export function readAnswers(form: HTMLFormElement, submitter: HTMLElement | null): Fields {
   const data = new FormData(form, submitter);
   const listed = [...form.querySelectorAll<HTMLInputElement>("input[type=checkbox], select[multiple]")];
   const isList = (name: string) => {
@@ -31,7 +31,7 @@ export function answersOf(form: HTMLFormElement, submitter: HTMLElement | null):
 export const hiddenNames = (box: Element): string[] =>
   [...box.querySelectorAll<HTMLInputElement>("input[type=hidden]")].map(nameOf);
 
-/** The name of this control, and what all those of that name hold. */
+/** Returns the control's name, and the values of all the controls that have that name. */
 export function valueAt(box: Element, control: Control): [string, string[]] {
   const held = (each: Control) => {
     if (each instanceof HTMLSelectElement) return [...each.selectedOptions].map((option) => option.value);
@@ -70,7 +70,7 @@ export function clearErrors(box: Element): void {
   for (const note of box.querySelectorAll(".field-error")) note.remove();
 }
 
-/** Puts each error after its field. Returns those that have no field to be seen. */
+/** Puts each error after its field. Returns the errors that have no visible field. */
 export function markErrors(box: Element, errors: Record<string, string>, formId: string): string[] {
   const controls = controlsIn(box);
   return Object.entries(errors).flatMap(([name, text], at) => {

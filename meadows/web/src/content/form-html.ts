@@ -13,11 +13,11 @@ const ATTRIBUTES = `name value type placeholder required checked selected disabl
 export function renderForm(html: string, formId: string): Node[] {
   const fragment = sanitize(html, TAGS, ATTRIBUTES);
   const idPrefix = `form-${formId}:`;
-  // Last first, so that a form's fields have been renamed by the time that we touch the form.
+  // A field's name can shadow a method of its form. Going backwards renames the fields before the form is touched.
   for (const element of [...fragment.querySelectorAll<HTMLElement>("*")].reverse()) {
     prefix(element, "name", NAME_PREFIX);
     for (const attribute of ["id", "for", "list"]) prefix(element, attribute, idPrefix);
-    if (element instanceof HTMLInputElement) tame(element);
+    if (element instanceof HTMLInputElement) restrictInput(element);
     if (element.hasAttribute("data-action")) announceAction(element);
   }
   fragment.querySelectorAll<HTMLElement>("[style]").forEach(restyle);
@@ -32,7 +32,7 @@ function prefix(element: Element, attribute: string, text: string): void {
   if (value) element.setAttribute(attribute, text + value);
 }
 
-function tame(input: HTMLInputElement): void {
+function restrictInput(input: HTMLInputElement): void {
   // Answers are stored as plain text, so dots would promise a secrecy that is not there.
   if (input.type === "password") input.type = "text";
   if (input.type === "image") input.type = "submit";

@@ -22,7 +22,7 @@ export function restyle(element: HTMLElement): void {
   for (const property of wanted) if (LAYOUT.test(property)) element.style.setProperty(property, valueOf(property));
 
   const ink = valueOf("color");
-  // That is how `background: none` reads, which takes the fill off a button.
+  // `background: none` reads back as "initial". Senders use it to take the fill off a button.
   const paper = wanted.backgroundColor === "initial" ? "transparent" : valueOf("background-color");
   const scheme = paper && schemeOn(paper);
   element.style.backgroundColor = paper;
@@ -40,7 +40,7 @@ const isOnPaint = (element: Element | null): boolean =>
 
 let pixel: OffscreenCanvasRenderingContext2D | undefined;
 
-/** Nothing, if the page shows through this colour. A canvas reads every way of writing one. */
+/** A colour that the page shows through has no scheme. A canvas is used because it reads any CSS colour. */
 function schemeOn(colour: string): "light" | "dark" | undefined {
   pixel ??= new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true })!;
   pixel.clearRect(0, 0, 1, 1);

@@ -34,12 +34,12 @@ export function renderMarkdown(content: string, mentions: Mention[], ownHandle: 
 
 const textOf = (token: { type: string; content: string }) => (token.type.endsWith("break") ? " " : token.content);
 
-/** The words without their marks, on one line. */
+/** Returns the words on one line, without their Markdown. */
 export function plainText(content: string): string {
   const words = markdown.parse(content, {}).map((block) => block.children?.map(textOf).join("") ?? block.content);
   return words.join(" ").replace(/\s+/g, " ").trim() || content;
 }
 
-/** The start of a message or a quote. More is parsed than is shown, since marks and addresses take up some of it. */
+/** More of the text is parsed than is shown, since Markdown and links' addresses take up some of it. */
 export const excerpt = (message: { content: string; removed?: boolean }, length: number): string =>
   message.removed ? REMOVED_NOTE : clipped(plainText(clipped(message.content, 5 * length)), length);

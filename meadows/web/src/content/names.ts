@@ -14,10 +14,10 @@ export const needsHandle = (person: Person): boolean => !sameHandle(person.usern
 export const fullName = (person: Person): string =>
   needsHandle(person) ? `${isolated(person.username)} (@${isolated(handleOf(person.user_id))})` : person.username;
 
-/** Otherwise a right-to-left name would reorder the sentence around it. */
+/** A right-to-left name would reorder the sentence around it unless it is isolated. */
 const isolated = (text: string): string => (/[\u0590-\u08ff\u200f-\u202e]/.test(text) ? `\u2068${text}\u2069` : text);
 
-/** `a, b and c`. Past a few, the rest are counted. */
+/** Writes `a, b and c`. A long list ends with a count of the rest. */
 export function inWords(names: string[]): string {
   if (names.length <= LISTED + 1) return list.format(names);
   return list.format([...names.slice(0, LISTED), `${(names.length - LISTED).toLocaleString()} more`]);
@@ -29,7 +29,7 @@ const plain = (text: string): string =>
     .normalize("NFD")
     .replace(/[\u0300-\u036f]/g, "");
 
-/** Where what was typed first occurs in any of these texts, case and accents aside. Infinity if it does not. */
+/** Finds the earliest place of `typed` in any of the texts, ignoring case and accents. Returns Infinity for none. */
 export function positionIn(texts: string[], typed: string): number {
   return Math.min(...texts.map((text) => plain(text).indexOf(plain(typed))).filter((at) => at >= 0));
 }

@@ -1,7 +1,7 @@
-// Reading a predicate for a mistake that the hub cannot refuse: a missing field is only null.
+// Finds misspelt fields in a predicate. The hub cannot refuse them, because in JSON Logic a missing field is null.
 
 const LABEL_FIELDS = ["", "origin", "label", "semver", "metadata"];
-/** Their second argument reads an item of a list, and not the label. */
+/** In these operators the second argument reads an item of a list, and not the label. */
 const LOOPS = ["map", "filter", "reduce", "all", "some", "none"];
 
 function pathsIn(rule: unknown): unknown[] {
@@ -15,7 +15,7 @@ function pathsIn(rule: unknown): unknown[] {
 }
 
 /** The fields that this text reads and that no label has. There are none while it is not JSON. */
-export function foreignFields(written: string): string[] {
+export function unknownFields(written: string): string[] {
   try {
     const paths = pathsIn(JSON.parse(written)).filter((path) => typeof path === "string");
     return [...new Set(paths.filter((path) => !LABEL_FIELDS.includes(path.split(".")[0]!)))];

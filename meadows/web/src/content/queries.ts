@@ -11,12 +11,12 @@ export interface Question {
   predicate?: Fields;
 }
 
-/** With no `version`, any will do. */
+/** Asks for the messages that have this label. Without a `version`, any version matches. */
 export function questionFor({ origin, label }: Pick<Label, "origin" | "label">, version = ""): Question {
   if (origin === "meadows" && label.startsWith("room:")) return { query: `in:${label.slice("room:".length)}` };
   const name = `${origin}/${label}`;
   if (origin.includes("/") || [...QUOTES].some((quote) => name.includes(quote))) {
-    // The language has no way to write these.
+    // The query language cannot write such a name, so a predicate is used.
     const fields = Object.entries({ origin, label, ...(version && { semver: version }) });
     return { query: "", predicate: { and: fields.map(([field, value]) => ({ "===": [{ var: field }, value] })) } };
   }
@@ -24,7 +24,7 @@ export function questionFor({ origin, label }: Pick<Label, "origin" | "label">, 
   return { query: /\s/.test(term) ? `label:"${term}"` : `label:${term}` };
 }
 
-/** The stretch of the text where the query's words begin, in pieces of which every second one is such a word. */
+/** Cuts out the stretch around the first match, and splits it. Every second piece is one of the query's words. */
 export function passage(text: string, query: string): string[] {
   const words = [...query.matchAll(TERM)].flatMap(([, minus, filter, quoted, bare]) =>
     minus || filter ? [] : ((quoted ?? bare)!.match(/[\p{L}\p{M}\p{N}]+/gu) ?? []),

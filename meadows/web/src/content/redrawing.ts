@@ -4,9 +4,9 @@
 export function redraw(box: Element, nodes: Node[]): void {
   const focused = box.contains(document.activeElement) ? (document.activeElement as HTMLInputElement) : null;
   const [start, end] = [focused?.selectionStart, focused?.selectionEnd];
-  mendChildren(box, nodes);
+  patchChildren(box, nodes);
   if (!focused?.name || focused.isConnected) return;
-  // It has moved to another part of the form.
+  // The focused control has moved to another part of the form, so its new copy takes over.
   const twin = [...box.querySelectorAll<HTMLInputElement>("[name]")].find((each) => keyOf(each) === keyOf(focused));
   twin?.focus({ preventScroll: true });
   if (twin && typeof start === "number") {
@@ -24,7 +24,7 @@ function keyOf(node: Node): string {
   return JSON.stringify([node.nodeName, marks, isChoice && control!.getAttribute("value")]);
 }
 
-function mendChildren(parent: Element, wanted: Node[]): void {
+function patchChildren(parent: Element, wanted: Node[]): void {
   const [had, keys] = [[...parent.childNodes], wanted.map(keyOf)];
   const hadKeys = had.map(keyOf);
   const stillWanted = new Set(keys);
@@ -36,12 +36,12 @@ function mendChildren(parent: Element, wanted: Node[]): void {
     const found = hadKeys[at] === keys[index] ? at : hasControl ? hadKeys.indexOf(keys[index]!, at) : -1;
     if (found < 0) return void parent.insertBefore(node, had[at] ?? null);
     while (at < found) had[at++]!.remove();
-    mend(had[at++]!, node);
+    patch(had[at++]!, node);
   });
   while (at < had.length) had[at++]!.remove();
 }
 
-function mend(old: Node, wanted: Node): void {
+function patch(old: Node, wanted: Node): void {
   if (!(old instanceof HTMLElement && wanted instanceof HTMLElement)) {
     if (old.nodeValue !== wanted.nodeValue) old.nodeValue = wanted.nodeValue;
     return;
@@ -53,5 +53,5 @@ function mend(old: Node, wanted: Node): void {
     else if (value === null) old.removeAttribute(name);
     else old.setAttribute(name, value);
   }
-  mendChildren(old, [...wanted.childNodes]);
+  patchChildren(old, [...wanted.childNodes]);
 }

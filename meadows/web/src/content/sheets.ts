@@ -1,6 +1,6 @@
 // Lists that come from a spreadsheet, and tables that go to one.
 
-/** `1.`, `1)`, `(1)` or a column of numbers. A bare number may be a name, or begin one. */
+/** Matches `1.`, `1)`, `(1)` or a column of numbers. A bare number is kept, since it may begin a name. */
 const NUMBERING = /^\(?\p{Nd}+(?:[.)．、](?!\p{Nd})|\t)/u;
 /** Word pastes its bullets as characters for private use. */
 const BULLET = /^(?:[-–—*+]\s|[•◦‣⁃·∙●○■□▪・\p{Co}])/u;
@@ -15,7 +15,7 @@ export const namesIn = (pasted: string): string[] =>
 /** A spreadsheet would run `=…` as a formula, and turn `007` into a number. */
 const asText = (cell: string): string => (/^(\p{L}|$)/u.test(cell) ? cell : `'${cell}`);
 
-/** For pasting into a spreadsheet or a letter. */
+/** Tabs keep the columns apart when the text is pasted into a spreadsheet. */
 export const tabbed = (rows: string[][]): string => rows.map((row) => row.map(asText).join("\t")).join("\n");
 
 export function saveCsv(fileName: string, rows: string[][]): void {

@@ -5,7 +5,7 @@ export interface Page {
   request_id: number;
   messages: LogRecord[];
   has_more: boolean;
-  /** With `has_more`, the `before` or `after` of the next page. This one may be empty. */
+  /** If there is more, this is the `before` or `after` of the next page. Even an empty page can have one. */
   next?: number;
   last_seq: number;
   timestamp: string;
@@ -15,11 +15,11 @@ export interface Page {
 
 export interface TracePage extends Page {
   group_id: string;
-  /** The parts of the story that lie in other groups. */
+  /** The parts of the trace that lie in other groups. */
   elsewhere: { group_id: string; messages: LogRecord[] }[];
 }
 
-export interface SearchPage {
+interface SearchPage {
   request_id: number;
   messages: Message[];
   has_more: boolean;
@@ -36,7 +36,7 @@ export interface LabelUse {
   days: Record<string, number>;
 }
 
-/** It holds for the log up to `last_seq`. */
+/** The count and the mentions cover the log up to `last_seq`. */
 export interface UnreadEntry {
   group_id: string;
   seq: number;

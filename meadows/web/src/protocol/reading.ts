@@ -51,13 +51,13 @@ export const authorOf = (message: Message): string => message.username ?? messag
 
 export const senderOf = (message: Message): Person => ({ user_id: message.user_id, username: authorOf(message) });
 
-/** Its labels say where it is going. Anyone may write them, so they are not facts stated by their origin. */
+/** Such a message's labels say where it is going. Anyone may write them, so their origin has not stated them. */
 export const isAddressed = (message: Message): boolean => ["rpc_request", "form_submission"].includes(message.type);
 
 export const labelsOn = (message: Message): Label[] =>
   (message.labels ?? []).map(([origin, label, semver, metadata]) => ({ origin, label, semver, metadata }));
 
-export const identityOf = (label: Label): string => JSON.stringify([label.origin, label.label, label.semver]);
+export const labelKey = (label: Label): string => JSON.stringify([label.origin, label.label, label.semver]);
 
 export const formHandling = (message: Message): Fields => message.metadata?.meadows?.form_handling ?? {};
 

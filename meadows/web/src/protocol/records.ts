@@ -67,7 +67,7 @@ export interface Message {
   target_message_id?: string;
   cause_seq?: number;
   edited_at?: string;
-  /** Of a form. */
+  /** Only a form has these two. */
   closed?: boolean;
   answer?: Answer;
 }

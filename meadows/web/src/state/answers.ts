@@ -5,12 +5,12 @@ import * as hub from "../hub";
 import { type Fields, type Message, newMessageId } from "../protocol";
 import { timeline } from "./conversation";
 import { deliver } from "./delivery";
-import { onLost, readable } from "./directory";
+import { onGroupLost, readable } from "./directory";
 import { me } from "./session";
 import { recall, remember } from "./storage";
-import { type Item, Unsent } from "./unsent";
+import { Unsent, type UnsentItem } from "./unsent";
 
-export interface UnsentAnswer extends Item {
+export interface UnsentAnswer extends UnsentItem {
   formId: string;
   fields: Fields;
 }
@@ -19,13 +19,13 @@ type Saved = [formId: string, groupId: string, values: [string, string[]][]];
 
 const waiting = new Unsent<UnsentAnswer>("answer", send);
 
-/** The latest for each form, by the form's id. */
-export const unsent = computed(() => new Map(waiting.items.value.map((answer) => [answer.formId, answer])));
+/** Each form's latest unsent answer is kept under the form's id. */
+export const unsentAnswers = computed(() => new Map(waiting.items.value.map((answer) => [answer.formId, answer])));
 const typed = new Map<string, { groupId: string; values: Values }>();
 
 const storageKey = () => `typed:${me.peek()?.user_id}`;
 
-/** Only the fields that the user has touched. The others follow the form when it is edited. */
+/** Only the fields that the user has touched are kept, so that the others follow an edit of the form. */
 export const typedInto = (form: Message): Values => typed.get(form.id)?.values ?? new Map();
 
 export function noteTyped(form: Message, name: string, value: string[]): void {
@@ -39,7 +39,7 @@ export function forgetTyped(formId: string): void {
 
 export function sendAnswer(form: Message, fields: Fields): void {
   forgetTyped(form.id);
-  const earlier = unsent.peek().get(form.id);
+  const earlier = unsentAnswers.peek().get(form.id);
   if (earlier?.refusal) waiting.drop(earlier.id);
   void send({ id: newMessageId(), formId: form.id, groupId: form.group_id, fields });
 }
@@ -63,7 +63,7 @@ function save(): void {
 
 hub.on("message_removed", (frame) => forgetTyped(frame.message_id));
 
-onLost((lost) => {
+onGroupLost((lost) => {
   for (const [formId, { groupId }] of typed) if (groupId === lost) forgetTyped(formId);
 });
 

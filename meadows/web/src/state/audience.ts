@@ -7,7 +7,7 @@ import { nameOf } from "./people";
 import { isMe } from "./session";
 
 /** Besides the user, who can see a private message. */
-export const othersSeeing = (message: Pick<Message, "user_id" | "to">): string[] | undefined =>
+export const otherReadersOf = (message: Pick<Message, "user_id" | "to">): string[] | undefined =>
   message.to && [...new Set([message.user_id, ...message.to])].filter((userId) => !isMe(userId));
 
 export const youAnd = (others: string[]): string => inWords(["you", ...others.map(nameOf)]);

@@ -5,7 +5,7 @@ import type { Frames } from "../protocol";
 
 export type BotStatus = Frames["bot_status"];
 
-/** By the id of the command or answer. One answer can be for several bots. */
+/** The key is the id of the command or answer. One answer can be for several bots. */
 export const statuses = signal<ReadonlyMap<string, BotStatus[]>>(new Map());
 
 export const isWaiting = ({ status }: BotStatus): boolean => status === "away" || status === "held";

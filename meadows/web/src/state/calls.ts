@@ -4,7 +4,7 @@ import { valueText } from "../content/text";
 import { millisecondsBetween } from "../content/time";
 import * as hub from "../hub";
 import { type LogRecord, type Message, asRemoved, labelsOn } from "../protocol";
-import { bots, onLost } from "./directory";
+import { bots, onGroupLost } from "./directory";
 import { oncePerPaint } from "./painting";
 import { watchRemovals } from "./removals";
 
@@ -35,7 +35,7 @@ function trimmed(): Call[] {
   return all;
 }
 
-/** By what the connected bots say of themselves. One that lists no services may still answer. */
+/** This goes by the services that connected bots list. A bot that lists none may still answer. */
 export const isOffered = (service: string): boolean =>
   bots.value.some((bot) => bot.services?.some(({ name }) => [name, `service:${name}`].includes(service)));
 
@@ -75,7 +75,7 @@ watchRemovals(
   },
 );
 
-onLost((groupId) => {
+onGroupLost((groupId) => {
   for (const [id, call] of byRequest) if (call.request.group_id === groupId) byRequest.delete(id);
   publish();
 });

@@ -2,7 +2,7 @@
 import { computed, effect, signal, untracked } from "@preact/signals";
 import * as hub from "../hub";
 import type { LogRecord } from "../protocol";
-import { join, joined, onLost, readable } from "./directory";
+import { join, joined, onGroupLost, readable } from "./directory";
 import { forgetLinkedMessage, go, place } from "./navigation";
 import { reportFailure } from "./notice";
 import { Timeline } from "./timeline";
@@ -33,7 +33,7 @@ effect(() => {
 });
 
 /** Joins the open group first if need be, since only a member hears the reply to what they do. */
-export function asMember(act: () => void): void {
+export function joinThen(act: () => void): void {
   if (isMember.value) act();
   else join(timeline.value.groupId).then(act, reportFailure);
 }
@@ -59,7 +59,7 @@ function receive(groupId: string, record: LogRecord): void {
 
 hub.onChat((message) => {
   if (joined.value.has(message.group_id)) receive(message.group_id, message);
-  // One that names the user comes without those before it.
+  // Outside the user's groups only private messages arrive, so the messages before this one must be read.
   else if (message.to && message.group_id === timeline.value.groupId) timeline.value.resume();
 });
 
@@ -82,7 +82,7 @@ hub.on("label_assigned", (frame) => {
   receive(frame.group_id, { ...frame, event: "label_assigned" });
 });
 
-onLost((groupId) => {
+onGroupLost((groupId) => {
   if (groupId === timeline.value.groupId) timeline.value = new Timeline(groupId);
   else timeline.value.refreshQuotes();
 });

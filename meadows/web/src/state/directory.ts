@@ -21,7 +21,7 @@ const lossListeners = new Set<(groupId: string) => void>();
  * Listens for a group that can no longer be read, because it was deleted or is private and the user is out of it.
  * That may have happened while the connection was down. Returns the function that stops listening.
  */
-export function onLost(listener: (groupId: string) => void): () => void {
+export function onGroupLost(listener: (groupId: string) => void): () => void {
   lossListeners.add(listener);
   return () => void lossListeners.delete(listener);
 }
@@ -34,14 +34,14 @@ effect(() => {
   untracked(() => lost.forEach((groupId) => lossListeners.forEach((listener) => listener(groupId))));
 });
 
-/** Also how a member asks who else is there. `after` spares us a page of history that we would not use. */
+/** A member joins again to get the list of members. `after` spares us a page of history that we would not use. */
 export const join = (groupId: string) => hub.call("join_group", { group_id: groupId, after: Number.MAX_SAFE_INTEGER });
 
 export const otherIn = (group: Group): Person | undefined => group.direct?.find((person) => !isMe(person.user_id));
 
 export const titleOf = (group: Group): string => otherIn(group)?.username ?? group.name;
 
-/** `#name`, or the other person's name. A group that the page does not know goes by its id. */
+/** Returns `#name`, or the other person's name. A group that the page does not know goes by its id. */
 export function placeName(groupId: string): string {
   const group = groups.value.get(groupId);
   return group?.direct ? titleOf(group) : `#${group?.name ?? groupId}`;
@@ -52,12 +52,12 @@ export const memberIds = (group: Group) => new Set(members.value.get(group.id)?.
 export const botWithId = (userId?: string): Bot | undefined => bots.value.find((bot) => botId(bot) === userId);
 
 /** In an open group a connected bot answers a mention whether or not it is a member. */
-export function botsHearing(group: Group): Bot[] {
+export function botsReachableIn(group: Group): Bot[] {
   const inside = memberIds(group);
   return bots.value.filter((bot) => !group.private || inside.has(botId(bot)));
 }
 
-function list(all: Group[]): void {
+function setGroups(all: Group[]): void {
   const rank = (group: Group) => (group.id === GENERAL ? "" : titleOf(group));
   groups.value = new Map(all.toSorted((a, b) => rank(a).localeCompare(rank(b))).map((group) => [group.id, group]));
 }
@@ -69,24 +69,24 @@ function setJoined(groupId: string, isMember: boolean): void {
 
 function noteMembers(frame: { group_id: string; members: Member[] }): void {
   members.value = new Map(members.value).set(frame.group_id, frame.members);
-  setJoined(frame.group_id, true); // only members are told, so another tab's joining shows here too
+  setJoined(frame.group_id, true); // Only members get the list, so this also notices a join in another tab.
 }
 
-onLost((groupId) => (members.value = new Map([...members.value].filter(([id]) => id !== groupId))));
+onGroupLost((groupId) => (members.value = new Map([...members.value].filter(([id]) => id !== groupId))));
 
 hub.on("authenticated", (identity) =>
   batch(() => {
-    list(identity.groups);
+    setGroups(identity.groups);
     joined.value = new Set(identity.memberships);
   }),
 );
-hub.on("group_list", (frame) => list(frame.groups));
+hub.on("group_list", (frame) => setGroups(frame.groups));
 hub.on("group_created", (group) => {
   if (group.direct || isMe(group.created_by)) setJoined(group.id, true);
-  list([...groups.value.values(), group]);
+  setGroups([...groups.value.values(), group]);
 });
 hub.on("group_deleted", ({ group_id }) => {
-  list([...groups.value.values()].filter((group) => group.id !== group_id));
+  setGroups([...groups.value.values()].filter((group) => group.id !== group_id));
   setJoined(group_id, false);
 });
 hub.on("joined_group", noteMembers);

@@ -3,13 +3,13 @@ import { type Signal, batch, effect, signal } from "@preact/signals";
 import { clipped } from "../content/text";
 import * as hub from "../hub";
 import { type Message, asEdited, asRemoved } from "../protocol";
-import { othersSeeing } from "./audience";
-import { onLost, readable } from "./directory";
+import { otherReadersOf } from "./audience";
+import { onGroupLost, readable } from "./directory";
 import { watchRemovals } from "./removals";
 import { me } from "./session";
 import { recall, remember } from "./storage";
 
-export interface Draft {
+interface Draft {
   text: Signal<string>;
   replyingTo: Signal<Message | null>;
   /** The only others who will see it, if it is private. */
@@ -50,7 +50,7 @@ function save(): void {
   );
 }
 
-export function replyTo(message: Message, to = othersSeeing(message)): void {
+export function replyTo(message: Message, to = otherReadersOf(message)): void {
   const draft = draftFor(message.group_id);
   draft.replyingTo.value = message;
   // Text that was begun in private stays private until the user says otherwise.
@@ -58,7 +58,7 @@ export function replyTo(message: Message, to = othersSeeing(message)): void {
   focusRequests.value++;
 }
 
-/** Goes ahead of anything already written, since a bot hears only a mention at the start. */
+/** Puts the text ahead of anything already written, since a bot hears only a mention at the start. */
 export function startWith(groupId: string, text: string, to?: string[]): void {
   const draft = draftFor(groupId);
   batch(() => {
@@ -82,7 +82,7 @@ hub.on("message_edited", (edit) => {
   if (replyingTo?.value?.id === edit.message_id) replyingTo.value = asEdited(replyingTo.value, edit);
 });
 
-onLost((groupId) => drafts.delete(groupId) && save());
+onGroupLost((groupId) => drafts.delete(groupId) && save());
 
 hub.onFirstSignIn(() => {
   for (const [groupId, text, to, replyingTo] of recall<Saved[]>(storageKey(), "sessionStorage") ?? []) {

@@ -7,17 +7,17 @@ import {
   asEdited,
   asRemoved,
   formHandling,
-  identityOf,
   isFormLabel,
+  labelKey,
   labelsOn,
 } from "../protocol";
-import { type AppliedLabel, applicationOf, onceEach } from "./labelling";
+import { type AppliedLabel, applicationKey, distinctLabels } from "./labelling";
 
 /** A chat message and what has been said about it. Applying a change twice does no harm. */
 export class Entry {
   /** Rises when the labels or reactions change. Copying them instead would cost the square of their number. */
   readonly revision = signal(0);
-  /** Those that stand, by the reaction's id. */
+  /** A reaction that was taken back is dropped from here. The key is the reaction's id. */
   readonly reactions = new Map<string, Message>();
   /** Something that only this user is told, such as a refusal. */
   readonly notice = signal("");
@@ -33,9 +33,9 @@ export class Entry {
     return this.current.value;
   }
 
-  /** Those that stand. */
+  /** Superseded labels are left out. */
   get labels(): AppliedLabel[] {
-    return onceEach([...this.applied.values()]);
+    return distinctLabels([...this.applied.values()]);
   }
 
   get isForm(): boolean {
@@ -74,8 +74,8 @@ export class Entry {
   /** A form's own labels say how to show and answer it. They are not facts about it, and are left out. */
   addLabels(labels: Label[], appliedBy: string): void {
     for (const label of labels) {
-      const application = applicationOf(appliedBy, label);
-      const isAnswerLabel = identityOf(label) === JSON.stringify(formHandling(this.message).answer_label);
+      const application = applicationKey(appliedBy, label);
+      const isAnswerLabel = labelKey(label) === JSON.stringify(formHandling(this.message).answer_label);
       if (this.applied.has(application) || isFormLabel(label) || isAnswerLabel) continue;
       this.applied.set(application, { ...label, appliedBy });
       this.revise();
@@ -83,7 +83,7 @@ export class Entry {
   }
 
   supersede(labels: Superseding["labels"]): void {
-    for (const label of labels) this.applied.delete(applicationOf(label.applied_by, label));
+    for (const label of labels) this.applied.delete(applicationKey(label.applied_by, label));
     this.revise();
   }
 

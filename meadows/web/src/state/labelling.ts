@@ -1,5 +1,5 @@
 // Who has put which label on a message, and whether it still stands.
-import { type Label, type LogRecord, identityOf, labelsOn } from "../protocol";
+import { type Label, type LogRecord, labelKey, labelsOn } from "../protocol";
 
 export interface AppliedLabel extends Label {
   appliedBy: string;
@@ -7,17 +7,17 @@ export interface AppliedLabel extends Label {
 }
 
 /** Two identities can apply the same label, and it stands until both are superseded. */
-export const applicationOf = (appliedBy: string, label: Label): string => `${identityOf(label)} ${appliedBy}`;
+export const applicationKey = (appliedBy: string, label: Label): string => `${labelKey(label)} ${appliedBy}`;
 
-export const onceEach = <Each extends Label>(labels: Each[]): Each[] =>
-  [...Map.groupBy(labels, identityOf).values()].map(([first]) => first!);
+export const distinctLabels = <Each extends Label>(labels: Each[]): Each[] =>
+  [...Map.groupBy(labels, labelKey).values()].map(([first]) => first!);
 
 /** Gives a function that lists the labels which a record applied, marking those that one of `records` supersedes. */
 export function labelsAmong(records: LogRecord[]): (record: LogRecord) => AppliedLabel[] {
   const superseded = new Set(
     records.flatMap((record) =>
       record.event === "labels_superseded"
-        ? record.labels.map((label) => record.target_msg_id + applicationOf(label.applied_by, label))
+        ? record.labels.map((label) => record.target_msg_id + applicationKey(label.applied_by, label))
         : [],
     ),
   );
@@ -25,7 +25,7 @@ export function labelsAmong(records: LogRecord[]): (record: LogRecord) => Applie
     labels.map((label) => ({
       ...label,
       appliedBy,
-      superseded: superseded.has(messageId + applicationOf(appliedBy, label)),
+      superseded: superseded.has(messageId + applicationKey(appliedBy, label)),
     }));
   return (record) => {
     if (record.event === "label_assigned") return marked(record.labels, record.target_msg_id, record.applied_by);

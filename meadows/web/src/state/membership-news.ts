@@ -1,6 +1,6 @@
 // Tells the user of being added or removed, and of who comes into the private group that is open.
 import * as hub from "../hub";
-import { groups, onLost } from "./directory";
+import { groups, onGroupLost } from "./directory";
 import { place } from "./navigation";
 import { notice } from "./notice";
 import { nameOf } from "./people";
@@ -29,4 +29,4 @@ hub.on("left_group", ({ group_id, removed_by }) => {
   announce("", `${nameOf(removed_by)} removed you from ${group && !group.private ? group.name : "a private group"}.`);
 });
 
-onLost((groupId) => void (latest.groupId === groupId && notice.value === latest.text && (notice.value = "")));
+onGroupLost((groupId) => void (latest.groupId === groupId && notice.value === latest.text && (notice.value = "")));

@@ -3,8 +3,7 @@ import { signal } from "@preact/signals";
 import { pageUrl } from "../hub";
 import { GENERAL } from "../protocol";
 
-export type Panel =
-  { kind: "members" | "inspector" | "people" | "search" | "labels" } | { kind: "trace"; messageId: string };
+type Panel = { kind: "members" | "inspector" | "people" | "search" | "labels" } | { kind: "trace"; messageId: string };
 
 const wide = matchMedia("(min-width: 1200px)");
 const fragment = () => new URLSearchParams(location.hash.slice(1));
@@ -25,7 +24,7 @@ export function go(groupId: string, messageId?: string): void {
 }
 
 /** The handler for a click on a link to this place. It also works where the address would not change. */
-export const follow =
+export const onLinkClick =
   (groupId: string, messageId?: string) =>
   (event: MouseEvent): void => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
@@ -33,7 +32,7 @@ export const follow =
     go(groupId, messageId);
   };
 
-/** Otherwise a reload would go back to that message. */
+/** Takes the message out of the address, or a reload would go back to it. */
 export function forgetLinkedMessage(): void {
   if (!place.peek().messageId) return;
   history.replaceState(null, "", linkTo(place.peek().groupId));

@@ -4,19 +4,19 @@ import * as hub from "../hub";
 /** News for this user alone. It stays above the chat until it is dismissed or replaced. */
 export const notice = signal("");
 
-/** Refusals that stop being true by themselves, by where they are shown. */
-const passing = new Map<Signal<string>, string>();
+/** These refusals stop being true when the connection or the group is back. The key is where each is shown. */
+const temporary = new Map<Signal<string>, string>();
 
 /** A request that has no dialog or row of its own shows its refusal above the chat. */
 export function reportFailure(problem: unknown, where = notice): void {
   where.value = hub.reasonOf(problem);
-  if (hub.isOffline(problem) || hub.isRefusal(problem, "unknown_group")) passing.set(where, where.peek());
+  if (hub.isOffline(problem) || hub.isRefusal(problem, "unknown_group")) temporary.set(where, where.peek());
 }
 
-function withdraw(): void {
-  for (const [where, text] of passing) if (where.peek() === text) where.value = "";
-  passing.clear();
+function clearTemporary(): void {
+  for (const [where, text] of temporary) if (where.peek() === text) where.value = "";
+  temporary.clear();
 }
 
-hub.onReady(withdraw);
-hub.on("group_created", withdraw);
+hub.onReady(clearTemporary);
+hub.on("group_created", clearTemporary);

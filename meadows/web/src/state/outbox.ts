@@ -4,9 +4,9 @@ import * as hub from "../hub";
 import { newMessageId } from "../protocol";
 import { deliver } from "./delivery";
 import { notice } from "./notice";
-import { type Item, Unsent } from "./unsent";
+import { Unsent, type UnsentItem } from "./unsent";
 
-export interface Outgoing extends Item {
+export interface Outgoing extends UnsentItem {
   content: string;
   quotedId?: string;
   to?: string[];

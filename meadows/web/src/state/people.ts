@@ -22,7 +22,7 @@ const known = computed(() => {
   return new Map(all.map((person) => [person.user_id, person]));
 });
 
-/** Those whom it makes sense to write to or add. */
+/** These can be written to or added. Only a moderator is told who has been revoked. */
 export const reachable = computed(() => {
   const revoked = new Set(accounts.value.filter((each) => each.status === "revoked").map((each) => each.user_id));
   return [...known.value.values()].filter((person) => !revoked.has(person.user_id));
@@ -50,7 +50,7 @@ async function loadAccounts(): Promise<void> {
 /** No frame announces an invite or a revocation, so whatever shows the list asks for it. */
 export const reloadAccounts = (): void => void loadAccounts().catch(() => {});
 
-/** Those whom this identity invited, and whom they did. */
+/** Finds those whom this identity invited, those whom they invited, and so on. */
 export function invitedThrough(userId: string): Account[] {
   const guests = Map.groupBy(accounts.value, (account) => account.invited_by);
   const found = new Set(guests.get(userId));
@@ -59,7 +59,7 @@ export function invitedThrough(userId: string): Account[] {
 }
 
 /** Acts on whoever has this handle. The page may not know them, so each id that it could mean is tried. */
-export async function withHandle<Result>(
+export async function actOnHandle<Result>(
   typed: string,
   act: (userId: string) => Promise<Result>,
   roles = ["user", "bot"],

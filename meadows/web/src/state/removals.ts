@@ -1,7 +1,7 @@
 // Keeps removed text out of the copies of messages that are held outside a timeline.
 import * as hub from "../hub";
 import { FETCH_IDS, type Message } from "../protocol";
-import { onLost } from "./directory";
+import { onGroupLost } from "./directory";
 
 /**
  * Calls `drop` with the id of each held message that stops standing: it is removed, its group is lost, or it is
@@ -23,7 +23,7 @@ export function watchRemovals(held: () => Message[], drop: (messageId: string) =
   }
   const listeners = [
     hub.on("message_removed", (frame) => dropIf((message) => message.id === frame.message_id)),
-    onLost((groupId) => dropIf((message) => message.group_id === groupId)),
+    onGroupLost((groupId) => dropIf((message) => message.group_id === groupId)),
     hub.onReady(askAgain),
   ];
   return () => listeners.forEach((stopListening) => stopListening());

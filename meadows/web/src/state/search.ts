@@ -3,7 +3,7 @@ import { batch, signal } from "@preact/signals";
 import type { Question } from "../content/queries";
 import * as hub from "../hub";
 import { type Message, asEdited } from "../protocol";
-import { labelsAmong, onceEach } from "./labelling";
+import { distinctLabels, labelsAmong } from "./labelling";
 import { drawerOpen, panel } from "./navigation";
 import { reportFailure } from "./notice";
 import { watchRemovals } from "./removals";
@@ -67,13 +67,13 @@ export class Search {
     const hit = this.hits.peek().find((each) => each.id === id);
     if (!hit) return;
     const { messages } = await hub.read("fetch_messages", { group_id: hit.group_id, message_ids: [id] });
-    const standing = onceEach(messages.flatMap(labelsAmong(messages)).filter((label) => !label.superseded));
+    const standing = distinctLabels(messages.flatMap(labelsAmong(messages)).filter((label) => !label.superseded));
     const labels: Message["labels"] = standing.map((each) => [each.origin, each.label, each.semver, each.metadata]);
     this.change(id, (now) => ({ ...now, labels }));
   }
 }
 
-/** It is kept while the panel is closed, since on a phone opening a hit closes it. */
+/** The search outlives its panel, because on a phone the panel closes when a hit is opened. */
 export const latestSearch = signal<Search | null>(null);
 
 export function find(question: Question): void {

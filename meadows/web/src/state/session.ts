@@ -23,7 +23,7 @@ export const offer = signal<(Claims & { token: string }) | null>(null);
 
 /** The browser's token, as this tab last saw it. */
 let stored = recall<string>("token");
-/** The first is in use or being tried. The next takes over if the hub refuses that. */
+/** The first of these tokens is in use or being tried. If the hub refuses it, the next is tried. */
 let candidates: string[] = [];
 
 export const may = (permission: string): boolean => me.value?.permissions.includes(permission) ?? false;
@@ -42,8 +42,8 @@ export function start(linkToken: string | null): void {
   tryInTurn(isOther || isOlder ? [stored, link] : [link, stored]);
 }
 
-export function answerOffer(accepted: boolean): void {
-  if (accepted) restart({ link: offer.value!.token, agreed: true });
+export function decideOnOffer(accepted: boolean): void {
+  if (accepted) reloadWith({ link: offer.value!.token, agreed: true });
   else offer.value = null;
 }
 
@@ -56,7 +56,7 @@ export function signIn(pasted: string): void {
 
 export function signOut(): void {
   remember("token", null);
-  leave();
+  endSession();
 }
 
 function personIn(token: string): Claims | null {
@@ -76,34 +76,34 @@ function tryInTurn(tokens: (string | null)[]): void {
 }
 
 /** Reloading leaves nothing of one person's state for the next. */
-function restart(handover: Handover): void {
+function reloadWith(handover: Handover): void {
   hub.disconnect();
-  removeEventListener("storage", follow);
+  removeEventListener("storage", followOtherTabs);
   remember("handover", handover, "sessionStorage");
   location.reload();
 }
 
-/** The address goes too, since it may name a private group. */
-function leave(): void {
+/** The address is cleared too, since it may name a private group. */
+function endSession(): void {
   forgetPerson(me.peek()?.user_id);
   if (me.peek()) history.replaceState(null, "", location.pathname);
-  restart({ link: offer.peek()?.token });
+  reloadWith({ link: offer.peek()?.token });
 }
 
 /** Does as another tab has done: signs out, changes person, or takes a newer token. */
-function follow(): void {
+function followOtherTabs(): void {
   const now = recall<string>("token");
   if (now === stored || signingIn.peek()) return;
   stored = now;
-  if (!now || !isMe(claimsOf(now)?.user_id ?? null)) return leave();
+  if (!now || !isMe(claimsOf(now)?.user_id ?? null)) return endSession();
   candidates = [now];
   hub.connect(now);
 }
 
-addEventListener("storage", follow);
+addEventListener("storage", followOtherTabs);
 // A tab that was frozen, or kept for the Back button, has had no storage events.
-addEventListener("pageshow", follow);
-document.addEventListener("visibilitychange", () => document.hidden || follow());
+addEventListener("pageshow", followOtherTabs);
+document.addEventListener("visibilitychange", () => document.hidden || followOtherTabs());
 
 hub.on("authenticated", (identity) => {
   if (signingIn.peek() && candidates[0] !== stored) {
@@ -115,12 +115,12 @@ hub.on("authenticated", (identity) => {
     if (offer.value?.user_id === identity.user_id) offer.value = null;
     [me.value, signingIn.value, signInProblem.value] = [identity, false, ""];
   });
-  follow();
+  followOtherTabs();
 });
 
 hub.on("auth_error", ({ code, error }) => {
   if (code === "too_many_connections") {
-    // Connecting again would end another tab's connection, and so on round.
+    // Connecting again would end another tab's connection, and that tab would then do the same.
     hub.disconnect();
     notice.value = `${error} Reload this tab to use it again.`;
   }
@@ -128,8 +128,8 @@ hub.on("auth_error", ({ code, error }) => {
   const [refused, ...others] = candidates;
   const wasStored = refused === stored;
   if (refused === recall("token")) remember("token", (stored = null));
-  if (me.value) return restart({ problem: error, link: offer.peek()?.token });
+  if (me.value) return reloadWith({ problem: error, link: offer.peek()?.token });
   if (!wasStored || !others.length) signInProblem.value ||= error;
   tryInTurn(others);
-  follow();
+  followOtherTabs();
 });

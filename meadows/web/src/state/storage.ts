@@ -15,7 +15,7 @@ export function remember(key: string, value: unknown, area: Area = "localStorage
     if (value === null) window[area].removeItem(`meadows:${key}`);
     else window[area].setItem(`meadows:${key}`, JSON.stringify(value));
   } catch {
-    // as above
+    // The value is then lost at the next reload, and nothing else is harmed.
   }
 }
 
@@ -28,7 +28,7 @@ function keysWith(prefix: string, area: Area): string[] {
   }
 }
 
-/** In the order of their keys. */
+/** Returns the values in the order of their keys. */
 export const recallAll = <Value>(prefix: string): Value[] =>
   keysWith(prefix, "localStorage").flatMap((key) => recall<Value>(key) ?? []);
 

@@ -3,7 +3,7 @@ import { type Signal, effect, signal } from "@preact/signals";
 import * as hub from "../hub";
 import { type Frames, type Person, handleOf } from "../protocol";
 import { timeline } from "./conversation";
-import { onLost } from "./directory";
+import { onGroupLost } from "./directory";
 import { oncePerPaint } from "./painting";
 
 const KEPT = 50;
@@ -18,7 +18,7 @@ export class Stream {
   readonly text: Signal<string> = signal("");
   /** Why it has stopped, if it has. */
   readonly broken = signal("");
-  /** A broken one stays where it was, ahead of the message that came next. */
+  /** A broken stream stays in its place. This is the id of the message that came next. */
   readonly before = signal("");
   private received = "";
   private codePoints = 0;
@@ -44,7 +44,7 @@ export const streams = signal<Stream[]>([]);
 
 const watched = new Set<string>();
 
-/** Such a message is not folded when it is finished, since the user may be in the middle of it. */
+/** A message that was streamed is not folded when it is finished, since the user may be in the middle of it. */
 export const wasStreamed = (messageId: string): boolean => watched.has(messageId);
 
 const withId = (id: string) => streams.value.find((stream) => stream.id === id);
@@ -82,9 +82,9 @@ effect(() => {
   streams.value.filter((stream) => shownIds.has(stream.id)).forEach(dropStream);
 });
 
-// Without a connection nobody would tell us. A later piece, or the finished message, puts it right.
+// Offline, no frame says that a stream broke, so all are marked. A later piece or the finished message undoes that.
 hub.online.subscribe((online) => {
   for (const stream of online ? [] : streams.value) stream.broken.value ||= "The connection was lost during this.";
 });
 
-onLost((groupId) => (streams.value = streams.value.filter((stream) => stream.groupId !== groupId)));
+onGroupLost((groupId) => (streams.value = streams.value.filter((stream) => stream.groupId !== groupId)));

@@ -79,7 +79,7 @@ export class Timeline {
     });
   }
 
-  /** For when another group has been lost: no frame names the messages that went with it. */
+  /** When another group is lost, no frame names the messages that went with it, so their quotes are read again. */
   refreshQuotes(): void {
     const quotesElsewhere = ({ message: { quoted_message: quote } }: Entry) => quote?.content && !this.find(quote.id);
     if (this.readsDue || this.entries.some(quotesElsewhere)) this.inTurn(() => this.readAgain(this.entries));

@@ -1,13 +1,13 @@
 // A message's trace as a tree, kept up to date while it is looked at.
 import * as hub from "../hub";
 import { type LogRecord, type TracePage, isKnown } from "../protocol";
-import { onLost } from "./directory";
+import { onGroupLost } from "./directory";
 
 const PAUSE_MS = 300;
 const GROUPS_WATCHED = 20;
 
-export interface Story {
-  /** From every group, oldest first. */
+export interface TraceRecords {
+  /** They come from every group, oldest first. */
   records: LogRecord[];
   hasMore: boolean;
 }
@@ -45,7 +45,7 @@ export function treeOf(records: LogRecord[]): Step[] {
 export function watchTrace(
   groupId: string,
   messageId: string,
-  show: (story: Story) => void,
+  show: (trace: TraceRecords) => void,
   fail: (problem: unknown) => void,
 ): () => void {
   let shownIds = new Set<string | undefined>();
@@ -59,7 +59,7 @@ export function watchTrace(
     show({ records, hasMore: page.has_more });
     for (const part of page.elsewhere) watch(part.group_id);
   }
-  /** Reading once more covers the time before the subscription began. */
+  /** Subscribes to a group. The trace is then read again, to cover the time before the subscription began. */
   function watch(id: string) {
     if (stopped || watched.has(id) || watched.size === GROUPS_WATCHED) return;
     watched.add(id);
@@ -77,7 +77,7 @@ export function watchTrace(
     isReading = false;
   }
   // While a read is due, the parent may be one of the steps that it will bring.
-  const concerns = (parentId?: string) => void (parentId && (isReading || shownIds.has(parentId)) && refresh());
+  const refreshIfFollows = (parentId?: string) => void (parentId && (isReading || shownIds.has(parentId)) && refresh());
   function begin() {
     watched.clear();
     watch(groupId);
@@ -86,11 +86,13 @@ export function watchTrace(
   const envelopes = ["message", "reaction_added", "reaction_toggled", "reaction_removed"] as const;
   const changes = ["message_removed", "message_edited", "form_closed", "form_result"] as const;
   const listeners = [
-    ...envelopes.map((event) => hub.on(event, (record) => concerns(parentOf(record)))),
-    hub.on("label_assigned", (frame) => concerns(frame.applied_by === "server" ? undefined : frame.target_msg_id)),
-    hub.on("labels_superseded", (frame) => concerns(frame.target_msg_id)),
-    ...changes.map((event) => hub.on(event, (frame) => concerns(frame.message_id))),
-    onLost(() => void refresh()),
+    ...envelopes.map((event) => hub.on(event, (record) => refreshIfFollows(parentOf(record)))),
+    hub.on("label_assigned", (frame) =>
+      refreshIfFollows(frame.applied_by === "server" ? undefined : frame.target_msg_id),
+    ),
+    hub.on("labels_superseded", (frame) => refreshIfFollows(frame.target_msg_id)),
+    ...changes.map((event) => hub.on(event, (frame) => refreshIfFollows(frame.message_id))),
+    onGroupLost(() => void refresh()),
     hub.onReady(begin),
   ];
   begin();

@@ -12,7 +12,7 @@ export interface Match {
   message?: Message;
 }
 
-export interface Outcome {
+export interface TrialResult {
   matches: Match[];
   /** Where to go on from, if the end of the log was not reached. */
   resumeAfter: number | null;
@@ -36,7 +36,7 @@ export async function tryPredicate(
   predicate: unknown,
   after: number,
   stop: AbortSignal,
-): Promise<Outcome> {
+): Promise<TrialResult> {
   const frames = await replay(groupId, predicate, after, stop);
   const page = await hub.read("fetch_messages", {
     group_id: groupId,

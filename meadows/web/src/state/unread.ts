@@ -3,7 +3,7 @@ import { computed, effect, signal } from "@preact/signals";
 import { sameHandle } from "../content/names";
 import * as hub from "../hub";
 import { type Message, type Position, type UnreadEntry, handleOf } from "../protocol";
-import { groups, joined, onLost } from "./directory";
+import { groups, joined, onGroupLost } from "./directory";
 import { isMe, me } from "./session";
 import { pageVisible } from "./visibility";
 
@@ -11,7 +11,7 @@ const COUNTED = 100;
 /** Each mark is a write on the hub, so a busy group is marked no more often than this. */
 const MARKING_MS = 2_000;
 
-/** One group's: what the hub counted, and the messages that have come since. */
+/** A group's unread messages are those that the hub counted and those that have come since. */
 interface Tally {
   counted: Pick<UnreadEntry, "count" | "mentions" | "last_seq">;
   since: { seq: number; concernsMe: boolean }[];
@@ -24,7 +24,7 @@ const tallies = signal<ReadonlyMap<string, Tally>>(new Map());
 const seen = new Map<string, Position>();
 const [unmarked, toRecount] = [new Set<string>(), new Set<string>()];
 let watchedGroupId = "";
-let pause: number | undefined;
+let nextMarking: number | undefined;
 
 /** The groups that have something unread. */
 export const unread = computed(() => {
@@ -48,7 +48,7 @@ export function concernsMe(message: Message): boolean {
 
 /** The seq after which the group's unread messages begin, if it has any. */
 export async function unreadAfter(groupId: string): Promise<number | undefined> {
-  mark();
+  sendMarks();
   const [entry] = (await fetchUnread({ group_id: groupId })).groups;
   if (!entry?.count) return undefined;
   return Math.min((entry.mentions[0] ?? Infinity) - 1, entry.count > entry.mentions.length ? entry.seq : Infinity);
@@ -61,38 +61,38 @@ export function noteRead(groupId: string, { seq, timestamp }: Position): void {
   if (before && seq <= before.seq && timestamp <= before.timestamp) return;
   seen.set(groupId, { seq, timestamp });
   unmarked.add(groupId);
-  if (pause === undefined) mark();
+  if (nextMarking === undefined) sendMarks();
 }
 
-/** The user sees this group's last message, and so what arrives there, until the returned function is called. */
+/** Until the returned function is called, the user is at the end of this group, and nothing there is unread. */
 export function watchEnd(groupId: string, last?: Position): () => void {
   if (last) noteRead(groupId, last);
-  forget(groupId);
+  clearTally(groupId);
   watchedGroupId = groupId;
   return () => (watchedGroupId = "");
 }
 
-function mark(): void {
-  clearTimeout(pause);
-  pause = undefined;
+function sendMarks(): void {
+  clearTimeout(nextMarking);
+  nextMarking = undefined;
   if (!unmarked.size || !hub.online.peek()) return;
   for (const groupId of unmarked) {
     const { seq, timestamp } = seen.get(groupId)!;
-    hub.call<UnreadEntry>("mark_read", { group_id: groupId, seq, as_of: timestamp }).then(take, () => {});
+    hub.call<UnreadEntry>("mark_read", { group_id: groupId, seq, as_of: timestamp }).then(takeCount, () => {});
   }
   unmarked.clear();
-  pause = setTimeout(mark, MARKING_MS);
+  nextMarking = setTimeout(sendMarks, MARKING_MS);
 }
 
 const tallyOf = (groupId: string) => tallies.peek().get(groupId) ?? NONE;
 const setTally = (groupId: string, tally: Tally) => (tallies.value = new Map(tallies.peek()).set(groupId, tally));
 
-function forget(groupId: string): void {
+function clearTally(groupId: string): void {
   if (tallyOf(groupId) !== NONE) setTally(groupId, NONE);
 }
 
 /** While a mark is due, the hub's count is out of date, and the answer to that mark will bring a new one. */
-function take(counted: UnreadEntry): void {
+function takeCount(counted: UnreadEntry): void {
   const groupId = counted.group_id;
   if (groupId === watchedGroupId || unmarked.has(groupId)) return;
   if (!counted.count && tallyOf(groupId) === NONE) return;
@@ -101,7 +101,7 @@ function take(counted: UnreadEntry): void {
 
 async function fetchUnread(query: { group_id?: string; after?: string }) {
   const page = await hub.call<{ groups: UnreadEntry[]; next?: string }>("fetch_unread", query);
-  page.groups.forEach(take);
+  page.groups.forEach(takeCount);
   return page;
 }
 
@@ -131,16 +131,16 @@ function countNew(message: Message): void {
 hub.onReady(() => {
   tallies.value = new Map();
   for (const groupId of seen.keys()) unmarked.add(groupId);
-  mark();
+  sendMarks();
   countAll().catch(() => {});
 });
 hub.onChat(countNew);
-hub.on("unread", take);
+hub.on("unread", takeCount);
 hub.on("mentioned", (frame) => recount(frame.group_id));
 for (const event of ["message_removed", "message_edited"] as const) {
   hub.on(event, (frame) => void (unread.peek().has(frame.group_id) && recount(frame.group_id)));
 }
-onLost((groupId) => (forget(groupId), unmarked.delete(groupId), seen.delete(groupId)));
+onGroupLost((groupId) => (clearTally(groupId), unmarked.delete(groupId), seen.delete(groupId)));
 
 // News of joining in another tab can come later than the group's first messages.
 let wasJoined = joined.peek();
@@ -151,7 +151,7 @@ joined.subscribe((now) => {
 });
 
 // A phone may end a hidden tab with no warning, and on a reload Firefox closes the connection before it hides the tab.
-addEventListener("beforeunload", mark);
-pageVisible.subscribe((isVisible) => isVisible || mark());
+addEventListener("beforeunload", sendMarks);
+pageVisible.subscribe((isVisible) => isVisible || sendMarks());
 
 effect(() => void (document.title = unreadTotal.value ? `(${countText(unreadTotal.value)}) Meadows` : "Meadows"));

@@ -1,18 +1,18 @@
-// What the hub has not yet accepted. It outlives its tab: the next that opens sends it, and its id makes that safe.
+// Keeps what the hub has not yet accepted in the browser's storage. If this tab closes, the next one sends it.
 import { signal } from "@preact/signals";
 import * as hub from "../hub";
-import { onLost } from "./directory";
+import { onGroupLost } from "./directory";
 import { me } from "./session";
 import { ownPrefix, recall, recallAll, remember } from "./storage";
 
-export interface Item {
+export interface UnsentItem {
   id: string;
   groupId: string;
   refusal?: string;
 }
 
 /** Each item has its own key in the storage, so that tabs do not write over each other's. */
-export class Unsent<Each extends Item> {
+export class Unsent<Each extends UnsentItem> {
   /** Oldest first. */
   readonly items = signal<Each[]>([]);
 
@@ -28,7 +28,7 @@ export class Unsent<Each extends Item> {
       const settled = this.items.peek().find(({ id }) => key?.endsWith(this.keyFor(id)) && !recall(this.keyFor(id)));
       if (settled) this.drop(settled.id);
     });
-    onLost((groupId) => {
+    onGroupLost((groupId) => {
       for (const item of this.items.peek()) if (item.groupId === groupId && item.refusal) this.drop(item.id);
     });
   }

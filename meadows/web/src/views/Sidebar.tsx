@@ -3,7 +3,7 @@ import { useEffect, useRef } from "preact/hooks";
 import { online } from "../hub";
 import { type Group, handleOf } from "../protocol";
 import { groups, joined, otherIn } from "../state/directory";
-import { drawerOpen, follow, linkTo, panel, place } from "../state/navigation";
+import { drawerOpen, linkTo, onLinkClick, panel, place } from "../state/navigation";
 import { may, me } from "../state/session";
 import { countText, unread } from "../state/unread";
 import { AccountMenu } from "./AccountMenu";
@@ -106,7 +106,7 @@ function GroupLink({ group }: { group: Group }) {
         class={waiting ? "nav-item unread" : "nav-item"}
         href={linkTo(group.id)}
         aria-current={place.value.groupId === group.id ? "page" : undefined}
-        onClick={follow(group.id)}
+        onClick={onLinkClick(group.id)}
       >
         <GroupIcon group={group} />
         {other ? <Name of={other} /> : <bdi class="one-line">{group.name}</bdi>}

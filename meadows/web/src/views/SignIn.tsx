@@ -3,7 +3,7 @@ import { fullName } from "../content/names";
 import { interrupted } from "../hub";
 import type { Person } from "../protocol";
 import { program } from "../state/address";
-import { answerOffer, me, offer, signIn, signInProblem, signingIn } from "../state/session";
+import { decideOnOffer, me, offer, signIn, signInProblem, signingIn } from "../state/session";
 import { Field, onSubmit } from "./parts/forms";
 import { Logo } from "./parts/Icon";
 import { Problem } from "./parts/warnings";
@@ -63,10 +63,10 @@ function Offer({ offered, current }: { offered: Person; current: Person }) {
           You are signed in as <bdi class="strong">{fullName(current)}</bdi>. The link signs in{" "}
           <bdi class="strong">{fullName(offered)}</bdi> instead, in every tab of this browser.
         </p>
-        <button class="button primary" autofocus onClick={() => answerOffer(false)}>
+        <button class="button primary" autofocus onClick={() => decideOnOffer(false)}>
           Stay as {current.username}
         </button>
-        <button class="button" onClick={() => answerOffer(true)}>
+        <button class="button" onClick={() => decideOnOffer(true)}>
           Switch to {offered.username}
         </button>
       </div>

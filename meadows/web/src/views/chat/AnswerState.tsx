@@ -7,7 +7,7 @@ import { Icon } from "../parts/Icon";
 import { Pairs } from "../parts/Pairs";
 import { BotStatus } from "./BotStatus";
 
-/** The first two are before the hub has the answer. `sent` is the end for a form that promises no result. */
+/** In the first two stages the hub does not have the answer. A form that promises no result ends at `sent`. */
 type Stage = "sending" | "not-sent" | "sent" | "waiting" | "accepted" | "refused";
 
 export const errorsIn = (answer?: Answer): Record<string, string> => answer?.result?.errors ?? {};
@@ -22,7 +22,7 @@ export function stageOf(form: Message, outgoing?: UnsentAnswer): Stage | undefin
 interface Props {
   form: Message;
   stage: Stage;
-  /** Those that are not shown beside a field. */
+  /** These errors have no field to stand beside. */
   problems: string[];
   /** The names of the fields that the user never saw. */
   hidden: string[];

@@ -1,7 +1,7 @@
 import { type Bot, type Group, botId, isBot } from "../../protocol";
 import { whoReads } from "../../state/audience";
 import { isMember } from "../../state/conversation";
-import { botsHearing, otherIn, titleOf } from "../../state/directory";
+import { botsReachableIn, otherIn, titleOf } from "../../state/directory";
 import { startWith } from "../../state/drafts";
 import { post } from "../../state/outbox";
 import { GroupIcon } from "../parts/audience";
@@ -40,7 +40,7 @@ type Command = Bot["commands"][number];
 const needsMore = (command: Command) => !!command.schema?.required?.length;
 
 function ThingsToTry({ group }: { group: Group }) {
-  const bots = botsHearing(group).filter((bot) => bot.commands.length);
+  const bots = botsReachableIn(group).filter((bot) => bot.commands.length);
   if (!bots.length) return null;
   const textOf = (bot: Bot, { name }: Command) => (group.direct ? name : `@${bot.name} ${name}`);
   const choose = (text: string, command: Command) =>

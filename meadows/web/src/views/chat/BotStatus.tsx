@@ -4,7 +4,7 @@ import { isWaiting, statuses } from "../../state/bot-status";
 import { Icon } from "../parts/Icon";
 import { Problem } from "../parts/warnings";
 
-/** The `id` must not change: where it can, give it as the key too. */
+/** The `id` is read only once. A caller whose id can change must give it as the key too. */
 export function BotStatus({ id }: { id: string }) {
   const all = useComputed(() => statuses.value.get(id)).value;
   return (

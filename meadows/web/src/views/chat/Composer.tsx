@@ -16,9 +16,9 @@ import { onSubmit } from "../parts/forms";
 import { Icon, IconButton } from "../parts/Icon";
 import { show } from "../parts/Overlay";
 import { Problem } from "../parts/warnings";
-import { useCompletions } from "./Completions";
 import { EmojiPicker } from "./EmojiPicker";
 import { isSendKey, useFittedHeight } from "./text-box";
+import { useCompletions } from "./useCompletions";
 
 export function Composer({ group }: { group: Group }) {
   const { text, replyingTo, to } = draftFor(group.id);

@@ -2,43 +2,49 @@ import { useComputed, useSignal } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import {
   type Control,
-  answersOf,
   clearErrors,
   disable,
   fill,
   hiddenNames,
   markErrors,
+  readAnswers,
   valueAt,
 } from "../../content/form-fields";
 import { renderForm } from "../../content/form-html";
 import { redraw } from "../../content/redrawing";
 import type { Message } from "../../protocol";
-import { forgetTyped, noteTyped, sendAnswer, typedInto, unsent } from "../../state/answers";
+import { forgetTyped, noteTyped, sendAnswer, typedInto, unsentAnswers } from "../../state/answers";
 import { whoSeesAnswer } from "../../state/audience";
-import { asMember, isMember } from "../../state/conversation";
+import { isMember, joinThen } from "../../state/conversation";
 import { AnswerState, errorsIn, stageOf } from "./AnswerState";
-import { useFormActions } from "./FormActions";
+import { useFormActions } from "./useFormActions";
 
 /** What is learnt of a form by drawing it. */
-interface Drawn {
+interface FormFacts {
   hasActions: boolean;
   buttons: number;
   canBeAnswered: boolean;
   hidden: string[];
   /** The errors that have no field to stand beside. */
-  loose: string[];
+  looseErrors: string[];
 }
 
 const SUBMITTING = "input[type=submit], button:not([type=button], [type=reset])";
 
 export function InlineForm({ message, html }: { message: Message; html: string }) {
   const box = useRef<HTMLDivElement>(null);
-  const drawn = useSignal<Drawn>({ hasActions: false, buttons: 0, canBeAnswered: false, hidden: [], loose: [] });
+  const facts = useSignal<FormFacts>({
+    hasActions: false,
+    buttons: 0,
+    canBeAnswered: false,
+    hidden: [],
+    looseErrors: [],
+  });
   const reopenedAt = useSignal("");
   const actions = useFormActions(message);
-  const outgoing = useComputed(() => unsent.value.get(message.id)).value;
+  const outgoing = useComputed(() => unsentAnswers.value.get(message.id)).value;
   const { answer, closed } = message;
-  const { hasActions, buttons, canBeAnswered, hidden, loose } = drawn.value;
+  const { hasActions, buttons, canBeAnswered, hidden, looseErrors } = facts.value;
 
   const stage = stageOf(message, outgoing);
   const isSettled = stage === "sent" || stage === "accepted";
@@ -55,12 +61,12 @@ export function InlineForm({ message, html }: { message: Message; html: string }
     redraw(content, renderForm(html, message.id));
     fill(content, typedInto(message), kept);
     if (closed) disable(content);
-    drawn.value = {
+    facts.value = {
       hasActions: !!content.querySelector("[data-action]"),
       buttons: content.querySelectorAll(SUBMITTING).length,
       canBeAnswered: !!content.querySelector(`input:not([type=button]), select, textarea, ${SUBMITTING}`),
       hidden: hiddenNames(content),
-      loose: markErrors(content, errors, message.id),
+      looseErrors: markErrors(content, errors, message.id),
     };
   }, [html, kept, stage, closed, answer?.result]);
 
@@ -71,9 +77,9 @@ export function InlineForm({ message, html }: { message: Message; html: string }
 
   function submit(event: SubmitEvent) {
     event.preventDefault();
-    const fields = answersOf(event.target as HTMLFormElement, event.submitter);
+    const fields = readAnswers(event.target as HTMLFormElement, event.submitter);
     const isRepeat = stage === "waiting" && JSON.stringify(fields) === JSON.stringify(answer!.response);
-    if (stage !== "sending" && !isRepeat) asMember(() => sendAnswer(message, fields));
+    if (stage !== "sending" && !isRepeat) joinThen(() => sendAnswer(message, fields));
   }
 
   function click(event: MouseEvent) {
@@ -101,7 +107,7 @@ export function InlineForm({ message, html }: { message: Message; html: string }
         <AnswerState
           form={message}
           stage={stage}
-          problems={outgoing?.refusal ? [outgoing.refusal] : loose}
+          problems={outgoing?.refusal ? [outgoing.refusal] : looseErrors}
           hidden={hidden}
           reopen={isFolded && !closed ? () => (reopenedAt.value = answer!.id) : undefined}
         />

@@ -57,7 +57,7 @@ export function MessageActions({ entry }: { entry: Entry }) {
   );
 }
 
-const canWhisper = ({ message }: Entry) =>
+const canReplyPrivately = ({ message }: Entry) =>
   isMember.value && !message.removed && !isMe(message.user_id) && !groups.value.get(message.group_id)?.direct;
 
 const canClose = ({ message, isForm }: Entry) =>
@@ -80,7 +80,7 @@ function More({ anchor, entry }: { anchor: Element; entry: Entry }) {
   const saveAnswers = () => exportAnswers(message).catch((problem) => reportFailure(problem, entry.notice));
   return (
     <Popup anchor={anchor} label="More actions">
-      {canWhisper(entry) && (
+      {canReplyPrivately(entry) && (
         <MenuItem icon={Lock} label="Reply privately" onChoose={() => replyTo(message, [message.user_id])} />
       )}
       <MenuItem icon={Link} label="Copy link" onChoose={showLink} />

@@ -7,8 +7,8 @@ import { REMOVED_NOTE } from "../../content/text";
 import { clockTime, fullTime } from "../../content/time";
 import { tell } from "../../hub";
 import { type Message, type Quote, isBot, senderOf } from "../../protocol";
-import { unsent } from "../../state/answers";
-import { othersSeeing } from "../../state/audience";
+import { unsentAnswers } from "../../state/answers";
+import { otherReadersOf } from "../../state/audience";
 import { showQuoted, timeline } from "../../state/conversation";
 import { editing } from "../../state/drafts";
 import type { Entry } from "../../state/entry";
@@ -36,7 +36,7 @@ interface Props {
   /** The name of the day that begins with this message, if one does. */
   day: string;
   startsNew: boolean;
-  /** It follows on from the same sender's last, and needs no heading. */
+  /** The message comes soon after one by the same sender, so it needs no heading. */
   continues: boolean;
   isLast: boolean;
 }
@@ -60,7 +60,7 @@ export function MessageRow({ entry, day, startsNew, continues, isLast }: Props) 
     isTarget && "target",
     message.to && "private",
   ];
-  // It takes no line of its own, or an edit would move a form's buttons from under the pointer.
+  // This mark takes no line of its own, or an edit would move a form's buttons from under the pointer.
   const edited = message.edited_at && !removed && (
     <span class="edited" title={fullTime(message.edited_at)}>
       edited
@@ -111,7 +111,7 @@ export function MessageRow({ entry, day, startsNew, continues, isLast }: Props) 
             {!continues && <Time message={message} />}
             {!continues && edited}
           </header>
-          <PrivateNote to={othersSeeing(message)} />
+          <PrivateNote to={otherReadersOf(message)} />
           {removed ? (
             <p class="removed">{REMOVED_NOTE}</p>
           ) : (
@@ -128,7 +128,7 @@ export function MessageRow({ entry, day, startsNew, continues, isLast }: Props) 
             </>
           )}
           {isMe(message.user_id) && <BotStatus id={message.id} />}
-          {removed && entry.isForm && <Problem text={unsent.value.get(message.id)?.refusal ?? ""} />}
+          {removed && entry.isForm && <Problem text={unsentAnswers.value.get(message.id)?.refusal ?? ""} />}
           <Problem text={entry.notice.value} />
         </div>
         {(hovered.value || focused.value) && !newText && <MessageActions entry={entry} />}

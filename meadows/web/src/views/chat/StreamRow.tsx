@@ -1,5 +1,5 @@
 import { isBot } from "../../protocol";
-import { othersSeeing } from "../../state/audience";
+import { otherReadersOf } from "../../state/audience";
 import { type Stream, dropStream } from "../../state/streams";
 import { PrivateNote } from "../parts/audience";
 import { Avatar } from "../parts/Avatar";
@@ -21,7 +21,7 @@ export function StreamRow({ stream }: { stream: Stream }) {
           {isBot(sender.user_id) && <span class="badge">bot</span>}
           {!broken && <span class="time writing">writing…</span>}
         </header>
-        <PrivateNote to={othersSeeing({ user_id: sender.user_id, to })} />
+        <PrivateNote to={otherReadersOf({ user_id: sender.user_id, to })} />
         <Markdown content={stream.text.value} whole />
         <Problem text={broken}>
           <button class="link" onClick={() => dropStream(stream)}>

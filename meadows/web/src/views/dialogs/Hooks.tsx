@@ -76,7 +76,7 @@ function HookList() {
     );
   if (!hooks.value.length) return <Problem text={attempt.problem.value} />;
   return (
-    <ul class="group-list" aria-label="Hooks">
+    <ul class="dialog-list" aria-label="Hooks">
       {hooks.value.map((hook) => (
         <li key={hook.name}>
           <span class="two-lines">

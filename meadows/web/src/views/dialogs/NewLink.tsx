@@ -1,6 +1,6 @@
 import { call } from "../../hub";
 import { type Invitation, isBot } from "../../protocol";
-import { nameOf, reloadAccounts, withHandle } from "../../state/people";
+import { actOnHandle, nameOf, reloadAccounts } from "../../state/people";
 import { may } from "../../state/session";
 import { Field } from "../parts/forms";
 import { Dialog } from "../parts/Overlay";
@@ -15,7 +15,7 @@ export function NewLink({ userId }: { userId?: string }) {
   async function renew(handle: string, expiry: string) {
     const ask = (id: string) => call<Invitation>("renew_invite", { user_id: id, expiry });
     const roles = ["user", "bot"].filter((role) => may(`${role}-invite`));
-    const invitation = await (userId ? ask(userId) : withHandle(handle, ask, roles));
+    const invitation = await (userId ? ask(userId) : actOnHandle(handle, ask, roles));
     reloadAccounts();
     return <Invitations made={[invitation]} refused={[]} />;
   }

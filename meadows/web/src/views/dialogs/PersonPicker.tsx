@@ -4,7 +4,7 @@ import { useEffect } from "preact/hooks";
 import { matches, sameHandle } from "../../content/names";
 import { type Person, handleOf, isBot } from "../../protocol";
 import { botWithId } from "../../state/directory";
-import { reloadAccounts, withHandle } from "../../state/people";
+import { actOnHandle, reloadAccounts } from "../../state/people";
 import { isMe } from "../../state/session";
 import { onSubmit, useAttempt } from "../parts/forms";
 import { Icon } from "../parts/Icon";
@@ -33,7 +33,7 @@ export function PersonPicker({ title, about, among, pick, anyHandle }: Props) {
   const exact = found.find((person) => sameHandle(handleOf(person.user_id), typed));
   const offersHandle = anyHandle && /^\S+$/.test(typed) && !exact;
   const choose = (work: () => Promise<unknown>) => attempt.run(() => work().then(() => (search.value = "")));
-  const tryHandle = () => choose(() => withHandle(typed, pick));
+  const tryHandle = () => choose(() => actOnHandle(typed, pick));
   function chooseOnly() {
     const only = exact ?? (found.length === 1 ? found[0] : undefined);
     if (only) void choose(() => pick(only.user_id));

@@ -61,7 +61,7 @@ export function BrowseGroups() {
       <div class="stack">
         <Filter label="Search groups" text={search} />
         <Problem text={attempt.problem.value} />
-        <ul class="group-list">
+        <ul class="dialog-list">
           {found.slice(0, LISTED).map((group) => (
             <li key={group.id}>
               <GroupIcon group={group} />

@@ -20,7 +20,7 @@ export function RemoveReactions({ entry }: { entry: Entry }) {
   return (
     <Dialog title="Reactions">
       <Problem text={attempt.problem.value} />
-      <ul class="group-list">
+      <ul class="dialog-list">
         {standing.map((reaction) => {
           const { id, emoji, target_message_id, user_id } = reaction;
           return (

@@ -53,7 +53,7 @@ function Figure({ name, value }: { name: string; value: string }) {
 function CallCard({ request, response, service, latencyMs, error }: Call) {
   return (
     <li class="call">
-      <p class="step-heading">
+      <p class="byline">
         <bdi class="strong one-line">{service}</bdi>
         <span class={error ? "latency failed" : response ? "latency" : "latency open"}>
           {latencyMs === undefined ? "no answer yet" : `${error ? "failed in " : ""}${duration(latencyMs)}`}

@@ -4,7 +4,7 @@ const DAYS = 60;
 const DAY_MS = 86_400_000;
 const HEIGHT = 30;
 
-/** A bar for each of the last sixty days, or of the last sixty in use if that was longer ago. Days are in UTC. */
+/** Draws a bar for each of sixty UTC days. They end today, or on the last day of use if that is longer ago. */
 export function DayChart({ days }: { days: Record<string, number> }) {
   const [now, lastUsed] = [Date.now(), Math.max(0, ...Object.keys(days).map((day) => Date.parse(day) || 0))];
   const end = now - lastUsed < DAYS * DAY_MS ? now : lastUsed;

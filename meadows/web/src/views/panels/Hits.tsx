@@ -3,7 +3,7 @@ import { plainText } from "../../content/markdown";
 import { passage } from "../../content/queries";
 import { fullTime, shortTime } from "../../content/time";
 import { type Message, isFormLabel, labelsOn, senderOf } from "../../protocol";
-import { othersSeeing } from "../../state/audience";
+import { otherReadersOf } from "../../state/audience";
 import type { Search } from "../../state/search";
 import { PrivateNote } from "../parts/audience";
 import { Labels } from "../parts/Labels";
@@ -26,7 +26,7 @@ function Hit({ message, query }: { message: Message; query: string }) {
   const labels = labelsOn(message).filter((label) => !isFormLabel(label));
   return (
     <li class="hit">
-      <p class="step-heading">
+      <p class="byline">
         <Name of={senderOf(message)} />
         <MessageLink message={message} />
         <span class="when" title={fullTime(message.timestamp)}>
@@ -36,7 +36,7 @@ function Hit({ message, query }: { message: Message; query: string }) {
       <p class="excerpt" dir="auto">
         {pieces.map((piece, at) => (at % 2 ? <mark>{piece}</mark> : piece))}
       </p>
-      <PrivateNote to={othersSeeing(message)} />
+      <PrivateNote to={otherReadersOf(message)} />
       {labels.length > 0 && <Labels labels={labels} messageId={message.id} />}
     </li>
   );

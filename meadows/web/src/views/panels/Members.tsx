@@ -1,7 +1,7 @@
 import { UserPlus } from "lucide";
 import { GENERAL, MEMBERS_LISTED, type Member, botId, isBot } from "../../protocol";
 import { whoReads } from "../../state/audience";
-import { botWithId, botsHearing, groups, joined, members } from "../../state/directory";
+import { botWithId, botsReachableIn, groups, joined, members } from "../../state/directory";
 import { isMe } from "../../state/session";
 import { AddMembers } from "../dialogs/choosing";
 import { Icon } from "../parts/Icon";
@@ -15,7 +15,7 @@ export function Members({ groupId }: { groupId: string }) {
   if (!joined.value.has(groupId)) return <p class="muted">Join the group to see who is in it.</p>;
   const all = members.value.get(groupId) ?? [];
   const people = all.filter((member) => !isBot(member.user_id));
-  const registered = botsHearing(group).map((bot) => ({ user_id: botId(bot), username: bot.name, online: true }));
+  const registered = botsReachableIn(group).map((bot) => ({ user_id: botId(bot), username: bot.name, online: true }));
   const otherBots = all.filter((member) => isBot(member.user_id) && !botWithId(member.user_id));
   return (
     <>

@@ -1,14 +1,14 @@
 import { signal, useSignal } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
 import { inWords } from "../../content/names";
-import { foreignFields } from "../../content/predicates";
+import { unknownFields } from "../../content/predicates";
 import { REMOVED_NOTE, clipped, plural } from "../../content/text";
 import { fullTime, preciseTime } from "../../content/time";
 import { reasonOf } from "../../hub";
 import { authorOf, isChat } from "../../protocol";
 import { go } from "../../state/navigation";
 import { watchRemovals } from "../../state/removals";
-import { type Match, type Outcome, seqBeforeLast, tryPredicate, withoutText } from "../../state/trial";
+import { type Match, type TrialResult, seqBeforeLast, tryPredicate, withoutText } from "../../state/trial";
 import { Field, onSubmit, useAttempt } from "../parts/forms";
 import { Labels } from "../parts/Labels";
 import { Caution, Problem } from "../parts/warnings";
@@ -24,7 +24,7 @@ const EXAMPLES = {
 const written = signal(EXAMPLES["By bots"]);
 
 export function PredicateTrial({ groupId }: { groupId: string }) {
-  const [outcome, attempt] = [useSignal<Outcome | null>(null), useAttempt()];
+  const [outcome, attempt] = [useSignal<TrialResult | null>(null), useAttempt()];
   const stop = useRef(new AbortController());
   useEffect(() => () => stop.current.abort(), []);
   useEffect(() => watchRemovals(() => outcome.value?.matches.flatMap((match) => match.message ?? []) ?? [], drop), []);
@@ -57,7 +57,7 @@ export function PredicateTrial({ groupId }: { groupId: string }) {
     return search(() => seqBeforeLast(records, groupId));
   }
 
-  const [shown, foreign] = [outcome.value, foreignFields(written.value)];
+  const [shown, unknownPaths] = [outcome.value, unknownFields(written.value)];
   const hasMore = shown !== null && shown.resumeAfter !== null;
   return (
     <>
@@ -72,9 +72,9 @@ export function PredicateTrial({ groupId }: { groupId: string }) {
             onInput={(event) => edit(event.currentTarget.value)}
           />
         </Field>
-        {foreign.length > 0 && (
+        {unknownPaths.length > 0 && (
           <Caution>
-            A label has no {inWords(foreign.map((path) => `“${clipped(path, 60)}”`))}, so that is always null. A
+            A label has no {inWords(unknownPaths.map((path) => `“${clipped(path, 60)}”`))}, so that is always null. A
             predicate reads only origin, label, semver and metadata.NAME, and never the message.
           </Caution>
         )}
@@ -136,7 +136,7 @@ function MatchCard({ message, labels, seq, address }: Match) {
     <li>
       {message ? (
         <>
-          <p class="step-heading">
+          <p class="byline">
             <bdi class="strong one-line">{authorOf(message)}</bdi>
             {!isChat(message) && <span class="badge">{(message as { type: string }).type.replace("_", " ")}</span>}
             <span class="when" title={fullTime(message.timestamp)}>

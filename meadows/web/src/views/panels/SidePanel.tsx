@@ -3,11 +3,11 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { panel, place } from "../../state/navigation";
 import { IconButton } from "../parts/Icon";
 import { Inspector } from "./Inspector";
+import { LabelsInUse } from "./LabelsInUse";
 import { Members } from "./Members";
 import { People } from "./People";
 import { SearchPanel } from "./SearchPanel";
 import { Trace } from "./Trace";
-import { Vocabulary } from "./Vocabulary";
 
 const TITLES = {
   members: "Members",
@@ -33,7 +33,7 @@ export function SidePanel() {
 
   function close() {
     panel.value = null;
-    requestAnimationFrame(() => opener.current?.focus({ preventScroll: true })); // by then the chat shows again
+    requestAnimationFrame(() => opener.current?.focus({ preventScroll: true })); // By then the chat shows again.
   }
 
   if (!open) return null;
@@ -53,7 +53,7 @@ export function SidePanel() {
         {open.kind === "members" && <Members groupId={groupId} />}
         {open.kind === "people" && <People />}
         {open.kind === "search" && <SearchPanel />}
-        {open.kind === "labels" && <Vocabulary />}
+        {open.kind === "labels" && <LabelsInUse />}
         {open.kind === "inspector" && <Inspector groupId={groupId} />}
         {open.kind === "trace" && <Trace key={open.messageId} groupId={groupId} messageId={open.messageId} />}
       </div>

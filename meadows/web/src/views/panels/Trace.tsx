@@ -27,11 +27,11 @@ import {
   labelsOn,
   senderOf,
 } from "../../protocol";
-import { othersSeeing } from "../../state/audience";
-import { type AppliedLabel, labelsAmong, onceEach } from "../../state/labelling";
+import { otherReadersOf } from "../../state/audience";
+import { type AppliedLabel, distinctLabels, labelsAmong } from "../../state/labelling";
 import { reportFailure } from "../../state/notice";
 import { nameOf } from "../../state/people";
-import { type Step, type Story, treeOf, watchTrace } from "../../state/trace";
+import { type Step, type TraceRecords, treeOf, watchTrace } from "../../state/trace";
 import { PrivateNote } from "../parts/audience";
 import { Icon } from "../parts/Icon";
 import { Labels } from "../parts/Labels";
@@ -42,32 +42,31 @@ import { Problem } from "../parts/warnings";
 const STEPS_SHOWN = 300;
 const INDENTED_LEVELS = 5;
 
-/** What every step is drawn against. */
-interface Setting {
+interface Context {
   subject: LogRecord;
   groupId: string;
   labelsOf: (record: LogRecord) => AppliedLabel[];
 }
 
 export function Trace({ groupId, messageId }: { groupId: string; messageId: string }) {
-  const [story, problem] = [useSignal<Story | null>(null), useSignal("")];
+  const [trace, problem] = [useSignal<TraceRecords | null>(null), useSignal("")];
   useEffect(
     () =>
       watchTrace(
         groupId,
         messageId,
-        (found) => (story.value = found),
-        (failure) => ((story.value = null), reportFailure(failure, problem)),
+        (found) => (trace.value = found),
+        (failure) => ((trace.value = null), reportFailure(failure, problem)),
       ),
     [],
   );
-  if (!story.value) return <Problem text={problem.value} />;
-  const { records, hasMore } = story.value;
+  if (!trace.value) return <Problem text={problem.value} />;
+  const { records, hasMore } = trace.value;
   const subject = records.find((record) => !record.event && record.id === messageId) ?? records[0]!;
-  const setting = { subject, groupId, labelsOf: labelsAmong(records) };
+  const context = { subject, groupId, labelsOf: labelsAmong(records) };
   return (
     <>
-      <Steps steps={treeOf(records.slice(0, STEPS_SHOWN))} setting={setting} level={0} />
+      <Steps steps={treeOf(records.slice(0, STEPS_SHOWN))} context={context} level={0} />
       {records.at(-1) === subject && (
         <p class="muted small hint">
           Nothing has followed from this yet. Labels, replies, calls and form answers appear here as they happen.
@@ -80,8 +79,8 @@ export function Trace({ groupId, messageId }: { groupId: string; messageId: stri
   );
 }
 
-function Steps({ steps, setting, level }: { steps: Step[]; setting: Setting; level: number }) {
-  const { subject, groupId, labelsOf } = setting;
+function Steps({ steps, context, level }: { steps: Step[]; context: Context; level: number }) {
+  const { subject, groupId, labelsOf } = context;
   return (
     <ol class={level && level <= INDENTED_LEVELS ? "steps nested" : "steps"}>
       {steps.map(({ record, followers }) => {
@@ -94,7 +93,7 @@ function Steps({ steps, setting, level }: { steps: Step[]; setting: Setting; lev
                 <Icon of={icon} />
               </span>
               <div class="step-body">
-                <p class="step-heading">
+                <p class="byline">
                   <span class="one-line">
                     <bdi class="strong">{who}</bdi> {what}
                   </span>
@@ -105,15 +104,15 @@ function Steps({ steps, setting, level }: { steps: Step[]; setting: Setting; lev
                 </p>
                 {record.event === "label_assigned" && <Labels labels={labelsOf(record)} />}
                 {record.event === "labels_superseded" && (
-                  <Labels labels={onceEach(record.labels).map((label) => ({ ...label, superseded: true }))} />
+                  <Labels labels={distinctLabels(record.labels).map((label) => ({ ...label, superseded: true }))} />
                 )}
                 {record.event === "form_result" && record.errors && <Pairs fields={record.errors} />}
                 {!record.event && record.type !== "reaction" && (
-                  <Substance message={record} labels={labelsOf(record)} />
+                  <MessageBody message={record} labels={labelsOf(record)} />
                 )}
               </div>
             </div>
-            {followers.length > 0 && <Steps steps={followers} setting={setting} level={level + 1} />}
+            {followers.length > 0 && <Steps steps={followers} context={context} level={level + 1} />}
           </li>
         );
       })}
@@ -142,7 +141,7 @@ function describe(record: LogRecord): [IconNode, string, string] {
   return record.quoted_message ? [Reply, who, "replied"] : [MessageSquare, who, "wrote"];
 }
 
-function Substance({ message, labels }: { message: Message; labels: AppliedLabel[] }) {
+function MessageBody({ message, labels }: { message: Message; labels: AppliedLabel[] }) {
   if (message.removed) return <p class="removed">{REMOVED_NOTE}</p>;
   return (
     <>
@@ -152,7 +151,7 @@ function Substance({ message, labels }: { message: Message; labels: AppliedLabel
         <p class={isChat(message) ? "excerpt" : "excerpt payload"}>{clipped(message.content, 600)}</p>
       )}
       {labels.length > 0 && <Labels labels={labels} address={isAddressed(message)} />}
-      <PrivateNote to={othersSeeing(message)} />
+      <PrivateNote to={otherReadersOf(message)} />
     </>
   );
 }

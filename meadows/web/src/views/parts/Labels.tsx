@@ -3,7 +3,7 @@ import { ChevronDown, Send, Tag } from "lucide";
 import { questionFor } from "../../content/queries";
 import { clipped } from "../../content/text";
 import { call } from "../../hub";
-import { type Label, identityOf } from "../../protocol";
+import { type Label, labelKey } from "../../protocol";
 import type { AppliedLabel } from "../../state/labelling";
 import { find } from "../../state/search";
 import { may } from "../../state/session";
@@ -24,11 +24,11 @@ interface Props {
   address?: boolean;
 }
 
-/** Chips. Each finds all that carry its label, and its end opens into the label's whole identity and metadata. */
+/** A click on a chip searches for its label. The arrow at its end shows the origin, version and metadata. */
 export function Labels({ labels, messageId, address }: Props) {
   const [openId, limit] = [useSignal(""), useSignal(SHOWN_AT_FIRST)];
-  const opened = openId.value && labels.find((label) => identityOf(label) === openId.value);
-  const toggle = (label: Label) => (openId.value = label === opened ? "" : identityOf(label));
+  const opened = openId.value && labels.find((label) => labelKey(label) === openId.value);
+  const toggle = (label: Label) => (openId.value = label === opened ? "" : labelKey(label));
   return (
     <div class="labels">
       <div class="chips" role="group" aria-label={address ? "Addressed to" : "Labels"}>
@@ -38,7 +38,7 @@ export function Labels({ labels, messageId, address }: Props) {
               <Icon of={Send} /> to <Summary label={label} />
             </button>
           ) : (
-            <span key={identityOf(label)} class={label.superseded ? "split-chip superseded" : "split-chip"}>
+            <span key={labelKey(label)} class={label.superseded ? "split-chip superseded" : "split-chip"}>
               <button class="chip label" title="Find all with this label" onClick={() => find(questionFor(label))}>
                 <Icon of={Tag} />
                 <Summary label={label} />
@@ -106,7 +106,7 @@ function Details({ label, messageId, address }: Omit<Props, "labels"> & { label:
   );
 }
 
-/** The first short word or, failing that, number in the metadata. */
+/** Picks the first short text in the metadata, or else the first number. */
 function gist(label: Label): string {
   const fields = Object.entries(label.metadata ?? {}).filter(([key]) => key !== "request_id");
   const word = fields.find(([, value]) => typeof value === "string" && value.length <= 24);

@@ -1,6 +1,6 @@
 import { type Message, authorOf } from "../../protocol";
 import { placeName } from "../../state/directory";
-import { follow, linkTo } from "../../state/navigation";
+import { linkTo, onLinkClick } from "../../state/navigation";
 
 /** Names the message's group, and opens the message there. */
 export function MessageLink({ message }: { message: Message }) {
@@ -10,7 +10,7 @@ export function MessageLink({ message }: { message: Message }) {
       class="message-link one-line"
       href={linkTo(message.group_id, message.id)}
       aria-label={`Show the message by ${authorOf(message)} in ${where}`}
-      onClick={follow(message.group_id, message.id)}
+      onClick={onLinkClick(message.group_id, message.id)}
     >
       <bdi>{where}</bdi>
     </a>

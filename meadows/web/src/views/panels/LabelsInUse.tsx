@@ -23,7 +23,7 @@ interface Listing {
   is_complete: boolean;
 }
 
-export function Vocabulary() {
+export function LabelsInUse() {
   const [listing, filter, attempt] = [useSignal<Listing | null>(null), useSignal(""), useAttempt()];
   useEffect(() => void attempt.run(async () => (listing.value = await call<Listing>("list_labels"))), [online.value]);
   const all = listing.value?.labels.filter(({ origin }) => origin !== "meadows");
@@ -38,7 +38,7 @@ export function Vocabulary() {
       {!found ? null : found.length ? (
         <ol class="cards" aria-label="Labels in use">
           {found.slice(0, LISTED).map((use) => (
-            <Use key={`${use.origin} ${use.label}`} use={use} />
+            <LabelCard key={`${use.origin} ${use.label}`} use={use} />
           ))}
         </ol>
       ) : (
@@ -49,11 +49,11 @@ export function Vocabulary() {
   );
 }
 
-function Use({ use }: { use: LabelUse }) {
+function LabelCard({ use }: { use: LabelUse }) {
   const isOpen = useSignal(false);
   return (
     <li class="label-use">
-      <p class="step-heading">
+      <p class="byline">
         <button class="chip label" title="Find all with this label" onClick={() => find(questionFor(use))}>
           <Icon of={Tag} />
           <bdi class="one-line">{use.label}</bdi>

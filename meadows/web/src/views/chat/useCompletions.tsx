@@ -4,19 +4,19 @@ import { useLayoutEffect } from "preact/hooks";
 import { type Completion, completionsFor } from "../../content/completions";
 import { sameHandle } from "../../content/names";
 import type { Group } from "../../protocol";
-import { botWithId, botsHearing, members, otherIn } from "../../state/directory";
+import { botWithId, botsReachableIn, members, otherIn } from "../../state/directory";
 import { isHandle } from "../../state/people";
 import { isMe, may } from "../../state/session";
 import { Avatar } from "../parts/Avatar";
 import { Icon } from "../parts/Icon";
 
-/** The list of suggestions above a text box, its keys, and the attributes that tie the two together. */
+/** Returns the list of suggestions, the handler for its keys, and the attributes that tie a text box to it. */
 export function useCompletions(group: Group, typed: Signal<string>, accept: (start: number, text: string) => void) {
   const moved = useSignal<number | null>(null);
   useLayoutEffect(() => void (moved.value = null), [typed.value]);
   const offered = completionsFor(typed.value, {
     people: (members.value.get(group.id) ?? []).filter((member) => !isMe(member.user_id)),
-    bots: botsHearing(group),
+    bots: botsReachableIn(group),
     mayMentionAll: may("mention-all") && !group.direct,
     addressed: botWithId(otherIn(group)?.user_id),
   });

@@ -2,8 +2,8 @@
 import { useSignal } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Message } from "../../protocol";
-import { othersSeeing } from "../../state/audience";
-import { asMember } from "../../state/conversation";
+import { otherReadersOf } from "../../state/audience";
+import { joinThen } from "../../state/conversation";
 import { post } from "../../state/outbox";
 import { watchRemovals } from "../../state/removals";
 import { Confirm } from "../dialogs/Confirm";
@@ -20,7 +20,7 @@ export function useFormActions(form: Message) {
   function press(event: Event) {
     const text = actionAt(event);
     if (!text) return;
-    const send = async () => asMember(() => post({ groupId: form.group_id, content: text, to: othersSeeing(form) }));
+    const send = async () => joinThen(() => post({ groupId: form.group_id, content: text, to: otherReadersOf(form) }));
     // The user must have seen the text. The note shows one line of it, and only to a pointer that can hover.
     const fits = !text.includes("\n") && line.current!.scrollWidth <= line.current!.clientWidth;
     if (!touched.current && text === action.value && fits) void send();
@@ -42,7 +42,7 @@ export function useFormActions(form: Message) {
   return { press, listeners, note };
 }
 
-/** The text is the form's, so it goes when the form does. */
+/** The dialog shows text from the form, so it closes if the form is removed. */
 function ConfirmAction({ form, text, send }: { form: Message; text: string; send: () => Promise<unknown> }) {
   useLayoutEffect(() => watchRemovals(() => [form], dismiss), []);
   return (
