@@ -105,7 +105,12 @@ async def test_refusals_show_where_they_happen(hub, reader):
     await expect(reader.page.locator(".composer").get_by_role("alert")).to_contain_text("100,000 characters")
     assert len(await reader.composer.input_value()) == 100_001
 
-    await reader.say("\x1c")  # white space to the hub, but not to a browser
+    await post(await hub.connect("user-ada"), "a question")
+    await reader.act_on("a question", "Reply")
+    await reader.say("\x1c")  # This is white space to the hub, but not to a browser.
+    await reader.button("Edit", reader.page.locator(".pending")).click()
+    await expect(reader.page.locator(".replying")).to_contain_text("a question")
+    await reader.composer.press("Enter")
     await expect(reader.page.locator(".pending").get_by_role("alert")).to_contain_text("Not sent. The message is empty")
     await reader.button("Discard").click()
     await expect(reader.page.locator(".pending")).to_have_count(0)

@@ -1,5 +1,6 @@
 import { online } from "../../hub";
-import { startWith } from "../../state/drafts";
+import { timeline } from "../../state/conversation";
+import { replyTo, startWith } from "../../state/drafts";
 import { type Outgoing, outbox, send } from "../../state/outbox";
 import { me } from "../../state/session";
 import { PrivateNote } from "../parts/audience";
@@ -10,7 +11,12 @@ import { Markdown } from "./Markdown";
 
 export function PendingRow({ outgoing, continues }: { outgoing: Outgoing; continues: boolean }) {
   const self = me.value!;
-  const edit = () => (outbox.drop(outgoing.id), startWith(outgoing.groupId, outgoing.content, outgoing.to));
+  function edit() {
+    outbox.drop(outgoing.id);
+    startWith(outgoing.groupId, outgoing.content, outgoing.to);
+    const quoted = timeline.value.find(outgoing.quotedId ?? "");
+    if (quoted) replyTo(quoted.message, outgoing.to);
+  }
   return (
     <div class={continues ? "message pending continues" : "message pending"}>
       <div class="gutter">{!continues && <Avatar userId={self.user_id} />}</div>
