@@ -1,7 +1,14 @@
 // A form's inline styles, cut down to those that cannot leave its box, fetch anything or hide text in a theme.
 
-const LAYOUT =
-  /^(border-(collapse|spacing|(top|right|bottom|left)-(width|style|color|left-radius|right-radius))|(padding|margin)-(top|right|bottom|left)|(min-|max-)?(width|height)|display|flex-\w+|grid-template-columns|(row|column)-gap|align-items|justify-content|text-align|text-decoration-line|vertical-align|font-(size|style|weight)|white-space-collapse|text-wrap-mode|list-style-type)$/;
+const LAYOUT_PROPERTIES = [
+  /^border-(collapse|spacing)$/,
+  /^border-(top|right|bottom|left)-(width|style|color|left-radius|right-radius)$/,
+  /^(padding|margin)-(top|right|bottom|left)$/,
+  /^(min-|max-)?(width|height)$/,
+  /^(display|flex-\w+|grid-template-columns|(row|column)-gap|align-items|justify-content|vertical-align)$/,
+  /^(text-(align|decoration-line|wrap-mode)|font-(size|style|weight)|white-space-collapse|list-style-type)$/,
+];
+/** A function could fetch something or compute any length, and a negative length moves things out of their place. */
 const RISKY_VALUE = /(url|var|calc|env|attr)\(|(^|\s)-[\d.]/i;
 const OPAQUE_FROM = 128;
 const LIGHT_FROM = 140;
@@ -19,7 +26,9 @@ export function restyle(element: HTMLElement): void {
     const value = wanted.getPropertyValue(property);
     return RISKY_VALUE.test(value) || value === "initial" ? "" : value;
   };
-  for (const property of wanted) if (LAYOUT.test(property)) element.style.setProperty(property, valueOf(property));
+  for (const property of wanted) {
+    if (LAYOUT_PROPERTIES.some((each) => each.test(property))) element.style.setProperty(property, valueOf(property));
+  }
 
   const ink = valueOf("color");
   // `background: none` reads back as "initial". Senders use it to take the fill off a button.

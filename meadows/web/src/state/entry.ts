@@ -2,6 +2,7 @@ import { type Signal, signal } from "@preact/signals";
 import {
   type Edit,
   type Label,
+  type LogRecord,
   type Message,
   type Superseding,
   asEdited,
@@ -98,5 +99,26 @@ export class Entry {
 
   private revise(): void {
     this.revision.value = this.revision.peek() + 1;
+  }
+}
+
+/** Applies a record to the entries that it is about. A record of any other kind is ignored. */
+export function applyRecord(record: LogRecord, entries: ReadonlyMap<string, Entry>): void {
+  if (record.event === "label_assigned") {
+    entries.get(record.target_msg_id)?.addLabels(record.labels, record.applied_by);
+  } else if (record.event === "labels_superseded") {
+    entries.get(record.target_msg_id)?.supersede(record.labels);
+  } else if (record.event === "message_removed") {
+    for (const entry of entries.values()) entry.dropTextOf(record.message_id);
+  } else if (record.event === "message_edited") {
+    for (const entry of entries.values()) entry.edit(record);
+  } else if (record.event === "form_closed") {
+    entries.get(record.message_id)?.close();
+  } else if (record.event === "reaction_removed") {
+    entries.get(record.target_message_id)?.takeBackReaction(record.reaction_id);
+  } else if (!record.event && record.type === "reaction") {
+    const entry = entries.get(record.target_message_id ?? "");
+    if (record.removed) entry?.takeBackReaction(record.id);
+    else entry?.addReaction(record);
   }
 }

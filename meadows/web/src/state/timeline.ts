@@ -5,7 +5,7 @@
 import { batch, signal } from "@preact/signals";
 import * as hub from "../hub";
 import { type Fields, type LogRecord, type Page, type Position, isChat } from "../protocol";
-import { Entry } from "./entry";
+import { Entry, applyRecord } from "./entry";
 import { reportFailure } from "./notice";
 import { oncePerPaint } from "./painting";
 import { isMe } from "./session";
@@ -226,27 +226,12 @@ export class Timeline {
     return added;
   }
 
-  /** A record of any other kind is ignored. */
   private annotate(record: LogRecord): void {
-    if (record.event === "label_assigned") {
-      this.find(record.target_msg_id)?.addLabels(record.labels, record.applied_by);
-    } else if (record.event === "labels_superseded") {
-      this.find(record.target_msg_id)?.supersede(record.labels);
-    } else if (record.event === "message_removed") {
-      for (const entry of this.byId.values()) entry.dropTextOf(record.message_id);
-      const answered = this.entries.find(({ message }) => message.answer?.id === record.message_id);
-      if (answered) void this.refresh(answered.message.id);
-    } else if (record.event === "message_edited") {
-      for (const entry of this.byId.values()) entry.edit(record);
-    } else if (record.event === "form_closed") {
-      this.find(record.message_id)?.close();
-    } else if (record.event === "reaction_removed") {
-      this.find(record.target_message_id)?.takeBackReaction(record.reaction_id);
-    } else if (!record.event && record.type === "reaction") {
-      const entry = this.find(record.target_message_id ?? "");
-      if (record.removed) entry?.takeBackReaction(record.id);
-      else entry?.addReaction(record);
-    }
+    applyRecord(record, this.byId);
+    if (record.event !== "message_removed") return;
+    // If that was the user's answer, its form is read again.
+    const answered = this.entries.find(({ message }) => message.answer?.id === record.message_id);
+    if (answered) void this.refresh(answered.message.id);
   }
 
   private dropOldest(keep: number): void {
