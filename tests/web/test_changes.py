@@ -56,6 +56,15 @@ async def test_an_edit_that_was_missed_shows_and_one_that_was_not_sent_does_not(
     await expect(reader.texts).to_have_text(["9 votes", "changed"])
 
 
+async def test_a_message_that_is_removed_during_its_edit_has_its_actions_back(hub, reader):
+    own = await hub.connect("user-reader")
+    message_id = await post(own, "mine")
+    await reader.act_on("mine", "Edit")
+    await own.do("remove_message", {"message_id": message_id})
+    await reader.page.get_by_text("This message was removed.").hover()
+    await expect(reader.button("Trace")).to_be_visible()
+
+
 async def test_a_stream_grows_and_becomes_one_message(hub, visit, reader):
     bot, live = await hub.connect("bot-ai"), reader.page.locator(".streaming .markdown")
     await stream(bot, "🌼 **Once")

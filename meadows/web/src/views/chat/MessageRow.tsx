@@ -131,7 +131,7 @@ export function MessageRow({ entry, day, startsNew, continues, isLast }: Props) 
           {removed && entry.isForm && <Problem text={unsentAnswers.value.get(message.id)?.refusal ?? ""} />}
           <Problem text={entry.notice.value} />
         </div>
-        {(hovered.value || focused.value) && !newText && <MessageActions entry={entry} />}
+        {(hovered.value || focused.value) && (removed || !newText) && <MessageActions entry={entry} />}
       </article>
     </>
   );
