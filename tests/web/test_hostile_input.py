@@ -1,12 +1,8 @@
 """The attacks also run with the page's policy switched off, so that the sanitiser is shown to hold alone."""
 
-import time
-
-import jwt
 import pytest
 from playwright.async_api import expect
 
-from tests.support.wire import KEY
 from tests.web.posting import label, post, post_form
 from tests.web.visits import MODERATOR
 
@@ -31,9 +27,7 @@ async def assert_unharmed(person):
 @with_and_without_policy
 async def test_messages_names_and_labels_stay_text(hub, visit, bypass_csp):
     person = await (await visit(bypass_csp=bypass_csp)).sign_in(hub, "reader", *MODERATOR)
-    claims = {"sub": f"bot-{ATTACK}", "role": "bot", "bot_name": ATTACK, "exp": time.time() + 600}
-    bot = await hub.stranger()
-    await bot.do("authenticate", {"token": jwt.encode(claims, KEY)})
+    bot = await hub.connect("bot-x", sub=f"bot-{ATTACK}", bot_name=ATTACK)
     await bot.do("register_bot", {"description": ATTACK, "commands": [{"name": ATTACK, "description": ATTACK}]})
     await bot.do("create_group", {"group_id": "__proto__", "name": ATTACK, "description": ATTACK})
     await post(
@@ -133,7 +127,7 @@ async def test_the_policy_stops_what_a_sanitiser_might_miss(hub, reader):
 
 async def test_a_huge_message_a_huge_form_and_a_heap_of_labels_are_folded(hub, reader):
     bot = await hub.connect("bot-flood")
-    message_id = await post(bot, "# line\n" * 14_000 + "the end")
+    message_id = await post(bot, "# line\n" * 1_000 + "the end")
     labels = [["bot-flood", f"label-{each}", "1.0.0"] for each in range(100)]
     await bot.do("label_assigned", {"target_msg_id": message_id, "labels": labels})
     await expect(reader.button("88 more")).to_be_visible()

@@ -111,7 +111,8 @@ async def test_the_dialog_tests_pushes_and_a_hidden_tab_gets_them(hub, visit, re
     await person.page.evaluate(
         "Object.defineProperty(document, 'hidden', {value: true});document.dispatchEvent(new Event('visibilitychange'))"
     )
-    await until(lambda: all(each.is_hidden for each in hub.hub.router.rooms.online["user-away"]))
+    await person.button("Save").click()
+    await expect(person.dialog).to_have_count(0)  # The hub has answered a later event, so it knows the tab is hidden.
     await hub.post("general", {"content": "@away hello"})
     await until(lambda: recorder.pushes[-1]["message"] == "@away hello")
 
