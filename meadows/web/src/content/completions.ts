@@ -26,11 +26,7 @@ export function completionsFor(typed: string, { people, bots, mayMentionAll, add
   const bot = handle ? bots.find((each) => sameHandle(each.name, handle)) : command ? addressed : undefined;
   if (bot && command !== undefined) {
     const start = typed.length - command.length;
-    const all = bot.commands.map(({ name, description }) => ({
-      text: name.replace(/^\//, ""),
-      start,
-      detail: description,
-    }));
+    const all = bot.commands.map((each) => ({ text: each.name.replace(/^\//, ""), start, detail: each.description }));
     return bestMatches(all, command.replace(/^\//, ""));
   }
   const word = /(?:^|[\s(])(@[^\s@]{0,64})$/.exec(typed.slice(-70))?.[1];

@@ -24,13 +24,10 @@ export interface Call {
 export const calls = signal<Call[]>([]);
 
 const byRequest = new Map<string, Call>();
-const newestFirst = () =>
-  [...byRequest.values()].sort((a, b) => b.request.timestamp.localeCompare(a.request.timestamp));
-
 const publish = oncePerPaint(() => (calls.value = trimmed()));
 
 function trimmed(): Call[] {
-  const all = newestFirst();
+  const all = [...byRequest.values()].sort((a, b) => b.request.timestamp.localeCompare(a.request.timestamp));
   for (const call of all.splice(KEPT)) byRequest.delete(call.request.id);
   return all;
 }
@@ -52,12 +49,7 @@ function addToCalls(record: LogRecord): void {
     if (!call || call.response) return;
     const latencyMs = millisecondsBetween(call.request.timestamp, record.timestamp);
     const error = labelsOn(record).find((label) => label.metadata?.error)?.metadata?.error;
-    byRequest.set(call.request.id, {
-      ...call,
-      response: record,
-      latencyMs,
-      error: error ? valueText(error) : undefined,
-    });
+    byRequest.set(call.request.id, { ...call, response: record, latencyMs, error: error ? valueText(error) : "" });
     publish();
   }
 }

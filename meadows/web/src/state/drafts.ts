@@ -43,11 +43,8 @@ function save(): void {
     const brief = quoted && { ...quoted, metadata: undefined, labels: [], quoted_message: undefined };
     return [groupId, text.peek(), to.peek() ?? null, brief && { ...brief, content: clipped(brief.content, 1_000) }];
   });
-  remember(
-    storageKey(),
-    saved.filter(([, text, to, replyingTo]) => text || to || replyingTo),
-    "sessionStorage",
-  );
+  const begun = saved.filter(([, text, to, replyingTo]) => text || to || replyingTo);
+  remember(storageKey(), begun, "sessionStorage");
 }
 
 export function replyTo(message: Message, to = otherReadersOf(message)): void {

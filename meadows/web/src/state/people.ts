@@ -34,21 +34,18 @@ export const isHandle = (written: string): boolean =>
 export const nameOf = (userId: string): string =>
   fullName(known.value.get(userId) ?? { user_id: userId, username: handleOf(userId) });
 
-async function loadAccounts(): Promise<void> {
-  if (!may("moderate")) return;
-  const all: Account[] = [];
-  for (let hasMore = true; hasMore;) {
-    const page = await hub.call<{ people: Account[]; has_more: boolean }>("list_people", {
-      after: all.at(-1)?.user_id,
-    });
-    all.push(...page.people);
-    hasMore = page.has_more;
-  }
-  accounts.value = all;
+async function accountsAfter(after?: string): Promise<Account[]> {
+  const { people, has_more } = await hub.call<{ people: Account[]; has_more: boolean }>("list_people", { after });
+  return has_more ? people.concat(await accountsAfter(people.at(-1)!.user_id)) : people;
 }
 
 /** No frame announces an invite or a revocation, so whatever shows the list asks for it. */
-export const reloadAccounts = (): void => void loadAccounts().catch(() => {});
+export function reloadAccounts(): void {
+  if (may("moderate"))
+    accountsAfter()
+      .then((all) => (accounts.value = all))
+      .catch(() => {});
+}
 
 /** Finds those whom this identity invited, those whom they invited, and so on. */
 export function invitedThrough(userId: string): Account[] {

@@ -158,14 +158,11 @@ export class Timeline {
   }
 
   private async readAround(id: string): Promise<void> {
-    const found = (await hub.read("fetch_messages", { group_id: this.groupId, message_ids: [id] })).messages.find(
-      isChat,
-    );
-    if (!found) {
-      this.problem.value = "That message is not in this group.";
-      return this.readLatest();
-    }
-    await this.readBothWays(found.seq);
+    const page = await hub.read("fetch_messages", { group_id: this.groupId, message_ids: [id] });
+    const found = page.messages.find(isChat);
+    if (found) return this.readBothWays(found.seq);
+    this.problem.value = "That message is not in this group.";
+    await this.readLatest();
   }
 
   private async readBothWays(seq: number): Promise<void> {

@@ -38,10 +38,8 @@ export async function tryPredicate(
   stop: AbortSignal,
 ): Promise<TrialResult> {
   const frames = await replay(groupId, predicate, after, stop);
-  const page = await hub.read("fetch_messages", {
-    group_id: groupId,
-    message_ids: frames.map((each) => each.target_msg_id),
-  });
+  const ids = frames.map((each) => each.target_msg_id);
+  const page = await hub.read("fetch_messages", { group_id: groupId, message_ids: ids });
   const messages = new Map(page.messages.flatMap((record) => (record.event ? [] : [[record.id, record] as const])));
   const labelsOf = labelsAmong(page.messages);
   const matches = frames.map((frame) => ({
@@ -63,10 +61,9 @@ function replay(groupId: string, predicate: unknown, after: number, stop: AbortS
   const frames: LabelFrame[] = [];
   const { promise, resolve, reject } = Promise.withResolvers<void>();
   const listeners = [
-    hub.on(
-      "label_assigned",
-      (frame) => void (frame.subscription_name === name && frames.push(frame) === BATCH && resolve()),
-    ),
+    hub.on("label_assigned", (frame) => {
+      if (frame.subscription_name === name && frames.push(frame) === BATCH) resolve();
+    }),
     hub.on("subscription_caught_up", (frame) => void (frame.name === name && resolve())),
     hub.on("error", (frame) => void (frame.name === name && reject(new hub.Refusal(frame.code, frame.error)))),
     hub.online.subscribe((online) => online || reject(hub.offline())),

@@ -3,7 +3,7 @@ import { labelsShown, theme } from "../state/preferences";
 import { signOut } from "../state/session";
 import { Notifications } from "./dialogs/Notifications";
 import { Segments } from "./parts/forms";
-import { MenuItem, Popup, show } from "./parts/Overlay";
+import { MenuItem, Popup } from "./parts/Overlay";
 
 const THEMES = [
   ["system", "Auto", Monitor],
@@ -18,11 +18,11 @@ export function AccountMenu({ anchor }: { anchor: Element }) {
       <MenuItem
         icon={Tag}
         label={labelsShown.value ? "Hide labels" : "Show labels"}
-        onChoose={() => (labelsShown.value = !labelsShown.value)}
+        does={() => (labelsShown.value = !labelsShown.value)}
       />
-      <MenuItem icon={Bell} label="Notifications" onChoose={() => show(<Notifications />)} />
-      <MenuItem icon={ScrollText} label="Licences" onChoose={() => open("assets/licences.txt", "_blank", "noopener")} />
-      <MenuItem icon={LogOut} label="Sign out" onChoose={signOut} />
+      <MenuItem icon={Bell} label="Notifications" does={<Notifications />} />
+      <MenuItem icon={ScrollText} label="Licences" does={() => open("assets/licences.txt", "_blank", "noopener")} />
+      <MenuItem icon={LogOut} label="Sign out" does={signOut} />
     </Popup>
   );
 }

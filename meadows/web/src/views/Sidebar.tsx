@@ -1,4 +1,4 @@
-import { ChevronsUpDown, Compass, Plus, Tags, UserPlus, Users, Webhook } from "lucide";
+import { ChevronsUpDown, Compass, type IconNode, Plus, Tags, UserPlus, Users, Webhook } from "lucide";
 import { useEffect, useRef } from "preact/hooks";
 import { online } from "../hub";
 import { type Group, handleOf } from "../protocol";
@@ -27,6 +27,7 @@ export function Sidebar() {
   const listed = [...groups.value.values()].filter(
     (group) => joined.value.has(group.id) || unread.value.has(group.id) || group.id === place.value.groupId,
   );
+  const link = (group: Group) => <GroupLink key={group.id} group={group} />;
   return (
     <nav class="sidebar" aria-label="Groups" ref={nav}>
       <div class="brand">
@@ -37,36 +38,22 @@ export function Sidebar() {
           <h2>Groups</h2>
           <IconButton icon={Plus} label="Create a group" onClick={() => show(<CreateGroup />)} />
         </div>
-        <GroupLinks listed={listed.filter((group) => !group.direct)} />
-        <button class="nav-item" onClick={() => show(<BrowseGroups />)}>
-          <Icon of={Compass} /> Browse groups
-        </button>
+        <ul>{listed.filter((group) => !group.direct).map(link)}</ul>
+        <Tool icon={Compass} label="Browse groups" onClick={() => show(<BrowseGroups />)} />
         <div class="sidebar-heading">
           <h2>Direct messages</h2>
           <IconButton icon={Plus} label="New direct message" onClick={() => show(<NewDirect />)} />
         </div>
-        <GroupLinks listed={listed.filter((group) => group.direct)} />
+        <ul>{listed.filter((group) => group.direct).map(link)}</ul>
       </div>
       <div class="sidebar-tools">
-        <button class="nav-item" onClick={() => openPanel("labels")}>
-          <Icon of={Tags} /> Labels
-        </button>
+        <Tool icon={Tags} label="Labels" onClick={() => openPanel("labels")} />
         {(may("user-invite") || may("bot-invite")) && (
-          <button class="nav-item" onClick={() => show(<Invite />)}>
-            <Icon of={UserPlus} /> Invite
-          </button>
+          <Tool icon={UserPlus} label="Invite" onClick={() => show(<Invite />)} />
         )}
-        {may("bot-invite") && (
-          <button class="nav-item" onClick={() => show(<Hooks />)}>
-            <Icon of={Webhook} /> Hooks
-          </button>
-        )}
+        {may("bot-invite") && <Tool icon={Webhook} label="Hooks" onClick={() => show(<Hooks />)} />}
         <PushesStopped />
-        {may("moderate") && (
-          <button class="nav-item" onClick={() => openPanel("people")}>
-            <Icon of={Users} /> People
-          </button>
-        )}
+        {may("moderate") && <Tool icon={Users} label="People" onClick={() => openPanel("people")} />}
       </div>
       <button
         class="account"
@@ -88,13 +75,11 @@ export function Sidebar() {
   );
 }
 
-function GroupLinks({ listed }: { listed: Group[] }) {
+function Tool({ icon, label, onClick }: { icon: IconNode; label: string; onClick: () => void }) {
   return (
-    <ul>
-      {listed.map((group) => (
-        <GroupLink key={group.id} group={group} />
-      ))}
-    </ul>
+    <button class="nav-item" onClick={onClick}>
+      <Icon of={icon} /> {label}
+    </button>
   );
 }
 

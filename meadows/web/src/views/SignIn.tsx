@@ -1,4 +1,3 @@
-import { useSignal } from "@preact/signals";
 import { fullName } from "../content/names";
 import { interrupted } from "../hub";
 import type { Person } from "../protocol";
@@ -9,39 +8,30 @@ import { Logo } from "./parts/Icon";
 import { Problem } from "./parts/warnings";
 
 export function SignIn() {
-  if (signingIn.value) {
-    return (
-      <main class="sign-in">
-        <Logo />
-        <p class="muted" role="status">
-          {interrupted.value ? "The hub is not answering. Trying again…" : "Signing in…"}
-        </p>
-      </main>
-    );
-  }
+  const progress = interrupted.value ? "The hub is not answering. Trying again…" : "Signing in…";
+  const question = offer.value && me.value ? <Offer offered={offer.value} current={me.value} /> : <TokenForm />;
   return (
     <main class="sign-in">
       <Logo />
-      {offer.value && me.value ? <Offer offered={offer.value} current={me.value} /> : <TokenForm />}
+      {signingIn.value ? (
+        <p class="muted" role="status">
+          {progress}
+        </p>
+      ) : (
+        question
+      )}
     </main>
   );
 }
 
 function TokenForm() {
-  const pasted = useSignal("");
   return (
     <>
       <h1>Sign in to Meadows</h1>
       <p class="muted">Where people and bots talk as peers.</p>
-      <form class="card stack" onSubmit={onSubmit(() => signIn(pasted.value))}>
+      <form class="card stack" onSubmit={onSubmit((field) => signIn(field("token")))}>
         <Field label="Token or sign-in link">
-          <input
-            type="password"
-            required
-            autofocus
-            autocomplete="off"
-            onInput={(event) => (pasted.value = event.currentTarget.value)}
-          />
+          <input type="password" name="token" required autofocus autocomplete="off" />
         </Field>
         <Problem text={signInProblem.value} />
         <button class="button primary">Sign in</button>

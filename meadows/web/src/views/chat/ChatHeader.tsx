@@ -63,26 +63,22 @@ const mayDelete = (group: Group) => may("moderate") || isMe(group.created_by);
 
 function GroupMenu({ anchor, group }: { anchor: Element; group: Group }) {
   const thenGoHome = (event: string) => () => call(event, { group_id: group.id }).then(() => go(GENERAL));
-  const confirmLeaving = () =>
-    show(
-      <Confirm title={`Leave ${group.name}?`} action="Leave group" work={thenGoHome("leave_group")}>
-        It is private. You can no longer read it, unless a member adds you again.
-      </Confirm>,
-    );
-  const leave = group.private ? confirmLeaving : () => thenGoHome("leave_group")().catch(reportFailure);
-  const confirmDeleting = () =>
-    show(
-      <Confirm title={`Delete ${group.name}?`} action="Delete group" work={thenGoHome("delete_group")}>
-        The group closes for everyone. Its log is moved to the hub's archive, where only the operator can read it.
-      </Confirm>,
-    );
+  const leaveDialog = (
+    <Confirm title={`Leave ${group.name}?`} action="Leave group" work={thenGoHome("leave_group")}>
+      It is private. You can no longer read it, unless a member adds you again.
+    </Confirm>
+  );
+  const leave = group.private ? leaveDialog : () => thenGoHome("leave_group")().catch(reportFailure);
+  const deleteDialog = (
+    <Confirm title={`Delete ${group.name}?`} action="Delete group" work={thenGoHome("delete_group")}>
+      The group closes for everyone. Its log is moved to the hub's archive, where only the operator can read it.
+    </Confirm>
+  );
   return (
     <Popup anchor={anchor} label="Group actions">
-      {isMember.value && (
-        <MenuItem icon={UserPlus} label="Add people or bots" onChoose={() => show(<AddMembers group={group} />)} />
-      )}
-      {isMember.value && <MenuItem icon={LogOut} label="Leave group" onChoose={leave} />}
-      {mayDelete(group) && <MenuItem icon={Trash2} label="Delete group" danger onChoose={confirmDeleting} />}
+      {isMember.value && <MenuItem icon={UserPlus} label="Add people or bots" does={<AddMembers group={group} />} />}
+      {isMember.value && <MenuItem icon={LogOut} label="Leave group" does={leave} />}
+      {mayDelete(group) && <MenuItem icon={Trash2} label="Delete group" danger does={deleteDialog} />}
     </Popup>
   );
 }

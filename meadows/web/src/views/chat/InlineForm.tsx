@@ -1,15 +1,6 @@
 import { useComputed, useSignal } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import {
-  type Control,
-  clearErrors,
-  disable,
-  fill,
-  hiddenNames,
-  markErrors,
-  readAnswers,
-  valueAt,
-} from "../../content/form-fields";
+import * as controls from "../../content/form-fields";
 import { renderForm } from "../../content/form-html";
 import { redraw } from "../../content/redrawing";
 import type { Message } from "../../protocol";
@@ -19,27 +10,20 @@ import { isMember, joinThen } from "../../state/conversation";
 import { AnswerState, errorsIn, stageOf } from "./AnswerState";
 import { useFormActions } from "./useFormActions";
 
-/** What is learnt of a form by drawing it. */
-interface FormFacts {
-  hasActions: boolean;
-  buttons: number;
-  canBeAnswered: boolean;
-  hidden: string[];
-  /** The errors that have no field to stand beside. */
-  looseErrors: string[];
-}
-
+/** These are learnt by drawing the form. `looseErrors` are those that have no field to stand beside. */
+const NO_FACTS = {
+  hasActions: false,
+  buttons: 0,
+  canBeAnswered: false,
+  hidden: [] as string[],
+  looseErrors: [] as string[],
+};
+const BUTTONS = "button, [type=submit], [type=button], [type=reset]";
 const SUBMITTING = "input[type=submit], button:not([type=button], [type=reset])";
 
 export function InlineForm({ message, html }: { message: Message; html: string }) {
   const box = useRef<HTMLDivElement>(null);
-  const facts = useSignal<FormFacts>({
-    hasActions: false,
-    buttons: 0,
-    canBeAnswered: false,
-    hidden: [],
-    looseErrors: [],
-  });
+  const facts = useSignal(NO_FACTS);
   const reopenedAt = useSignal("");
   const actions = useFormActions(message);
   const outgoing = useComputed(() => unsentAnswers.value.get(message.id)).value;
@@ -57,16 +41,16 @@ export function InlineForm({ message, html }: { message: Message; html: string }
 
   useLayoutEffect(() => {
     const content = box.current!;
-    clearErrors(content);
+    controls.clearErrors(content);
     redraw(content, renderForm(html, message.id));
-    fill(content, typedInto(message), kept);
-    if (closed) disable(content);
+    controls.fill(content, typedInto(message), kept);
+    if (closed) controls.disable(content);
     facts.value = {
       hasActions: !!content.querySelector("[data-action]"),
       buttons: content.querySelectorAll(SUBMITTING).length,
       canBeAnswered: !!content.querySelector(`input:not([type=button]), select, textarea, ${SUBMITTING}`),
-      hidden: hiddenNames(content),
-      looseErrors: markErrors(content, errors, message.id),
+      hidden: controls.hiddenNames(content),
+      looseErrors: controls.markErrors(content, errors, message.id),
     };
   }, [html, kept, stage, closed, answer?.result]);
 
@@ -77,15 +61,13 @@ export function InlineForm({ message, html }: { message: Message; html: string }
 
   function submit(event: SubmitEvent) {
     event.preventDefault();
-    const fields = readAnswers(event.target as HTMLFormElement, event.submitter);
+    const fields = controls.readAnswers(event.target as HTMLFormElement, event.submitter);
     const isRepeat = stage === "waiting" && JSON.stringify(fields) === JSON.stringify(answer!.response);
     if (stage !== "sending" && !isRepeat) joinThen(() => sendAnswer(message, fields));
   }
 
   function click(event: MouseEvent) {
-    const button = (event.target as Element).closest<HTMLButtonElement>(
-      "button, [type=submit], [type=button], [type=reset]",
-    );
+    const button = (event.target as Element).closest<HTMLButtonElement>(BUTTONS);
     // The first click may have moved things, so that the second is on another row's button.
     if (button && event.detail > 1) return event.preventDefault();
     if (button?.type === "reset") forgetTyped(message.id);
@@ -100,7 +82,7 @@ export function InlineForm({ message, html }: { message: Message; html: string }
         hidden={isFolded}
         onSubmit={submit}
         onClick={click}
-        onInput={(event) => noteTyped(message, ...valueAt(box.current!, event.target as Control))}
+        onInput={(event) => noteTyped(message, ...controls.valueAt(box.current!, event.target as controls.Control))}
         {...actions.listeners}
       />
       {stage && (

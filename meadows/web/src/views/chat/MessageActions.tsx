@@ -65,39 +65,32 @@ const canClose = ({ message, isForm }: Entry) =>
 
 function More({ anchor, entry }: { anchor: Element; entry: Entry }) {
   const { message } = entry;
-  const confirmClosing = () =>
-    show(
-      <Confirm title="Close this form?" action="Close form" work={() => call("close_form", { message_id: message.id })}>
-        It takes no more answers, and cannot be opened again. Those given so far stand.
-      </Confirm>,
-    );
-  const showLink = () =>
-    show(
-      <Dialog title="Link to this message">
-        <Copyable label="It opens for those who can read the message" text={linkTo(message.group_id, message.id)} />
-      </Dialog>,
-    );
+  const closeDialog = (
+    <Confirm title="Close this form?" action="Close form" work={() => call("close_form", { message_id: message.id })}>
+      It takes no more answers, and cannot be opened again. Those given so far stand.
+    </Confirm>
+  );
+  const linkDialog = (
+    <Dialog title="Link to this message">
+      <Copyable label="It opens for those who can read the message" text={linkTo(message.group_id, message.id)} />
+    </Dialog>
+  );
   const saveAnswers = () => exportAnswers(message).catch((problem) => reportFailure(problem, entry.notice));
   return (
     <Popup anchor={anchor} label="More actions">
       {canReplyPrivately(entry) && (
-        <MenuItem icon={Lock} label="Reply privately" onChoose={() => replyTo(message, [message.user_id])} />
+        <MenuItem icon={Lock} label="Reply privately" does={() => replyTo(message, [message.user_id])} />
       )}
-      <MenuItem icon={Link} label="Copy link" onChoose={showLink} />
+      <MenuItem icon={Link} label="Copy link" does={linkDialog} />
       {entry.isForm && isMe(message.user_id) && (
-        <MenuItem icon={Download} label="Save answers as CSV" onChoose={saveAnswers} />
+        <MenuItem icon={Download} label="Save answers as CSV" does={saveAnswers} />
       )}
-      {canClose(entry) && <MenuItem icon={ClipboardX} label="Close form" onChoose={confirmClosing} />}
+      {canClose(entry) && <MenuItem icon={ClipboardX} label="Close form" does={closeDialog} />}
       {may("moderate") && !message.removed && entry.reactions.size > 0 && (
-        <MenuItem icon={SmilePlus} label="Remove reactions" onChoose={() => show(<RemoveReactions entry={entry} />)} />
+        <MenuItem icon={SmilePlus} label="Remove reactions" does={<RemoveReactions entry={entry} />} />
       )}
       {may("moderate") && (
-        <MenuItem
-          icon={Eraser}
-          label="Erase"
-          danger
-          onChoose={() => show(<Erase what={{ message_id: message.id }} />)}
-        />
+        <MenuItem icon={Eraser} label="Erase" danger does={<Erase what={{ message_id: message.id }} />} />
       )}
     </Popup>
   );

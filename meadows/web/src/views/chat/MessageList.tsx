@@ -90,11 +90,7 @@ export function MessageList({ timeline, group }: { timeline: Timeline; group: Gr
         </div>
       </div>
       <div class="floating">
-        <Problem text={timeline.problem.value}>
-          <button class="link" onClick={() => (timeline.problem.value = "")}>
-            Dismiss
-          </button>
-        </Problem>
+        <Problem text={timeline.problem.value} remedies={{ Dismiss: () => (timeline.problem.value = "") }} />
         {loaded && !following && (
           <button class="button jump" onClick={showLatest}>
             <Icon of={ArrowDown} /> {unread.value.has(group.id) ? "New messages" : "Jump to latest"}

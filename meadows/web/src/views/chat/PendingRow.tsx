@@ -17,6 +17,7 @@ export function PendingRow({ outgoing, continues }: { outgoing: Outgoing; contin
     const quoted = timeline.value.find(outgoing.quotedId ?? "");
     if (quoted) replyTo(quoted.message, outgoing.to);
   }
+  const remedies = { "Try again": () => send(outgoing), Edit: edit, Discard: () => outbox.drop(outgoing.id) };
   return (
     <div class={continues ? "message pending continues" : "message pending"}>
       <div class="gutter">{!continues && <Avatar userId={self.user_id} />}</div>
@@ -32,17 +33,7 @@ export function PendingRow({ outgoing, continues }: { outgoing: Outgoing; contin
           ) : (
             <p class="muted small">Not sent yet. Waiting for the connection</p>
           ))}
-        <Problem text={outgoing.refusal ? `Not sent. ${outgoing.refusal}` : ""}>
-          <button class="link" onClick={() => send(outgoing)}>
-            Try again
-          </button>
-          <button class="link" onClick={edit}>
-            Edit
-          </button>
-          <button class="link" onClick={() => outbox.drop(outgoing.id)}>
-            Discard
-          </button>
-        </Problem>
+        <Problem text={outgoing.refusal ? `Not sent. ${outgoing.refusal}` : ""} remedies={remedies} />
       </div>
     </div>
   );

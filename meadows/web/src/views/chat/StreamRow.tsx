@@ -23,11 +23,7 @@ export function StreamRow({ stream }: { stream: Stream }) {
         </header>
         <PrivateNote to={otherReadersOf({ user_id: sender.user_id, to })} />
         <Markdown content={stream.text.value} whole />
-        <Problem text={broken}>
-          <button class="link" onClick={() => dropStream(stream)}>
-            Dismiss
-          </button>
-        </Problem>
+        <Problem text={broken} remedies={{ Dismiss: () => dropStream(stream) }} />
       </div>
     </div>
   );

@@ -13,13 +13,8 @@ on("error", ({ code }) => void (code === "pushes_stopped" && (stopped.value = tr
 on("authenticated", () => (stopped.value = false)); // The hub says it again if it still holds.
 
 export function PushesStopped() {
-  return (
-    <Problem text={stopped.value ? "ntfy refused your pushes, so they have stopped." : ""}>
-      <button class="link" onClick={() => show(<Notifications />)}>
-        Open the settings
-      </button>
-    </Problem>
-  );
+  const remedies = { "Open the settings": () => show(<Notifications />) };
+  return stopped.value && <Problem text="ntfy refused your pushes, so they have stopped." remedies={remedies} />;
 }
 
 export function Notifications() {

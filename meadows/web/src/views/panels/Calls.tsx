@@ -10,33 +10,32 @@ import { Icon } from "../parts/Icon";
 
 export function Calls({ groupId }: { groupId: string }) {
   useEffect(() => (online.value ? watchCalls(groupId) : undefined), [online.value, groupId]);
+  if (!calls.value.length) {
+    return (
+      <div class="empty">
+        <span class="emblem">
+          <Icon of={ArrowLeftRight} />
+        </span>
+        <h3>Waiting for calls</h3>
+        <p>When a bot calls a service in any group that you can read, the request and its response appear here.</p>
+      </div>
+    );
+  }
   const latencies = calls.value.flatMap((call) => call.latencyMs ?? []).sort((a, b) => a - b);
   const failed = calls.value.filter((call) => call.error).length;
   return (
     <>
-      {calls.value.length ? (
-        <>
-          <dl class="figures">
-            <Figure name="Answered" value={`${latencies.length} of ${calls.value.length}`} />
-            {failed > 0 && <Figure name="Failed" value={String(failed)} />}
-            <Figure name="Median" value={latencies.length ? duration(latencies[latencies.length >> 1]!) : "–"} />
-            <Figure name="Slowest" value={latencies.length ? duration(latencies.at(-1)!) : "–"} />
-          </dl>
-          <ol class="cards" aria-label="Calls">
-            {calls.value.map((call) => (
-              <CallCard key={call.request.id} {...call} />
-            ))}
-          </ol>
-        </>
-      ) : (
-        <div class="empty">
-          <span class="emblem">
-            <Icon of={ArrowLeftRight} />
-          </span>
-          <h3>Waiting for calls</h3>
-          <p>When a bot calls a service in any group that you can read, the request and its response appear here.</p>
-        </div>
-      )}
+      <dl class="figures">
+        <Figure name="Answered" value={`${latencies.length} of ${calls.value.length}`} />
+        {failed > 0 && <Figure name="Failed" value={String(failed)} />}
+        <Figure name="Median" value={latencies.length ? duration(latencies[latencies.length >> 1]!) : "–"} />
+        <Figure name="Slowest" value={latencies.length ? duration(latencies.at(-1)!) : "–"} />
+      </dl>
+      <ol class="cards" aria-label="Calls">
+        {calls.value.map((call) => (
+          <CallCard key={call.request.id} {...call} />
+        ))}
+      </ol>
     </>
   );
 }

@@ -50,16 +50,8 @@ interface Context {
 
 export function Trace({ groupId, messageId }: { groupId: string; messageId: string }) {
   const [trace, problem] = [useSignal<TraceRecords | null>(null), useSignal("")];
-  useEffect(
-    () =>
-      watchTrace(
-        groupId,
-        messageId,
-        (found) => (trace.value = found),
-        (failure) => ((trace.value = null), reportFailure(failure, problem)),
-      ),
-    [],
-  );
+  const fail = (failure: unknown) => ((trace.value = null), reportFailure(failure, problem));
+  useEffect(() => watchTrace(groupId, messageId, (found) => (trace.value = found), fail), []);
   if (!trace.value) return <Problem text={problem.value} />;
   const { records, hasMore } = trace.value;
   const subject = records.find((record) => !record.event && record.id === messageId) ?? records[0]!;

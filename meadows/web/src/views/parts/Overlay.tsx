@@ -72,9 +72,11 @@ export function Popup({ anchor, label, children }: { anchor: Element; label: str
   );
 }
 
-export function MenuItem(props: { icon: IconNode; label: string; onChoose: () => unknown; danger?: boolean }) {
+/** Choosing it closes the menu, and then either opens a dialog or calls a function. */
+export function MenuItem(props: { icon: IconNode; label: string; does: VNode | (() => unknown); danger?: boolean }) {
+  const choose = () => (dismiss(), typeof props.does === "function" ? props.does() : show(props.does));
   return (
-    <button class={props.danger ? "menu-item danger" : "menu-item"} onClick={() => (dismiss(), props.onChoose())}>
+    <button class={props.danger ? "menu-item danger" : "menu-item"} onClick={choose}>
       <Icon of={props.icon} /> {props.label}
     </button>
   );

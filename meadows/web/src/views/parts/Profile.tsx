@@ -46,24 +46,21 @@ function Profile({ anchor, person }: { anchor: Element; person: Person }) {
           </button>
         ))}
       {!isMe(userId) && !(group?.direct && member) && (
-        <MenuItem
-          icon={MessageCircle}
-          label="Direct message"
-          onChoose={() => openDirect(userId).catch(reportFailure)}
-        />
+        <MenuItem icon={MessageCircle} label="Direct message" does={() => openDirect(userId).catch(reportFailure)} />
       )}
       {canHear && !group.direct && (
         <>
-          <MenuItem icon={AtSign} label="Mention" onChoose={() => write(`@${handle} `)} />
-          <MenuItem
-            icon={Lock}
-            label="Write privately here"
-            onChoose={() => write(bot ? `@${handle} ` : "", [userId])}
-          />
+          <MenuItem icon={AtSign} label="Mention" does={() => write(`@${handle} `)} />
+          <MenuItem icon={Lock} label="Write privately here" does={() => write(bot ? `@${handle} ` : "", [userId])} />
         </>
       )}
       {mayRemove && !isMe(userId) && (
-        <MenuItem icon={UserMinus} label="Remove from group" danger onChoose={() => confirmRemoving(group, userId)} />
+        <MenuItem
+          icon={UserMinus}
+          label="Remove from group"
+          danger
+          does={<RemoveMember group={group} userId={userId} />}
+        />
       )}
       {may("moderate") && <Moderation userId={userId} />}
     </Popup>
@@ -75,23 +72,16 @@ function Moderation({ userId }: { userId: string }) {
   return (
     <>
       <hr />
-      {may(`${role}-invite`) && (
-        <MenuItem icon={KeyRound} label={`New ${thing}`} onChoose={() => show(<NewLink userId={userId} />)} />
-      )}
-      <MenuItem icon={Trash2} label="Remove recent messages" danger onChoose={() => show(<Purge userId={userId} />)} />
-      <MenuItem icon={ShieldOff} label="Revoke tokens" danger onChoose={() => show(<Revoke userId={userId} />)} />
-      <MenuItem
-        icon={Eraser}
-        label="Erase everything"
-        danger
-        onChoose={() => show(<Erase what={{ user_id: userId }} />)}
-      />
+      {may(`${role}-invite`) && <MenuItem icon={KeyRound} label={`New ${thing}`} does={<NewLink userId={userId} />} />}
+      <MenuItem icon={Trash2} label="Remove recent messages" danger does={<Purge userId={userId} />} />
+      <MenuItem icon={ShieldOff} label="Revoke tokens" danger does={<Revoke userId={userId} />} />
+      <MenuItem icon={Eraser} label="Erase everything" danger does={<Erase what={{ user_id: userId }} />} />
     </>
   );
 }
 
-function confirmRemoving(group: Group, userId: string): void {
-  show(
+function RemoveMember({ group, userId }: { group: Group; userId: string }) {
+  return (
     <Confirm
       title={`Remove ${nameOf(userId)} from ${group.name}?`}
       action="Remove"
@@ -100,6 +90,6 @@ function confirmRemoving(group: Group, userId: string): void {
       {group.private
         ? "They can no longer read any of it. What they wrote stays."
         : "The group is open, so they can still read it and join again."}
-    </Confirm>,
+    </Confirm>
   );
 }

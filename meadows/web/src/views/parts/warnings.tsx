@@ -2,13 +2,19 @@ import { CircleAlert, TriangleAlert } from "lucide";
 import type { ComponentChildren } from "preact";
 import { Icon } from "./Icon";
 
-export function Problem({ text, children }: { text: string; children?: ComponentChildren }) {
+/** Each of the `remedies` becomes a button, with its key as the text. */
+export function Problem({ text, remedies = {} }: { text: string; remedies?: Record<string, () => unknown> }) {
   if (!text) return null;
   return (
     <p class="problem" role="alert">
       <Icon of={CircleAlert} />
       <span>
-        {text} {children}
+        {text}{" "}
+        {Object.entries(remedies).map(([name, act]) => (
+          <button class="link" onClick={act}>
+            {name}
+          </button>
+        ))}
       </span>
     </p>
   );
