@@ -11,7 +11,12 @@ from tests.support.hubs import HubProcess, LocalHub
 from tests.support.pushes import recording
 from tests.support.wire import PATIENCE_SECONDS
 from tests.web.browsers import NO_CHROMIUM, find_chromium, launch
-from tests.web.visits import Visit
+from tests.web.visits import MODERATOR, Visit
+
+
+def pytest_itemcollected(item):
+    if "browser" in item.fixturenames:
+        item.add_marker(pytest.mark.asyncio(loop_scope="session"), append=False)
 
 
 @pytest_asyncio.fixture(scope="session", loop_scope="session")
@@ -69,3 +74,8 @@ async def visit(browser):
 async def reader(hub, visit):
     """A user with no permissions, signed in and looking at general."""
     return await (await visit()).sign_in(hub, "reader")
+
+
+@pytest_asyncio.fixture(loop_scope="session")
+async def host(hub, visit):
+    return await (await visit()).sign_in(hub, "host", *MODERATOR)

@@ -8,8 +8,6 @@ from tests.support.wire import token_for
 from tests.web.posting import label, post, post_form, rpc
 from tests.web.visits import MODERATOR, PHONE
 
-pytestmark = pytest.mark.asyncio(loop_scope="session")
-
 SERIOUS = """async () => {
   for (const fading of document.getAnimations()) fading.cancel();
   const { violations } = await axe.run({ resultTypes: ["violations"] });

@@ -6,9 +6,6 @@ from playwright.async_api import expect
 
 from tests.tui.outages import out_of_reach
 from tests.web.posting import form_metadata, post, post_form
-from tests.web.visits import MODERATOR
-
-pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 ORDER = """<input type="hidden" name="id" value="7">
 <label>Dish <input name="dish" value="soup"></label>
@@ -147,13 +144,12 @@ async def test_a_form_with_several_buttons_stays_open_for_the_next_use(reader, b
     await expect(reader.page.get_by_label("Item")).to_have_value("eggs")
 
 
-async def test_a_moderator_closes_a_form(hub, visit, reader, bot):
+async def test_a_moderator_closes_a_form(host, reader, bot):
     await post_form(bot, "Lunch", ORDER)
     await reader.act_on("Lunch", "More")
     await expect(reader.button("Reply privately")).to_be_visible()
     await expect(reader.button("Close form")).to_have_count(0)
     await reader.page.keyboard.press("Escape")
-    host = await (await visit()).sign_in(hub, "host", *MODERATOR)
     await host.act_on("Lunch", "More")
     await host.button("Close form").click()
     await host.button("Close form").click()

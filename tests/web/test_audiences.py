@@ -1,13 +1,10 @@
 """Private groups, direct messages and messages with `to`: who sees them, and that the page says so."""
 
-import pytest
 from playwright.async_api import expect
 
 from tests.tui.outages import out_of_reach
 from tests.web.posting import post, post_form, post_many
 from tests.web.visits import MODERATOR
-
-pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def private_group(hub, *members):

@@ -1,12 +1,9 @@
 """Edits, streams, and why a bot has not answered."""
 
-import pytest
 from playwright.async_api import expect
 
 from tests.tui.outages import out_of_reach
 from tests.web.posting import post
-
-pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 STREAM_ID = "1800000000000-0123456789ab"
 

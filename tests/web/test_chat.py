@@ -1,11 +1,8 @@
-import pytest
 from playwright.async_api import expect
 
 from tests.support.wire import until
 from tests.web.posting import post
 from tests.web.visits import PHONE
-
-pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def test_two_people_chat(hub, visit, reader):

@@ -3,7 +3,6 @@
 import asyncio
 from types import SimpleNamespace
 
-import pytest
 from playwright.async_api import expect
 
 from interop.rig.postgres import Postgres
@@ -12,8 +11,6 @@ from tests.support.postgres import Cluster, require_postgres
 from tests.support.proxy import Proxy
 from tests.support.wire import until
 from tests.web.posting import post
-
-pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def test_the_page_moves_to_another_hub_and_sends_again_what_was_refused(visit, killable, tmp_path, monkeypatch):

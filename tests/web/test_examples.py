@@ -2,13 +2,10 @@
 
 import asyncio
 
-import pytest
 import pytest_asyncio
 from playwright.async_api import expect
 
 from tests.support.wire import until
-
-pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def start_demo(hub):

@@ -6,8 +6,6 @@ from playwright.async_api import expect
 from tests.web.posting import post, post_form, post_many
 from tests.web.visits import PHONE
 
-pytestmark = pytest.mark.asyncio(loop_scope="session")
-
 
 async def test_answers_keep_their_names_and_check_boxes_give_a_list(hub, reader):
     bot = await hub.connect("bot-forms")

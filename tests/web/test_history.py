@@ -5,8 +5,6 @@ from playwright.async_api import expect
 
 from tests.web.posting import label, numbered, post, post_form, post_many
 
-pytestmark = pytest.mark.asyncio(loop_scope="session")
-
 
 async def scroll_until(person, text, top):
     """Goes on scrolling to one end, and checks at each stop that the rows are an unbroken run."""
@@ -53,6 +51,7 @@ async def test_a_notifications_link_opens_its_message(hub, visit):
     await expect(person.page.locator(".target .markdown")).to_have_text("number 120")
     await person.button("Jump to latest").click()
     await expect(person.row("number 300")).to_be_in_viewport()
+    await expect(person.page).to_have_url(f"{hub.url}/#group=ops")
 
     await person.page.goto(f"{hub.url}/#group=ops&message=nothing")
     await expect(person.page.get_by_role("alert")).to_contain_text("not in this group")

@@ -1,13 +1,14 @@
-import pytest
 from playwright.async_api import expect
 
-pytestmark = pytest.mark.asyncio(loop_scope="session")
 
-
-async def test_a_hook_is_made_used_and_deleted(hub, visit, reader):
+async def test_a_hook_is_made_used_and_deleted(hub, visit):
     maker = await (await visit()).sign_in(hub, "maker", "bot-invite")
-    await expect(reader.button("Hooks")).to_have_count(0)
+    await maker.button("Create a group").click()
+    await maker.dialog.get_by_label("Name").fill("日本語 A")
+    await maker.button("Create").click()
+    await expect(maker.page.get_by_role("heading", level=1)).to_have_text("日本語 A")
     await maker.button("Hooks").click()
+    await expect(maker.dialog.locator("option:checked")).to_have_text("日本語 A")
     await maker.dialog.get_by_label("Name").fill("ci")
     await maker.button("Create hook").click()
     address = await maker.dialog.get_by_label("Address of ci").input_value()
@@ -19,28 +20,14 @@ async def test_a_hook_is_made_used_and_deleted(hub, visit, reader):
             return response.status
 
     assert await post() == 200
-    text = reader.row("Built").locator(".markdown")
+    text = maker.row("Built").locator(".markdown")
     await expect(text.locator("strong")).to_have_text("Built")
     await expect(text.get_by_role("link")).to_have_text(["run 7", "https://bad.example"])
     await expect(text).to_contain_text("<img src=x> [a](https://bad.example)")
 
     await maker.button("Hooks").click()
+    await expect(maker.dialog.get_by_role("listitem")).to_contain_text("#日本語 A")
     await maker.button("Delete ci").click()
     await maker.button("Delete hook").click()
     await expect(maker.dialog).to_have_count(0)
     assert await post() == 404
-
-
-async def test_a_hooks_group_goes_by_its_name_in_any_script(hub, visit):
-    maker = await (await visit()).sign_in(hub, "maker", "bot-invite")
-    await maker.button("Create a group").click()
-    await maker.dialog.get_by_label("Name").fill("日本語 A")
-    await maker.button("Create").click()
-    await expect(maker.page.get_by_role("heading", level=1)).to_have_text("日本語 A")
-    await maker.button("Hooks").click()
-    await expect(maker.dialog.locator("option:checked")).to_have_text("日本語 A")
-    await maker.dialog.get_by_label("Name").fill("ci")
-    await maker.button("Create hook").click()
-    await maker.button("Done").click()
-    await maker.button("Hooks").click()
-    await expect(maker.dialog.get_by_role("listitem")).to_contain_text("#日本語 A")

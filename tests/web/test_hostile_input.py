@@ -6,7 +6,6 @@ from playwright.async_api import expect
 from tests.web.posting import label, post, post_form
 from tests.web.visits import MODERATOR
 
-pytestmark = pytest.mark.asyncio(loop_scope="session")
 with_and_without_policy = pytest.mark.parametrize("bypass_csp", [False, True])
 
 ATTACK = '<img src=x onerror="window.breached=1"><script>window.breached=1</script>'

@@ -1,13 +1,10 @@
 """What the user has written outlives a reload, a closed tab and an outage, and errors do not outlive their cause."""
 
-import pytest
 from playwright.async_api import expect
 
 from tests.support.wire import until
 from tests.tui.outages import out_of_reach
-from tests.web.posting import numbered, post, post_form, post_many
-
-pytestmark = pytest.mark.asyncio(loop_scope="session")
+from tests.web.posting import post, post_form
 
 
 async def test_what_was_sent_in_an_outage_goes_out_from_the_next_tab(hub, reader):
@@ -45,13 +42,6 @@ async def test_a_reply_is_still_one_after_a_reload(hub, reader):
     await expect(reader.page.locator(".replying")).to_have_text("Replying to ada Lunch at Joe's? now")
     await reader.composer.press("Enter")
     await expect(reader.row("gladly").locator(".quote")).to_have_text("ada Lunch at Joe's? now")
-
-
-async def test_jumping_to_the_latest_takes_the_message_out_of_the_address(hub, visit):
-    first, *_ = await post_many(await hub.connect("user-ada"), numbered(1, 60))
-    person = await (await visit()).sign_in(hub, "reader", at=f"group=general&message={first}")
-    await person.button("Jump to latest").click()
-    await expect(person.page).to_have_url(f"{hub.url}/#group=general")
 
 
 async def test_an_outage_explains_an_empty_group_and_its_errors_end_with_it(hub, reader):

@@ -3,18 +3,10 @@
 import re
 
 import pytest
-import pytest_asyncio
 from playwright.async_api import expect
 
 from tests.web.posting import post, post_many
 from tests.web.visits import MODERATOR
-
-pytestmark = pytest.mark.asyncio(loop_scope="session")
-
-
-@pytest_asyncio.fixture(loop_scope="session")
-async def host(hub, visit):
-    return await (await visit()).sign_in(hub, "host", *MODERATOR)
 
 
 async def arrive(hub, token):
@@ -36,7 +28,7 @@ async def test_a_person_is_invited_by_their_name_and_mentioned_by_their_handle(h
     guest = await visit()
     await guest.page.goto(await host.dialog.get_by_label("Sign-in link for Mary Jane (@mary-jane)").input_value())
     await expect(guest.groups).to_contain_text("Mary Jane@mary-jane")
-    await expect(guest.button("Invite")).to_have_count(0)
+    await expect(guest.button("Invite").or_(guest.button("Hooks"))).to_have_count(0)
 
     await host.button("Invite more").click()
     await host.dialog.get_by_label("Names").fill("mary jane")

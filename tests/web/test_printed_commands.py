@@ -17,10 +17,7 @@ from tests.support.wire import until
 
 ROOT = Path(__file__).parents[2]
 
-pytestmark = [
-    pytest.mark.asyncio(loop_scope="session"),
-    pytest.mark.skipif(sys.platform == "win32" or not shutil.which("make"), reason="it needs make and a POSIX shell"),
-]
+pytestmark = pytest.mark.skipif(sys.platform == "win32" or not shutil.which("make"), reason="it needs make and sh")
 
 
 @pytest_asyncio.fixture(loop_scope="session")

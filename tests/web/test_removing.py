@@ -7,8 +7,6 @@ from tests.tui.outages import out_of_reach
 from tests.web.posting import label, post, post_form, post_many
 from tests.web.visits import PHONE
 
-pytestmark = pytest.mark.asyncio(loop_scope="session")
-
 NOTE = "This message was removed."
 
 

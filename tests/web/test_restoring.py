@@ -6,8 +6,6 @@ from playwright.async_api import expect
 from tests.tui.outages import back_up, out_of_reach
 from tests.web.posting import label, numbered, post, post_many
 
-pytestmark = pytest.mark.asyncio(loop_scope="session")
-
 
 @pytest.mark.parametrize("count", [1, 3, 130])
 async def test_a_restored_backup_uses_the_same_seqs_again(hub, reader, count):

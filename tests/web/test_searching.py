@@ -1,13 +1,9 @@
 """Asking the history: search, the labels in use, superseding, and a form's answers."""
 
-import pytest
 from playwright.async_api import expect
 
 from tests.search.test_interfaces import QUESTION, write_alerts
 from tests.web.posting import label, post, post_form, post_many
-from tests.web.visits import MODERATOR
-
-pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def test_the_one_line_question_and_its_hits_as_they_change(hub, visit):
@@ -65,7 +61,7 @@ async def test_a_chip_finds_all_that_carry_its_label_whatever_its_name(hub, read
         await expect(reader.hits).to_have_text([f"second {number}", f"first {number}"])
 
 
-async def test_the_labels_in_use_and_a_moderator_superseding_one(hub, visit, reader):
+async def test_the_labels_in_use_and_a_moderator_superseding_one(hub, host, reader):
     bot = await hub.connect("bot-triage")
     for content, version in [("old rule", "1.0.0"), ("new rule", "2.0.0"), ("wrongly", "2.0.0")]:
         labels = [["bot-triage", "sev1", version]]
@@ -74,7 +70,6 @@ async def test_the_labels_in_use_and_a_moderator_superseding_one(hub, visit, rea
     await expect(reader.row("wrongly")).to_contain_text("bot-triage:sev1@2.0.0")
     await expect(reader.button("Supersede")).to_have_count(0)
 
-    host = await (await visit()).sign_in(hub, "host", *MODERATOR)
     await host.button("About sev1", host.row("wrongly")).click()
     await host.button("Supersede").click()
     await host.button("Supersede", host.dialog).click()

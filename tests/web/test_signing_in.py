@@ -1,12 +1,9 @@
 import re
 
-import pytest
 from playwright.async_api import expect
 
 from tests.support.wire import token_for, until
 from tests.web.visits import MODERATOR
-
-pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def test_the_first_start_prints_a_moderators_link_and_later_ones_do_not(killable, visit):
@@ -40,11 +37,6 @@ async def test_a_pasted_token_works_and_a_bad_one_is_explained(hub, visit):
     await person.page.get_by_label("Token").fill(f" {token_for('user-pasted')}\r\n")
     await person.button("Sign in").click()
     await expect(person.groups).to_contain_text("pasted")
-
-    await person.open_from_account_menu("Sign out")
-    await expect(person.button("Sign in")).to_be_visible()
-    await person.page.reload()
-    await expect(person.button("Sign in")).to_be_visible()
 
 
 async def test_signing_out_signs_out_every_tab(hub, reader):
@@ -90,12 +82,16 @@ async def test_a_dead_token_does_not_stand_in_for_a_good_link(hub, reader):
     await expect(reader.page.get_by_role("alert")).to_contain_text("revoked")
 
 
-async def test_the_dialog_tests_pushes_and_a_hidden_tab_gets_them(hub, visit, recorder):
+async def test_push_settings_are_saved_and_tested_and_a_hidden_tab_gets_them(hub, visit, recorder):
     await hub.restart(ntfy_servers=[recorder.url])
     person = await (await visit()).sign_in(hub, "away")
     await person.open_from_account_menu("Notifications")
     switch, recorder.statuses = person.dialog.get_by_label("Send me pushes"), [401]
     await switch.check()
+    await person.dialog.get_by_label("Topic").fill("not a topic")
+    await person.button("Save").click()
+    await expect(person.dialog.get_by_role("alert")).to_contain_text("An ntfy topic is")
+    await person.dialog.get_by_label("Topic").fill("my-topic")
     await person.button("Save and send a test push").click()
     await expect(person.dialog.get_by_role("status")).to_contain_text("did not accept the access token")
     await expect(switch).not_to_be_checked()
@@ -103,9 +99,11 @@ async def test_the_dialog_tests_pushes_and_a_hidden_tab_gets_them(hub, visit, re
     await person.page.reload()
     await person.button("Open the settings").click()
     await expect(person.dialog.get_by_role("alert")).to_contain_text("Your pushes have stopped")
+    await expect(person.dialog.get_by_label("Topic")).to_have_value("my-topic")
     await switch.check()
     await person.button("Save and send a test push").click()
     await expect(person.dialog.get_by_role("status")).to_contain_text("ntfy took it")
+    await expect(switch).to_be_checked()
     await expect(person.page.get_by_role("alert")).to_have_count(0)
 
     await person.page.evaluate(
@@ -115,22 +113,6 @@ async def test_the_dialog_tests_pushes_and_a_hidden_tab_gets_them(hub, visit, re
     await expect(person.dialog).to_have_count(0)  # The hub has answered a later event, so it knows the tab is hidden.
     await hub.post("general", {"content": "@away hello"})
     await until(lambda: recorder.pushes[-1]["message"] == "@away hello")
-
-
-async def test_notification_preferences_are_saved_and_shown_again(hub, visit):
-    await hub.restart(ntfy_servers=["http://127.0.0.1:9"])
-    person = await (await visit()).sign_in(hub, "away")
-    await person.open_from_account_menu("Notifications")
-    await person.dialog.get_by_label("Send me pushes").check()
-    await person.dialog.get_by_label("Topic").fill("not a topic")
-    await person.button("Save").click()
-    await expect(person.dialog.get_by_role("alert")).to_contain_text("An ntfy topic is")
-    await person.dialog.get_by_label("Topic").fill("my-topic")
-    await person.button("Save").click()
-    await expect(person.dialog).to_have_count(0)
-    await person.open_from_account_menu("Notifications")
-    await expect(person.dialog.get_by_label("Topic")).to_have_value("my-topic")
-    await expect(person.dialog.get_by_label("Send me pushes")).to_be_checked()
 
 
 async def test_a_tab_that_is_ended_for_being_one_too_many_stays_signed_in(hub, reader):

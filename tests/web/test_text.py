@@ -1,11 +1,8 @@
 """Text as people type it, in the page."""
 
-import pytest
 from playwright.async_api import expect
 
 from tests.web.posting import post
-
-pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 AT_SIGN_IS_LEFTMOST = """(mention) => {
   const left = (at) => {

@@ -5,14 +5,10 @@ import json
 import shutil
 from contextlib import suppress
 
-import pytest
-
 from meadows.protocol.room_events import room_events
 from tests.server.test_timelines import REMOVED, as_first_served, each_timeline, expected, play, write_log
 from tests.support.wire import PATIENCE_SECONDS
 from tests.web.posting import post
-
-pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 END = "the end"
 PAGE = "fetch_history_result"

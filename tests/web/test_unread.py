@@ -1,11 +1,8 @@
 """Read positions, which the hub keeps."""
 
-import pytest
 from playwright.async_api import expect
 
 from tests.web.posting import numbered, post, post_many
-
-pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def busy_group(hub):

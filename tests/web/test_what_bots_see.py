@@ -1,11 +1,8 @@
 """Live labels, traces and the inspector."""
 
-import pytest
 from playwright.async_api import expect
 
 from tests.web.posting import label, post, post_form, post_many, rpc
-
-pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def test_labels_appear_live_with_their_metadata_on_demand(hub, reader):
