@@ -50,9 +50,21 @@ async def test_hits_come_in_pages_and_say_when_the_index_lags(hub, visit):
     await expect(person.panel.get_by_role("note")).to_have_count(0)
 
 
+async def test_a_hit_far_back_in_the_open_group_comes_into_view_and_stays(hub, visit):
+    await post_many(bot := await hub.connect("bot-writer"), [f"note n{each}x" for each in range(300)])
+    person = await (await visit()).sign_in(hub, "reader")
+    await expect(person.row("note n299x")).to_be_in_viewport()
+    await person.search("n100x")
+    await person.panel.locator(".hit").click()
+    await expect(person.button("Jump to latest")).to_be_visible()
+    await label(bot, await person.page.locator(".target").get_attribute("data-id"), "bot-writer", "seen")
+    await expect(person.row("note n100x").locator(".label")).to_be_in_viewport()
+
+
 async def test_a_chip_finds_all_that_carry_its_label_whatever_its_name(hub, reader):
     bot = await hub.connect("bot-tag")
     kinds = [("bot-tag", "sev1"), ("other", "sev1"), ("bot-tag", "a/b@c d"), ("x/y", "z"), ("bot-tag", 'say "hi"')]
+    kinds.append(("bot-tag", "star*"))
     for number, (origin, name) in enumerate(kinds):
         for message_id in await post_many(bot, [f"first {number}", f"second {number}"]):
             await label(bot, message_id, origin, name)

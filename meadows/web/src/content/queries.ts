@@ -15,7 +15,7 @@ export interface Question {
 export function questionFor({ origin, label }: Pick<Label, "origin" | "label">, version = ""): Question {
   if (origin === "meadows" && label.startsWith("room:")) return { query: `in:${label.slice("room:".length)}` };
   const name = `${origin}/${label}`;
-  if (origin.includes("/") || [...QUOTES].some((quote) => name.includes(quote))) {
+  if (origin.includes("/") || label.endsWith("*") || [...QUOTES].some((quote) => name.includes(quote))) {
     // The query language cannot write such a name, so a predicate is used.
     const fields = Object.entries({ origin, label, ...(version && { semver: version }) });
     return { query: "", predicate: { and: fields.map(([field, value]) => ({ "===": [{ var: field }, value] })) } };

@@ -55,6 +55,7 @@ function placeKeeper(timeline: Timeline) {
     const row = goal && !reached.has(goal) && box.querySelector<HTMLElement>(`[data-id="${CSS.escape(goal.id)}"]`);
     if (row) {
       reached.add(goal);
+      timeline.following.value = false; // While the row was being read, the view may still have been at the end.
       box.scrollTop = row.offsetTop - box.clientHeight / 3;
       if (goal === timeline.target.peek()) row.focus({ preventScroll: true });
     } else if (timeline.following.peek()) box.scrollTop = box.scrollHeight;
