@@ -6,10 +6,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.catalogue import TEN_TIMES, WORKLOADS
+from benchmarks.catalogue import CROWD, TEN_TIMES, WORKLOADS
 from benchmarks.report import report
 from benchmarks.running import Bench
-from benchmarks.workload import SIDES, Workload
+from benchmarks.workload import SERVERS, Workload
 from interop.rig import Unavailable
 from interop.rig.node import node_program
 from interop.rig.postgres import postgres_programs
@@ -17,7 +17,7 @@ from interop.rig.published import add_python_option, published_python
 from meadows.eventloop import new_loop
 from meadows.server.process import raise_open_file_limit
 
-_BY_NAME = {workload.name: workload for workload in WORKLOADS + TEN_TIMES}
+_BY_NAME = {workload.name: workload for workload in [*WORKLOADS, *TEN_TIMES, CROWD]}
 
 
 def main() -> int:
@@ -25,8 +25,8 @@ def main() -> int:
     options = parser.parse_args()
     if unknown := set(options.workloads) - set(_BY_NAME):
         parser.error(f"there is no workload {', '.join(sorted(unknown))}; --help lists them")
-    if unknown := set(options.servers) - set(SIDES):
-        parser.error(f"there is no server {', '.join(sorted(unknown))}; choose from {', '.join(SIDES)}")
+    if unknown := set(options.servers) - set(SERVERS):
+        parser.error(f"there is no server {', '.join(sorted(unknown))}; choose from {', '.join(SERVERS)}")
     if min(options.runs, options.seconds, options.timeout, options.scale) <= 0:
         parser.error("--runs, --seconds, --timeout and --scale must be above 0")
     workloads = _chosen(options.workloads, options.ten_times)
@@ -53,7 +53,7 @@ def main() -> int:
 
 
 def _chosen(names: list[str], ten_times: bool) -> list[Workload]:
-    names = names or [workload.name for workload in WORKLOADS]
+    names = names or [workload.name for workload in ([*WORKLOADS, CROWD] if ten_times else WORKLOADS)]
     suffixes = ("", "-x10") if ten_times else ("",)
     wanted = dict.fromkeys(name + suffix for name in names for suffix in suffixes)
     return [_BY_NAME[name] for name in wanted if name in _BY_NAME]
@@ -68,11 +68,15 @@ def _parser() -> argparse.ArgumentParser:
     )
     option = parser.add_argument
     option("workloads", nargs="*", metavar="WORKLOAD", help=f"by default all: {', '.join(w.name for w in WORKLOADS)}")
-    option("--servers", type=lambda text: text.split(","), default=SIDES, help=f"default: {','.join(SIDES)}")
+    option("--servers", type=lambda text: text.split(","), default=SERVERS, help=f"default: {','.join(SERVERS)}")
     option("--runs", type=int, default=Bench.runs, help="default: %(default)s")
     option("--seconds", type=float, default=Bench.seconds, help="over which a rate is taken; default: %(default)s")
     option("--timeout", type=float, default=Bench.timeout, help="seconds for one run; default: %(default)s")
-    option("--ten-times", action="store_true", help="also run NAME-x10, at ten times the size; needs 10 GB of disk")
+    option(
+        "--ten-times",
+        action="store_true",
+        help="also run NAME-x10, at ten times the size, and crowd; needs 10 GB of disk",
+    )
     option("--scale", type=float, default=Bench.scale, help="shrinks logs, rooms, rules and connections, for a trial")
     option("--folder", type=Path, help="where the logs go, and so which disk is synced; default: the temporary folder")
     option("--pid-file", type=Path, help="kept up to date with our server's process id")

@@ -3,13 +3,15 @@
 from dataclasses import replace
 from functools import partial
 
-from benchmarks.workload import SIDES, Row, Target, Workload, limit, share_of, times
+from benchmarks.workload import CEILING, SERVERS, SIDES, Row, Target, Workload, limit, share_of, times
 from benchmarks.workloads import (
     bots,
     catching_up,
+    changing,
     chat,
     cluster,
     commands,
+    connecting,
     full_room,
     history,
     hooks,
@@ -17,6 +19,7 @@ from benchmarks.workloads import (
     neighbours,
     sdk,
     searching,
+    upkeep,
 )
 
 _OURS = ("ours",)
@@ -28,6 +31,7 @@ _PLUS_TWO_SYNCS = Target("published + 2 syncs", lambda median: median(side="publ
 _JSON_PASSES = Target("two `json.loads` passes", lambda median: 2 * median(key="json_loads_seconds"))
 _NEARLY_EMPTY = Target("`first-start` + 1 s", lambda median: median(workload="first-start", key="seconds") + 1)
 _FETCH = Target("500x published", lambda median: median(side="published") / 500)
+_KB_EACH = Row("kB resident each", "kb_each", (limit(15),))
 _QUESTIONS = {"common": "common words", "rare": "rare words", "phrase": "phrases", "labels": "labels with exclusions"}
 
 
@@ -44,21 +48,47 @@ WORKLOADS = [
     Workload(
         "messages",
         chat.messages,
-        _one("messages/s: 32 senders, 8 groups, 8 in flight each", times(4, "published"), times(2, "node")),
+        _one(
+            "messages/s: 32 senders, 8 groups, 8 in flight each",
+            times(4, "published"),
+            times(2, "node"),
+            times(1 / 3, CEILING),
+        ),
+        SERVERS,
+        note="A sender puts all the frames that it has ready in one write.",
+    ),
+    Workload(
+        "messages-framewise",
+        chat.framewise_messages,
+        _one("the same with one write for each frame", times(2, "node")),
         SIDES,
+    ),
+    Workload(
+        "private-messages",
+        chat.private_messages,
+        _one("`messages` in private groups, among {count} others", share_of(_AS_FAST, "messages")),
+        _OURS,
+        count=90,
     ),
     Workload(
         "deliveries",
         partial(chat.deliveries, in_flight=32),
-        _one("deliveries/s: room of {count}, 32 in flight", times(15, "published"), times(4, "node")),
+        _one("deliveries/s: room of {count}, 32 in flight", times(15, "published"), times(15, "node")),
         SIDES,
         count=200,
     ),
     Workload(
         "deliveries-single",
         partial(chat.deliveries, in_flight=1),
-        _one("deliveries/s: room of {count}, 1 in flight", times(1, "node")),
+        _one("deliveries/s: room of {count}, 1 in flight", times(1.2, "node")),
         SIDES,
+        count=200,
+    ),
+    Workload(
+        "private-deliveries",
+        partial(chat.deliveries, in_flight=32, private=True),
+        _one("deliveries/s: private room of {count}, 32 in flight", share_of(_AS_FAST, "deliveries")),
+        _OURS,
         count=200,
     ),
     Workload(
@@ -120,11 +150,18 @@ WORKLOADS = [
     ),
     Workload("webhook", chat.webhook, _one("posts/s over 32 connections")),
     Workload("hook", hooks.alerts, _one("Alertmanager posts/s to 32 hooks"), _OURS),
-    Workload("long-polling", chat.long_polling, _one("messages/s, as `messages`"), SIDES),
-    Workload("large", chat.large_messages, _one("50 kB messages/s: 8 senders, 2 groups, 4 in flight each"), SIDES),
+    Workload("long-polling", chat.long_polling, _one("messages/s, as `messages`", times(1.5, "node")), SIDES),
+    Workload(
+        "large",
+        chat.large_messages,
+        _one("50 kB messages/s: 8 senders, 2 groups, 4 in flight each", times(2, "node")),
+        SIDES,
+    ),
     Workload(
         "reactions", history.reactions, _one("reactions/s, 32 in flight, among {records} records"), records=10_000
     ),
+    Workload("edits", changing.edits, _one("edits/s, 32 in flight, among {records} records"), _OURS, records=100_000),
+    Workload("streams", changing.streams, _one("pieces/s of {count} open streams, 32 in flight"), _OURS, count=50),
     Workload(
         "fetch",
         history.fetch,
@@ -176,8 +213,8 @@ WORKLOADS = [
     Workload("first-start", history.start, _one("s from launch to the first join, with no log", key="seconds")),
     Workload(
         "connections",
-        chat.connections,
-        (Row("s for {count} to sign in", "seconds", (limit(10),)), Row("kB resident each", "kb_each", (limit(30),))),
+        connecting.connections,
+        (Row("s for {count} to sign in", "seconds", (times(1, "node"),)), _KB_EACH),
         SIDES,
         count=5_000,
     ),
@@ -232,11 +269,17 @@ WORKLOADS = [
     Workload(
         "sdk-send",
         sdk.send,
-        _one("send_message/s until echoed, 32 in flight"),
+        _one("send_message/s until echoed, 32 in flight", times(2, "published")),
         compares_clients=True,
         note="Both SDKs run the same program against our server.",
     ),
-    Workload("sdk-rpc", sdk.call_rpc, _one("call_rpc/s, 32 in flight"), compares_clients=True, note="As `sdk-send`."),
+    Workload(
+        "sdk-rpc",
+        sdk.call_rpc,
+        _one("call_rpc/s, 32 in flight", times(2, "published")),
+        compares_clients=True,
+        note="As `sdk-send`.",
+    ),
     Workload(
         "sdk-relabel",
         sdk.relabel,
@@ -250,6 +293,33 @@ WORKLOADS = [
         _one("s for `meadows log trace` to find a request among {records} records", limit(2), key="seconds"),
         _OURS,
         records=1_000_000,
+    ),
+    Workload(
+        "erase",
+        upkeep.erase,
+        (
+            Row("s for a running hub to erase a message among {records} records", "seconds"),
+            Row("p99 ms of a user in another group meanwhile", "p99_ms"),
+        ),
+        _OURS,
+        records=100_000,
+    ),
+    Workload(
+        "log-erase",
+        upkeep.log_erase,
+        _one("s for `meadows log erase` of a message among {records} records", key="seconds"),
+        _OURS,
+        records=100_000,
+    ),
+    Workload(
+        "backup",
+        upkeep.backup,
+        (
+            Row("s for the first `meadows backup` of {records} records, beside the hub", "seconds"),
+            Row("ms for the next, after 100 more messages", "median_ms"),
+        ),
+        _OURS,
+        records=100_000,
     ),
     Workload(
         "search",
@@ -328,32 +398,51 @@ WORKLOADS = [
     ),
 ]
 
+CROWD = Workload(
+    "crowd",
+    connecting.crowd,
+    (
+        Row("connections held at once, of {count}", "held", (limit(100_000),)),
+        Row("s for those to sign in", "seconds"),
+        _KB_EACH,
+        Row("ms until one message has reached them all", "reached_ms"),
+    ),
+    _OURS,
+    count=100_000,
+    patience=10,
+    note="It opens no more than the hard limit on open files allows (`ulimit -Hn`). They come from 127.0.0.1 to "
+    "127.0.0.10, which macOS has only as aliases of `lo0`.",
+)
+
 
 def ten_times(workload: Workload) -> Workload:
     """At ten times the size, a pass over the log may take ten times as long, and nothing else may cost more."""
+    has_rules = workload.name in _MATCHING
 
     def scaled(row: Row) -> Row:
         factor = 10 if row.key == "seconds" else 1
         factor_with_noise = factor * _AS_FAST if row.more_is_better else factor / _AS_FAST
         text = f"{'linear' if factor > 1 else 'flat'} from `{workload.name}`"
         relative = Target(text, lambda median: factor_with_noise * median(workload=workload.name))
+        if has_rules:
+            relative = share_of(0.8, workload.name)
         # Tail latencies, memory and restarts have limits that hold at any size.
         return replace(row, targets=(relative,)) if row.key in ("rate", "median_ms", "seconds") else row
 
     return replace(
         workload,
         name=f"{workload.name}-x10",
+        run=partial(workload.run, growth=10) if has_rules else workload.run,
         rows=tuple(map(scaled, workload.rows)),
         sides=_OURS,
         records=workload.records * 10,
         count=workload.count * 10,
         patience=max(10, 3 * workload.patience),
-        note="Ten times the rules also match ten times as often." if workload.name in _MATCHING else "",
+        note="The added rules match nothing, so a message has as many matches as before." if has_rules else "",
     )
 
 
 _MATCHING = ("metadata", "new-labels", "patterns")
-# Not `connections`: one address has too few ports for 50,000.
-_GROWING = ("deliveries", "subscriptions", *_MATCHING)
+_GROWING = ("private-messages", "deliveries", "private-deliveries", "streams", "subscriptions", *_MATCHING)
 
 TEN_TIMES = [ten_times(workload) for workload in WORKLOADS if workload.records or workload.name in _GROWING]

@@ -101,9 +101,20 @@ async def flood(senders: list[Wire], labeller: Wire, rate: int, seconds: float) 
     return await asyncio.gather(*posts)
 
 
-async def measure_flood(browser: Browser, hub: HubProcess, newest_id: str, rate: int, seconds: float) -> None:
-    senders = [await hub.connect(f"user-sender-{number}") for number in range(5)]
+async def admit(hub: HubProcess, identities: list[str]) -> None:
+    reader = await hub.connect("user-reader")
+    for identity in identities:
+        await reader.do("add_member", {"group_id": GROUP, "user_id": identity})
+    await reader.close()
+
+
+async def measure_flood(browser: Browser, hub: HubProcess, newest_id: str, options: argparse.Namespace) -> None:
+    rate, seconds = options.rate, options.seconds
+    names = [f"user-sender-{number}" for number in range(5)]
+    senders = [await hub.connect(name) for name in names]
     labeller = await hub.connect("bot-labeller")
+    if options.private:
+        await admit(hub, [*names, "bot-labeller"])
     page, _ = await open_cold(browser, hub, newest_id)
     await page.evaluate(_WATCH)
     flooding = asyncio.create_task(flood(senders, labeller, rate, seconds))
@@ -122,7 +133,10 @@ async def measure_flood(browser: Browser, hub: HubProcess, newest_id: str, rate:
 async def measure(options: argparse.Namespace, folder: Path) -> None:
     hub = HubProcess(folder / "messages")
     hub.directory.mkdir()
-    Logs(folder).install(options.records, hub.directory, published=False)
+    if options.private:
+        Logs(folder).install_private(options.records, hub.directory, "reader")
+    else:
+        Logs(folder).install(options.records, hub.directory, published=False)
     newest_id = record_id(message_numbers(options.records)[-1])
     try:
         await hub.start()
@@ -131,9 +145,10 @@ async def measure(options: argparse.Namespace, folder: Path) -> None:
         await reader.close()
         async with async_playwright() as playwright:
             browser = await launch(playwright)
-            print(f"A group of {options.records:,} records, in Chromium {browser.version}")
+            kind = "A private" if options.private else "An open"
+            print(f"{kind} group of {options.records:,} records, in Chromium {browser.version}")
             await measure_opening(browser, hub, newest_id, options.runs)
-            await measure_flood(browser, hub, newest_id, options.rate, options.seconds)
+            await measure_flood(browser, hub, newest_id, options)
     finally:
         await hub.close()
 
@@ -141,6 +156,7 @@ async def measure(options: argparse.Namespace, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("--records", type=int, default=1_000_000, help="in the group's log")
+    parser.add_argument("--private", action="store_true", help="make it a private group")
     parser.add_argument("--runs", type=int, default=5, help="times that the group is opened")
     parser.add_argument("--rate", type=int, default=200, help="messages a second")
     parser.add_argument("--seconds", type=float, default=15, help="length of the flood")

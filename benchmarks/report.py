@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import psutil
 
 from benchmarks.running import SLOW_PEER_SECONDS, Bench
-from benchmarks.workload import EARLIER, SIDES, Outcome, Results, Row, Target, Workload
+from benchmarks.workload import CEILING, EARLIER, SIDES, Outcome, Results, Row, Target, Workload
 
 _HEADINGS = ("Workload", "Figure", "Ours", "Published", "Node", "vs published", "vs Node", "CPU", "Target")
 
@@ -22,6 +22,10 @@ def report(bench: Bench, workloads: list[Workload], results: Results) -> str:
     for name, outcomes in results.items():
         failures = {side: each.problem for side, each in outcomes.items() if _has_failed(each)}
         notes += (f"- `{name}`, {side}: {problem}" for side, problem in failures.items())
+        if (ceiling := outcomes.get(CEILING)) and CEILING not in failures:
+            notes.append(
+                f"- `{name}`, Valkey's synced XADD/s under the same load: {_figure(ceiling, 'rate', bench.runs)}"
+            )
     return "\n".join([*lines, "", _method(bench), "", *notes]).rstrip()
 
 

@@ -14,9 +14,11 @@ from benchmarks.cluster import Cluster
 from benchmarks.inputs.logs import Logs
 from benchmarks.load.checks import Fault
 from benchmarks.trial import Figures, Trial
-from benchmarks.workload import EARLIER, SIDES, Outcome, Workload
+from benchmarks.workload import CEILING, EARLIER, SERVERS, Outcome, Workload
+from interop.rig import Unavailable
 from interop.rig.node import node_program, npm_modules
 from interop.rig.servers import Server
+from interop.rig.valkey import Valkey
 
 SLOW_PEER_SECONDS = 15
 """A peer that has taken this much longer than asked for on a workload is not run on it again."""
@@ -30,7 +32,7 @@ _ADAPTER = (_SOCKET_IO, "@socket.io/postgres-adapter@0.5.0", "pg@8.16.3")
 class Bench:
     folder: Path
     peer_python: Path = Path(sys.executable)
-    sides: tuple[str, ...] = SIDES
+    sides: tuple[str, ...] = SERVERS
     runs: int = 3
     seconds: float = 1.5
     timeout: float = 60
@@ -58,12 +60,14 @@ class Bench:
                     outcome.runs.append(await self.run_once(workload, side))
                 except TimeoutError:
                     outcome.problem = f"not done in {self._time_limit(workload):g} s"
+                except Unavailable as problem:
+                    outcome.problem = f"skipped: {problem}"
                 except (Fault, OSError, ExceptionGroup) as problem:
                     outcome.problem = f"failed: {problem!r}"
                 took = time.monotonic() - started
                 overtime[side] += took - self.seconds
                 detail = outcome.problem or ", ".join(f"{key} {value:.5g}" for key, value in outcome.runs[-1].items())
-                print(f"{workload.name:18}{side:10}{took:5.1f} s  {detail}", file=sys.stderr)
+                print(f"{workload.name:24}{side:10}{took:5.1f} s  {detail}", file=sys.stderr)
         return outcomes
 
     async def run_once(self, workload: Workload, side: str) -> Figures:
@@ -98,6 +102,8 @@ class Bench:
             relay = Path(__file__).parent / "programs" / "relay.cjs"
             modules = npm_modules("cluster-relay", *_ADAPTER) if workload.hubs else npm_modules("relay", _SOCKET_IO)
             return make(side, folder, node_program(), relay, NODE_PATH=str(modules))
+        if side == CEILING:
+            return Valkey(folder)
         if side == "published":
             return Server.published(folder, self.peer_python)
         variables = {} if workload.keeps_allowance else {"MEADOWS_WRITE_RATE_LIMIT": "0"}

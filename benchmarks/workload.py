@@ -4,9 +4,12 @@ import statistics
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
-from benchmarks.trial import Figures, Trial
+from benchmarks.trial import Figures
 
 SIDES = ("ours", "published", "node")
+CEILING = "valkey"
+"""No chat server, so it has a note in the report and no column."""
+SERVERS = (*SIDES, CEILING)
 EARLIER = "earlier"
 """Another checkout of this project, which can run whatever ours can."""
 
@@ -48,13 +51,14 @@ class Row:
 
     @property
     def more_is_better(self) -> bool:
-        return self.key == "rate"
+        return self.key in ("rate", "held")
 
 
 @dataclass(frozen=True)
 class Workload:
     name: str
-    run: Callable[[Trial], Awaitable[Figures]]
+    run: Callable[..., Awaitable[Figures]]
+    """Takes a Trial."""
     rows: tuple[Row, ...]
     sides: tuple[str, ...] = SIDES[:2]
     records: int = 0
@@ -77,8 +81,8 @@ class Workload:
 
 
 def times(factor: float, side: str) -> Target:
-    name = "Node" if side == "node" else side
-    return Target(f"{factor:g}x {name}", lambda median: factor * median(side=side))
+    name = side if side == "published" else side.title()
+    return Target(f"{factor:.3g}x {name}", lambda median: factor * median(side=side))
 
 
 def share_of(share: float, workload: str) -> Target:

@@ -25,6 +25,10 @@ def record_id(number: int) -> str:
     return f"{_FIRST_MILLISECOND + number * 250}-{number * 0x9E3779B97F4B % 16**12:012x}"
 
 
+def author(number: int) -> str:
+    return f"member{number * 7 % 61}"
+
+
 def message_numbers(records: int) -> list[int]:
     return [number for number in range(records) if _ROUND[number % len(_ROUND)] == "m"]
 
@@ -44,6 +48,9 @@ class Logs:
     def install(self, records: int, messages_dir: Path, *, published: bool) -> None:
         name = f"{'published' if published else 'ours'}-{records}"
         self._copy(name, _records(records, published), messages_dir / f"{GROUP}.jsonl")
+
+    def install_private(self, records: int, messages_dir: Path, member: str) -> None:
+        self._copy(f"private-{records}-{member}", _private_records(records, member), messages_dir / f"{GROUP}.jsonl")
 
     def install_alerts(self, records: int, messages_dir: Path) -> None:
         self._copy(f"alerts-{records}", alerts.records(records), messages_dir / f"{alerts.GROUP}.jsonl")
@@ -92,6 +99,14 @@ def _records(count: int, published: bool) -> Iterator[dict[str, Any]]:
         yield record
 
 
+def _private_records(count: int, member: str) -> Iterator[dict[str, Any]]:
+    records = _records(count, published=False)
+    yield {**next(records), "private": True}
+    yield from records
+    joining = {"event": "member_joined", "seq": count + 2, "timestamp": _time(count) + "Z"}
+    yield {**joining, "user_id": f"user-{member}", "username": member}
+
+
 def _time(number: int) -> str:
     moment = datetime.fromtimestamp((_FIRST_MILLISECOND + number * 250) / 1_000, UTC)
     return moment.isoformat(timespec="microseconds").removesuffix("+00:00")
@@ -110,7 +125,7 @@ def _label(number: int, target: str) -> dict[str, Any]:
 
 
 def _envelope(number: int, kind: str, target: str) -> dict[str, Any]:
-    identifier, name = record_id(number), f"member{number * 7 % 61}"
+    identifier, name = record_id(number), author(number)
     record: dict[str, Any] = {
         "id": identifier,
         "uuid": f"{number:08x}-7f8d-42fa-a7a8-{identifier[-12:]}",

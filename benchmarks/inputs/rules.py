@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Callable
+from functools import cache
 from typing import Any, NamedTuple
 
 from benchmarks.inputs.texts import AREAS, STATES, TEXTS, THINGS, TOPICS
@@ -125,6 +126,7 @@ def pattern(chance: random.Random) -> str:
     return chance.choice(wordless if chance.random() < 0.02 else common)
 
 
-def matches_by_text(patterns: list[str]) -> list[int]:
-    searches = [re.compile(each, re.IGNORECASE).search for each in patterns]
-    return [sum(1 for search in searches if search(f"[0] {text}")) for text in TEXTS]
+@cache
+def texts_matching(regex: str) -> list[int]:
+    search = re.compile(regex, re.IGNORECASE).search
+    return [at for at, text in enumerate(TEXTS) if search(f"[0] {text}")]

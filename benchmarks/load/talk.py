@@ -33,11 +33,12 @@ def _messages(identity: str, group_id: str, first: int, text: Callable[[int], by
     return make
 
 
-async def create_groups(server: Server, *group_ids: str) -> None:
+async def create_groups(server: Server, *group_ids: str, private: bool = False) -> None:
     """Their founder leaves for good, so that nobody gets deliveries that are not counted."""
     founder = await server.connect("user-founder")
     for group_id in group_ids:
-        await founder.ask("create_group", {"group_id": group_id}, "group_created")
+        await founder.ask("create_group", {"group_id": group_id, "private": private}, "group_created")
+        founder.inbox.clear()
     hang_up(server, founder)
 
 
@@ -59,24 +60,31 @@ class Talk:
     labels: Labeller | None = None
     transport: type[Link] = WebSocketLink
     timed: bool = False
+    private: bool = False
     room: type[Room] = Room
     flows: list[Flow] = field(default_factory=list, init=False)
     rooms: list[Room] = field(default_factory=list, init=False)
 
     async def gather(self, server: Server) -> "Talk":
         self.rooms = [self.room(f"{self.name}-{number}") for number in range(self.groups)]
-        await create_groups(server, *(room.group_id for room in self.rooms))
+        await create_groups(server, *(room.group_id for room in self.rooms), private=self.private)
+        founder = await server.connect("user-founder") if self.private else None
         text = numbered_json(self.texts)
         for number in range(self.speakers + self.listeners):
             room, identity = self.rooms[number % self.groups], f"user-{self.name}{number}"
             link = await server.open(self.transport)
             await link.sign_in(server.token(identity))
+            if founder:
+                await founder.call("add_member", {"group_id": room.group_id, "user_id": identity})
+                founder.inbox.clear()
             await link.join(room.group_id)
             member = room.seat(link)
             if number < self.speakers:
                 make = _messages(identity, room.group_id, first_number(number), text, self.labels)
                 self.flows.append(Flow(link.send, make, self.in_flight, self.timed))
                 room.expect(identity, self.flows[-1], member)
+        if founder:
+            hang_up(server, founder)
         return self
 
     def is_settled(self) -> bool:

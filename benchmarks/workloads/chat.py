@@ -1,6 +1,5 @@
 """Messages in, deliveries out."""
 
-import asyncio
 import os
 import statistics
 import time
@@ -9,15 +8,15 @@ from pathlib import Path
 import msgspec
 
 from benchmarks.inputs.texts import TEXTS, long_texts, numbered_json
-from benchmarks.load.checks import require
+from benchmarks.load.checks import Due, Envelope, listen, require
 from benchmarks.load.flow import Flow
 from benchmarks.load.http import Connection, PollingLink, request
 from benchmarks.load.room import Room
 from benchmarks.load.talk import Talk, create_groups
-from benchmarks.trial import Figures, Stopwatch, Trial
-from interop.rig.websocket import WebSocketLink
-
-_HANDSHAKES_AT_ONCE = 100  # below every side's listen backlog, so that no SYN is dropped and sent again
+from benchmarks.trial import Figures, Trial
+from benchmarks.workload import CEILING
+from benchmarks.workloads.ceiling import appends
+from interop.rig.websocket import FramewiseLink
 
 
 async def run_talk(trial: Trial, talk: Talk) -> Figures:
@@ -26,7 +25,21 @@ async def run_talk(trial: Trial, talk: Talk) -> Figures:
 
 
 async def messages(trial: Trial) -> Figures:
-    return await run_talk(trial, Talk())
+    return await (appends if trial.side == CEILING else run_talk)(trial, Talk())
+
+
+async def framewise_messages(trial: Trial) -> Figures:
+    return await run_talk(trial, Talk(transport=FramewiseLink))
+
+
+async def private_messages(trial: Trial) -> Figures:
+    """A bot outside the groups subscribes to everything, and must hear nothing."""
+    server = await trial.start()
+    await create_groups(server, *(f"other-{number}" for number in range(trial.count)), private=True)
+    talk, outsider = await Talk(private=True).gather(server), await server.connect("bot-outsider")
+    await outsider.subscribe("all", {}, "message_only")
+    listen(outsider, Envelope, Due().check, "message")
+    return await trial.drive(talk.flows, talk.is_settled)
 
 
 async def long_polling(trial: Trial) -> Figures:
@@ -37,8 +50,9 @@ async def large_messages(trial: Trial) -> Figures:
     return await run_talk(trial, Talk(groups=2, speakers=8, in_flight=4, texts=long_texts()))
 
 
-async def deliveries(trial: Trial, in_flight: int) -> Figures:
-    figures = await run_talk(trial, Talk(groups=1, speakers=1, listeners=trial.count - 1, in_flight=in_flight))
+async def deliveries(trial: Trial, in_flight: int, private: bool = False) -> Figures:
+    talk = Talk(groups=1, speakers=1, listeners=trial.count - 1, in_flight=in_flight, private=private)
+    figures = await run_talk(trial, talk)
     return {**figures, "rate": figures["rate"] * trial.count}
 
 
@@ -89,22 +103,3 @@ async def webhook(trial: Trial) -> Figures:
     finally:
         for connection in connections:
             connection.transport.abort()
-
-
-async def connections(trial: Trial) -> Figures:
-    server, count = await trial.start(), trial.count
-    tokens = iter([server.token(f"user-visitor{number}") for number in range(count)])
-    first = await server.connect("user-first")
-    resident_before, stopwatch = server.program.resident_bytes, Stopwatch(server)
-
-    async def usher() -> None:
-        for token in tokens:
-            link = await server.open(WebSocketLink)
-            await link.sign_in(token)
-            link.on_packets = lambda _: None
-
-    first.on_packets = lambda _: None
-    await asyncio.gather(*(usher() for _ in range(_HANDSHAKES_AT_ONCE)))
-    figures = stopwatch.read(count)
-    await trial.wait(trial.seconds / 4)  # raises if any has been dropped
-    return {**figures, "kb_each": (server.program.resident_bytes - resident_before) / count / 1e3}

@@ -105,7 +105,7 @@ async def restart(trial: Trial) -> Figures:
     """On a log that the server has read before: once after a clean stop, and once after a kill under load."""
     server = trial.server
     await start(trial)
-    await _stop(trial, server.program.process.terminate)
+    await stop(trial, server.program.process.terminate)
     figures = await start(trial)
 
     def make(number: int) -> tuple[bytes, object]:
@@ -118,13 +118,13 @@ async def restart(trial: Trial) -> Figures:
     await trial.drive([flow])
     flow.send(-flow.sent % len(latest) + len(latest))  # The log then ends in the texts that `start` looks for.
     await trial.until(lambda: flow.done == flow.sent)
-    await _stop(trial, server.program.process.kill)
+    await stop(trial, server.program.process.kill)
     killed = await start(trial)
     resident_mb = max(figures["resident_mb"], killed["resident_mb"])
     return {"clean_seconds": figures["seconds"], "killed_seconds": killed["seconds"], "peak_mb": resident_mb}
 
 
-async def _stop(trial: Trial, signal: Callable[[], None]) -> None:
+async def stop(trial: Trial, signal: Callable[[], None]) -> None:
     for link in list(trial.server.links):
         hang_up(trial.server, link)
     signal()

@@ -2,13 +2,15 @@
 
 import itertools
 import random
+from collections import Counter
 from collections.abc import Callable
-from functools import cache
+from typing import TypeVar
 
 import msgspec
 
 from benchmarks.inputs import rules
 from benchmarks.inputs.rules import Label, Rule
+from benchmarks.inputs.texts import TEXTS
 from benchmarks.load.checks import listen, require
 from benchmarks.load.talk import Labeller, Talk, first_number
 from benchmarks.trial import Figures, Trial
@@ -18,7 +20,7 @@ from interop.rig.link import Link
 _RULES_PER_BOT = 50
 _LABELS = 1_009
 
-_cached_matches_by_text = cache(lambda patterns: rules.matches_by_text(list(patterns)))
+AnyRule = TypeVar("AnyRule")
 
 
 class _Matches:
@@ -65,26 +67,46 @@ async def labelled_messages(trial: Trial) -> Figures:
     return await run_talk(trial, Talk(labels=_in_turn(_labels(rules.measured_label))))
 
 
-async def metadata_subscriptions(trial: Trial) -> Figures:
+async def metadata_subscriptions(trial: Trial, growth: int = 1) -> Figures:
     labels = _labels(rules.measured_label)
-    return await _past(trial, rules.metadata_rule, labels, _in_turn(labels))
+    return await _past(trial, rules.metadata_rule, labels, _in_turn(labels), growth)
 
 
-async def new_labels(trial: Trial) -> Figures:
+async def new_labels(trial: Trial, growth: int = 1) -> Figures:
     labels, serial = _labels(rules.serial_label), itertools.count()
     templates = [msgspec.json.encode([label[:3]]).replace(b':0"', b':%d"') for label in labels]
-    return await _past(trial, rules.identity_rule, labels, lambda number: templates[number % _LABELS] % next(serial))
+    return await _past(
+        trial, rules.identity_rule, labels, lambda number: templates[number % _LABELS] % next(serial), growth
+    )
 
 
-async def patterns(trial: Trial) -> Figures:
-    chance, talk = random.Random(2), await Talk().gather(await trial.start())
-    regexes, matches = tuple(rules.pattern(chance) for _ in range(trial.count)), _Matches(trial, talk)
+async def patterns(trial: Trial, growth: int = 1) -> Figures:
+    chance = random.Random(2)
+    regexes, by_text = _draw(lambda: rules.pattern(chance), rules.texts_matching, len(TEXTS), trial.count, growth)
+    matches = _Matches(trial, await Talk().gather(await trial.start()))
     for number, regex in enumerate(regexes):
         bot = await matches.bot_for(number)
         await bot.ask(
             "register_pattern", {"name": f"p{number}", "pattern": regex, "scope": "global"}, "pattern_registered"
         )
-    return await matches.drive("pattern_matched", _cached_matches_by_text(regexes))
+    return await matches.drive("pattern_matched", by_text)
+
+
+def _draw(
+    make: Callable[[], AnyRule], matched: Callable[[AnyRule], list[int]], inputs: int, count: int, growth: int
+) -> tuple[list[AnyRule], list[int]]:
+    """Rules, and how many of them match each input.
+
+    A grown set is the small one, mixed with more of the same make that match no input. So only the number of rules
+    differs between the two, and not the number of frames.
+    """
+    chosen = [make() for _ in range(count // growth)]
+    totals = Counter(at for rule in chosen for at in matched(rule))
+    while len(chosen) < count:
+        if not matched(rule := make()):
+            chosen.append(rule)
+    random.Random(9).shuffle(chosen)
+    return chosen, [totals[at] for at in range(inputs)]
 
 
 def _labels(make: Callable[[random.Random], Label]) -> list[Label]:
@@ -98,11 +120,14 @@ def _in_turn(labels: list[Label]) -> Labeller:
 
 
 async def _past(
-    trial: Trial, make_rule: Callable[[random.Random], Rule], labels: list[Label], labeller: Labeller | None
+    trial: Trial, make: Callable[[random.Random], Rule], labels: list[Label], labeller: Labeller | None, growth: int = 1
 ) -> Figures:
-    chance, talk = random.Random(4), await Talk(labels=labeller).gather(await trial.start())
-    chosen, matches = [make_rule(chance) for _ in range(trial.count)], _Matches(trial, talk)
+    def matched(rule: Rule) -> list[int]:
+        return [at for at, label in enumerate(labels) if rule.holds(label)]
+
+    chance = random.Random(4)
+    chosen, by_label = _draw(lambda: make(chance), matched, _LABELS, trial.count, growth)
+    matches = _Matches(trial, await Talk(labels=labeller).gather(await trial.start()))
     for number, rule in enumerate(chosen):
         await (await matches.bot_for(number)).subscribe(f"s{number}", rule.predicate, "label_only")
-    by_label = [sum(1 for rule in chosen if rule.holds(label)) for label in labels]
-    return await matches.drive("label_assigned", by_label or [0])
+    return await matches.drive("label_assigned", by_label)

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from interop.rig import PEERS, Unavailable
+from interop.rig.conda import conda_command
 
 PACKAGES = [f"meadows-{name}==0.1.0" for name in ("server", "bot", "client", "web", "tui")]
 
@@ -41,9 +42,8 @@ def _creation_command(home: Path) -> list[str]:
     # A version manager's shim may be on PATH with no interpreter behind it.
     if (python := shutil.which("python3.14")) and not subprocess.run([python, "-V"], capture_output=True).returncode:
         return [python, "-m", "venv", str(home)]
-    if conda := shutil.which("micromamba") or shutil.which("conda"):
-        channel = ["--override-channels", "--channel", "conda-forge"]
-        return [conda, "create", "--yes", "--quiet", "--prefix", str(home), *channel, "python=3.14", "pip"]
+    if command := conda_command(home, "python=3.14", "pip"):
+        return command
     raise Unavailable("The published packages need Python 3.14. Put python3.14, micromamba or conda on PATH.")
 
 

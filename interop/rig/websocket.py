@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import os
+import socket
 from collections.abc import Callable
 from typing import Self, cast
 
@@ -32,6 +33,8 @@ def server_frame(packet: bytes) -> bytes:
 
 
 class WebSocketLink(Link, asyncio.Protocol):
+    """Sends the frames that it is given together, in one write."""
+
     transport: asyncio.Transport
 
     def __init__(self, port: int) -> None:
@@ -43,8 +46,9 @@ class WebSocketLink(Link, asyncio.Protocol):
         self._needed = 0
 
     @classmethod
-    async def open(cls, port: int) -> Self:
-        _, link = await asyncio.get_running_loop().create_connection(lambda: cls(port), "127.0.0.1", port)
+    async def open(cls, port: int, source: str | None = None) -> Self:
+        loop, local = asyncio.get_running_loop(), (source, 0) if source else None
+        _, link = await loop.create_connection(lambda: cls(port), "127.0.0.1", port, local_addr=local)
         return link
 
     def send(self, packets: list[bytes]) -> None:
@@ -110,3 +114,22 @@ class WebSocketLink(Link, asyncio.Protocol):
         self._unread += data[at:]
         if packets:
             self.on_packets(packets)
+
+
+class FramewiseLink(WebSocketLink):
+    """Makes a system call for each frame. It goes past the transport, since uvloop's joins the writes of one turn."""
+
+    _socket: socket.socket
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        self._socket = transport.get_extra_info("socket").dup()
+
+    def send(self, packets: list[bytes]) -> None:
+        if not self.failure:
+            for packet in packets:
+                self._socket.sendall(_masked_frame(packet))
+
+    def close(self) -> None:
+        super().close()
+        self._socket.close()
