@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import Callable, Generator
 from contextlib import suppress
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
@@ -83,17 +84,8 @@ class Receipt(Generic[T]):
 
     def finished(self) -> "asyncio.Future[None]":
         """Completes when this does, however it went."""
-        loop = asyncio.get_running_loop()
-        future: asyncio.Future[None] = loop.create_future()
-
-        def wake(_: object) -> None:
-            if asyncio._get_running_loop() is not loop:
-                with suppress(RuntimeError):  # the waiter's loop has closed
-                    loop.call_soon_threadsafe(wake, None)
-            elif not future.done():
-                future.set_result(None)
-
-        self.when_done(wake)
+        future: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self.when_done(partial(_wake, future))
         return future
 
     def _finish(self) -> None:
@@ -104,3 +96,12 @@ class Receipt(Generic[T]):
             except IndexError:  # another thread took the last
                 return
             callback(self)
+
+
+def _wake(future: "asyncio.Future[None]", _: object = None) -> None:
+    """As a closure that names itself, this would leave the collector a cycle for each `await`."""
+    if asyncio._get_running_loop() is not future.get_loop():
+        with suppress(RuntimeError):  # the waiter's loop has closed
+            future.get_loop().call_soon_threadsafe(_wake, future)
+    elif not future.done():
+        future.set_result(None)
