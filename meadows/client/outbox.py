@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 
 from meadows.client.envelopes import encoded
+from meadows.client.head_start import HeadStart
 from meadows.client.receipts import Receipt
 from meadows.protocol import EventName, Refusal, new_message_id
 
@@ -91,6 +92,7 @@ class Outbox:
         self._latest: dict[Hashable, Outgoing] = {}
         self._flight_bytes = 0
         self._due = False
+        self._head_start = HeadStart()
         self._last_registration = 0
         """Nothing is sent behind it until its ack: the hub takes a response only from a bot that offers the service."""
         self.interceptor: Interceptor | None = None
@@ -120,7 +122,10 @@ class Outbox:
             self._held[item.lane].append(item)
         else:
             self._queue.append(item)
-            self._send_soon()
+            if len(self._queue) == self._head_start.events > len(self._in_flight):
+                self._send()
+            else:
+                self._send_soon()
 
     def add_direct(self, item: Outgoing, user_id: str, envelope: dict[str, Any]) -> None:
         """Opens the conversation first. The hub answers in order, so such messages keep theirs."""
@@ -206,21 +211,25 @@ class Outbox:
 
     def _release(self, lane: Lane | str) -> None:
         del self._timers[lane]
-        for item in sorted(self._held.pop(lane), key=_by_number, reverse=True):
+        held = sorted(self._held.pop(lane), key=_by_number)
+        self._queue.extendleft(item for item in reversed(held) if not item.successor)
+        for item in held:  # These come second, since their callbacks may send.
             if item.successor:
                 self._count_out(item)
                 item.successor.when_done(partial(_overtaken, item))
-            else:
-                self._queue.appendleft(item)
         self._send()
 
     def _send_soon(self) -> None:
         if not self._due and self._write:
             self._due = True
-            asyncio.get_running_loop().call_soon(self._send)
+            asyncio.get_running_loop().call_soon(self._send_rest)
+
+    def _send_rest(self) -> None:
+        self._due = False
+        self._send()
+        self._head_start.note_burst(len(self._in_flight))
 
     def _send(self) -> None:
-        self._due = False
         if not self._write:
             return
         queue, in_flight, held, packets = self._queue, self._in_flight, self._held, []
