@@ -106,7 +106,7 @@ class Outbox:
         return self.events >= BACKLOG_EVENTS or self.bytes >= BACKLOG_BYTES
 
     def is_jammed(self, lane: Lane | str) -> bool:
-        return lane is not Lane.FREE and len(self._held.get(lane, ())) >= HELD_EVENTS
+        return bool(self._held) and lane is not Lane.FREE and len(self._held.get(lane, ())) >= HELD_EVENTS
 
     def unfinished(self) -> list[Outgoing]:
         held = [item for items in self._held.values() for item in items]

@@ -20,7 +20,7 @@ _LANES = {"rpc_request": Lane.CALLS, "form_submission": Lane.CALLS, "rpc_respons
 def outgoing(envelope: Payload, run: Run | None, own_id: str, event: str = EventName.MESSAGE) -> Outgoing:
     """Completes the envelope. With its id set here, sending it again is a retry."""
     lane, frame = _LANES.get(envelope.get("type", event), Lane.CHAT), run and run.frame
-    cause = None if lane is Lane.FREE else name_cause(envelope, run, own_id)
+    cause = name_cause(envelope, run, own_id) if run and lane is not Lane.FREE else None
     is_derived = False
     if not envelope.get("id"):
         derived = _derived_id(envelope, run, own_id) if run and lane is Lane.CHAT else None
