@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from benchmarks.inputs.texts import TEXTS, long_texts, numbered_json
-from benchmarks.load.checks import Due, Envelope, listen, require
+from benchmarks.load.checks import packets_of, require
 from benchmarks.load.flow import Flow
 from benchmarks.load.http import Connection, PollingLink, request
 from benchmarks.load.room import Room
@@ -16,6 +16,7 @@ from benchmarks.load.talk import Talk, create_groups
 from benchmarks.trial import Figures, Trial
 from benchmarks.workload import CEILING
 from benchmarks.workloads.ceiling import appends
+from interop.rig.link import event_prefix
 from interop.rig.websocket import FramewiseLink
 
 
@@ -33,13 +34,15 @@ async def framewise_messages(trial: Trial) -> Figures:
 
 
 async def private_messages(trial: Trial) -> Figures:
-    """A bot outside the groups subscribes to everything, and must hear nothing."""
+    """Afterwards a bot outside the groups subscribes to all that was ever said, and must get nothing."""
     server = await trial.start()
     await create_groups(server, *(f"other-{number}" for number in range(trial.count)), private=True)
-    talk, outsider = await Talk(private=True).gather(server), await server.connect("bot-outsider")
-    await outsider.subscribe("all", {}, "message_only")
-    listen(outsider, Envelope, Due().check, "message")
-    return await trial.drive(talk.flows, talk.is_settled)
+    talk = await Talk(private=True).gather(server)
+    figures, outsider = await trial.drive(talk.flows, talk.is_settled), await server.connect("bot-outsider")
+    everything = {"name": "all", "scope": "global", "deliver": "message_only", "from": "start"}
+    await outsider.ask("register_label_subscription", everything, "subscription_caught_up")
+    require(packets_of((event_prefix("message"),), outsider.inbox), [])
+    return figures
 
 
 async def long_polling(trial: Trial) -> Figures:
