@@ -6,6 +6,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
@@ -59,7 +60,11 @@ from meadows.server.upkeep import Upkeep
 
 logger = logging.getLogger("meadows")
 
-_load_of = attrgetter("load")
+_session_of = attrgetter("session")
+_failure_of = attrgetter("failure")
+_RELEASE_SECONDS = 0.006
+"""The senders in one commit share about this much time, so that the next commit is never far off."""
+_MOST_SHARERS = 6
 _BYTES_PER_LOAD = 4_096
 _MENTION_LOAD = 7
 """A command carries its thread context."""
@@ -182,6 +187,8 @@ class Hub:
         load = operation.load + size_bytes // _BYTES_PER_LOAD
         if type(command) is Post and command.content.startswith(AT_SIGNS):
             load += _MENTION_LOAD
+        if load < session.least_load and operation.load == 1:
+            load = session.least_load
         session.load += load
         ticket = Ticket(session, operation, command, ack_id, load)
         if operation.load > 1 or session.deferred:
@@ -194,7 +201,7 @@ class Hub:
     def refuse(
         self, session: Session, refusal: Refusal, ack_id: bytes, operation: Operation[Any, Any] | None = None
     ) -> None:
-        ticket = Ticket(session, operation, NO_COMMAND, ack_id, load=4, refusal=refusal.with_traceback(None))
+        ticket = Ticket(session, operation, NO_COMMAND, ack_id, load=4, refusal=refusal)
         session.load += ticket.load
         (self._turnstile.add if session.deferred else self._enter)(ticket)
 
@@ -249,8 +256,7 @@ class Hub:
             self.upkeep.mend(stale)
             self._held.append(ticket)
         except Exception as problem:
-            ticket.refusal, ticket.charge = _as_refusal(problem).with_traceback(None), None
-            ticket.refusal.__context__ = None  # Its frames would lead back to the ticket, which the collector skips.
+            ticket.refusal, ticket.charge = _as_refusal(problem), None
             ticket.decision = NOTHING
             self.log.submit(ticket)
         if started:
@@ -311,11 +317,28 @@ class Hub:
             self._pending.begin_commit()
         else:
             self._pending.end_commit()
-        has_failed = False
+        if not tickets:
+            return
+        runs = [(session, list(own)) for session, own in groupby(tickets, _session_of)]
+        fair_seconds = max(_RELEASE_SECONDS / len(runs), _RELEASE_SECONDS / _MOST_SHARERS)
+        for session, own in runs:
+            started = time.perf_counter()
+            load = self._release_run(session, own)
+            self.search_index.events += load
+            if session:
+                session.note_done(load, len(own), (time.perf_counter() - started) / fair_seconds)
+        if any(map(_failure_of, tickets)):
+            self._refile_pending()
+        self.router.outboxes.flush()
+        if register := self.upkeep.after_release():
+            self.own_records.restate(register)
+        self._turnstile.admit()
+
+    def _release_run(self, session: Session | None, tickets: list[Ticket]) -> int:
+        """For tickets of one session that follow each other. Returns the load of those that are now done."""
+        load = 0
         for ticket in tickets:
-            session, started = ticket.session, time.perf_counter() if ticket.seconds else 0.0
-            if ticket.failure:
-                has_failed = True
+            started = time.perf_counter() if ticket.seconds else 0.0
             if ticket.charge and session:
                 ticket.charge.reserved[session.claims.sub] -= 1
             is_later = False
@@ -332,18 +355,9 @@ class Hub:
                 self._turnstile.note_done(ticket, ticket.spent_seconds + time.perf_counter() - started)
             if ticket.then:
                 ticket.then()
-            if session and not is_later:
-                session.load -= ticket.load
-                if session.relieved:
-                    session.wake()
-        if has_failed:
-            self._refile_pending()
-        if tickets:
-            self.search_index.events += sum(map(_load_of, tickets))
-            self.router.outboxes.flush()
-            if register := self.upkeep.after_release():
-                self.own_records.restate(register)
-            self._turnstile.admit()
+            if not is_later:
+                load += ticket.load
+        return load
 
     def _take_effect(self, ticket: Ticket, session: Session | None) -> bool:
         """True if the answer will come later."""
@@ -418,6 +432,8 @@ class Hub:
         if isinstance(problem, Stale):
             self.upkeep.mend(problem)
         refusal = _as_refusal(problem)
+        # Their frames lead back to the ticket, and the collector would never find a cycle through that.
+        problem.__traceback__ = problem.__context__ = None
         self.metrics.refusals.labels(refusal.code).inc()
         if (session := ticket.session) is None:
             return

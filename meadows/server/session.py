@@ -12,6 +12,7 @@ from meadows.server.shares import Share
 
 FULL_LOAD = 256
 """A session with this much in flight is not read from. That is what slows a flooder, and only it."""
+_UNTRIED_LOAD = 8
 
 
 class Session(Connection):
@@ -24,6 +25,8 @@ class Session(Connection):
         super().__init__(wire, outboxes)
         self.context: Context | None = None
         self.load = 0
+        self.least_load = _UNTRIED_LOAD
+        """What each of its events counts for at least. It falls once they prove quick to route, and rises if not."""
         self.deferred = 0
         """How many of its events wait at the turnstile."""
         self.caused_bytes = 0
@@ -38,6 +41,15 @@ class Session(Connection):
         while self.load >= below:
             self.relieved = self.relieved or asyncio.get_running_loop().create_future()
             await asyncio.shield(self.relieved)
+
+    def note_done(self, load: int, events: int, shares: float) -> None:
+        """For some of its events that together took `shares` times as long as is fair in one commit."""
+        self.load -= load
+        if shares > 1 or self.least_load > 1:
+            # Only too long a time raises it, since a short one says little.
+            self.least_load = min(int(FULL_LOAD * shares / events), FULL_LOAD if shares > 1 else self.least_load)
+        if self.relieved:
+            self.wake()
 
     def wake(self) -> None:
         if self.relieved:

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import sys
+import tracemalloc
 
 import psutil
 import pytest
@@ -103,6 +104,20 @@ async def test_connections_leave_memory_where_it_was(process, soak):
     before = server.memory_info().rss
     await churn(process, range(5_000, 25_000 if soak else 6_000))
     assert server.memory_info().rss - before < 5_000_000
+
+
+@pytest.mark.parametrize("fault", [{"group_id": "missing"}, {"labels": 7}, {"content": ""}, {}])
+async def test_refused_events_leave_nothing_behind(site, fault):
+    user = await (await site.start(disk := SwitchedDisk())).connect("user-a")
+    disk.failing = "sync"
+    tracemalloc.start()
+    try:
+        for _ in range(30):
+            assert not (await user.call("message", {"content": "x", "metadata": {"x": "x" * 400_000}, **fault}))["ok"]
+        gc.collect()
+        assert tracemalloc.get_traced_memory()[0] < 4_000_000
+    finally:
+        tracemalloc.stop()
 
 
 def _few_files():

@@ -13,7 +13,7 @@ from meadows.protocol.commands import (
     RegisterPattern,
     Subscribe,
 )
-from meadows.protocol.positions import Position
+from meadows.protocol.positions import LATEST_SEQ, Position
 from meadows.protocol.refusal import shown
 from meadows.routing import frames
 from meadows.routing.patterns import Pattern
@@ -58,15 +58,17 @@ class InterestReplies:
         if start:
             subscription.start_in = start.of
             watched = [subscription.group_id] if subscription.group_id else self._router.rooms
-            groups = [reader.group(each) for each in watched if reader.knows_of(each)]
-            positions = {
-                each.id: max(reader.resume(each.id, start.of(each.id)), each.created.seq - 1) for each in groups
-            }
+            groups = [self._router.rooms[each].group for each in watched if reader.knows_of(each)]
+            positions, believed = {}, {}
             # A durable subscription starts from what is stored, but its client may remember more than that.
             sent = command.start if isinstance(command.start, dict) else {}
-            believed = {
-                each: Position(sent[each], command.as_of) if each in sent else start.of(each) for each in positions
-            }
+            for group in groups:
+                seq = reader.resume(group.id, stored := start.of(group.id))
+                positions[group.id] = max(seq, group.created.seq - 1)
+                if group.id in sent:
+                    believed[group.id] = Position(sent[group.id], command.as_of)
+                elif seq < stored.seq < LATEST_SEQ:
+                    believed[group.id] = stored
             ack = {
                 "positions": dict(positions),
                 "last_seqs": {each.id: each.last_seq for each in groups},
