@@ -405,7 +405,9 @@ class Hub:
                     result["subscribers"] = reached
         if group:
             if session and self.congestion.struggling:
-                session.caused_bytes += len(served.line) + outboxes.sent_bytes - sent_before
+                # A small label can bring a large message. For a message, further copies are its readers' own doing.
+                brought = 0 if type(record) is Message else outboxes.sent_bytes - sent_before
+                session.caused_bytes += len(served.line) + brought
             if type(record) is Message:
                 result["id"] = record.id
             result["seq"] = record.seq

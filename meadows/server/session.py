@@ -12,7 +12,9 @@ from meadows.server.shares import Share
 
 FULL_LOAD = 256
 """A session with this much in flight is not read from. That is what slows a flooder, and only it."""
-_UNTRIED_LOAD = 8
+_UNTRIED_LOAD = FULL_LOAD // 32
+_SLOW_LOAD = FULL_LOAD // 4
+"""With fewer in flight, someone who only writes to a large room would fall behind."""
 
 
 class Session(Connection):
@@ -47,7 +49,7 @@ class Session(Connection):
         self.load -= load
         if shares > 1 or self.least_load > 1:
             # Only too long a time raises it, since a short one says little.
-            self.least_load = min(int(FULL_LOAD * shares / events), FULL_LOAD if shares > 1 else self.least_load)
+            self.least_load = min(int(FULL_LOAD * shares / events), _SLOW_LOAD if shares > 1 else self.least_load)
         if self.relieved:
             self.wake()
 

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from meadows.protocol import limits
-from meadows.server.session import FULL_LOAD, Session
+from meadows.server.session import FULL_LOAD, NoWire, Session
 from tests.support.disks import SwitchedDisk
 from tests.support.wire import token_for, until
 
@@ -36,13 +36,24 @@ async def test_a_flooder_has_a_bounded_share_of_the_queue_and_loses_nothing(site
     flooder, neighbour = await site.connect("user-flood"), await site.connect("user-a")
     disk.running.clear()
     flood = [await flooder.send("message", {"content": str(number)}) for number in range(2_000)]
-    await until(lambda: site.hub.log.backlog >= FULL_LOAD)
-    polite = await neighbour.send("message", {"content": "hello"})
-    await until(lambda: site.hub.log.backlog > FULL_LOAD)
+    await until(lambda: any(each.load >= FULL_LOAD for each in site.hub.sessions))
+    taken, polite = site.hub.log.backlog, await neighbour.send("message", {"content": "hello"})
+    await until(lambda: site.hub.log.backlog > taken)
     disk.running.set()
     seqs = [ack["seq"] for ack in await asyncio.gather(*flood)]
     assert seqs == sorted(seqs)
-    assert (await polite)["seq"] == seqs[0] + FULL_LOAD
+    assert (await polite)["seq"] == seqs[0] + taken and taken <= FULL_LOAD
+
+
+async def test_a_sender_whose_events_are_slow_to_route_may_have_fewer_in_flight(local):
+    def in_flight_after(events, shares):
+        session.note_done(0, events, shares)
+        return FULL_LOAD // max(1, session.least_load)
+
+    session = Session(NoWire(), local.hub.router.outboxes)
+    assert [in_flight_after(*run) for run in [(32, 0.1), (256, 8), (32, 1), (1, 0.5), (1, 50), (4, 0.01)]] == [
+        *(256, 32, 32, 32, 4, 256)
+    ]
 
 
 async def test_raising_a_version_for_ever_is_stopped(local, caplog):
