@@ -23,11 +23,14 @@ from meadows.protocol import Message
 from meadows.protocol.labels import AnyLabel, AppliedLabel
 from meadows.protocol.names import CHAT_TYPES
 from meadows.protocol.times import seconds_of
-from meadows.search.store import as_json, digest, group_facet, rows, sender_facet
+from meadows.search.store import GROUP, KIND, LABEL, LOST_LABEL, SENDER, as_json, digest, rows
 from meadows.search.words import for_index
 
 _STRETCH_BYTES = 500_000
 _ROWS_PER_STATEMENT = 512
+_STANDING = f"(SELECT group_concat('{LABEL}' || name || ' {KIND}' || kind, ' ') FROM labels WHERE doc = docs.doc)"
+_LOST = f"""group_concat('{LOST_LABEL}' || $2, ' ') FROM {{}}
+    WHERE NOT EXISTS (SELECT 1 FROM labels WHERE name = $2 AND doc = docs.doc)"""
 
 LogKey = tuple[str, str]
 """A group's id, and the time of its opening record."""
@@ -146,6 +149,10 @@ class _Batch:
             "REPLACE INTO edited_words (rowid, text) SELECT doc, facets || ' ' || $2 FROM {}",
             edits,
         )
+        changed = list({each[:2] for each in chain(self._labels, self._superseded, edits)})
+        on_docs(f"INSERT INTO words (rowid, text) SELECT doc, {_STANDING} FROM {{}} ORDER BY doc", changed)
+        on_docs(f"INSERT INTO words (rowid, text) SELECT doc, {_LOST} GROUP BY doc", self._superseded)
+        on_docs(f"UPDATE edited_words SET label_facets = {_STANDING} FROM {{}} WHERE edited_words.rowid = doc", changed)
         for table in ("labels", "docs"):
             on_docs(f"DELETE FROM {table} WHERE doc IN (SELECT doc FROM {{}})", self._removed)
         elsewhere = "NOT EXISTS (SELECT 1 FROM docs WHERE docs.id = $0 AND docs.log = $2)"
@@ -160,7 +167,7 @@ class _Batch:
             return
         sender = (log, message.user_id, message.author)
         if not (facets := self._senders.get(sender)):
-            facets = self._senders[sender] = f"{group_facet(log)} {sender_facet(digest(*sender[1:]))}"
+            facets = self._senders[sender] = f"{GROUP}{log} {SENDER}{digest(*sender[1:])}"
         named = None if message.to is None else "".join(f"<{digest(each)}>" for each in (message.user_id, *message.to))
         micros = round(seconds_of(message.timestamp) * 1e6)
         self._docs.append(

@@ -2,19 +2,17 @@
 
 import sqlite3
 import threading
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from itertools import cycle
 from typing import Any, NamedTuple
 
 from meadows.protocol import Refusal
 from meadows.protocol.times import seconds_of
 from meadows.search.query import LabelTerm, Phrase, Query
-from meadows.search.store import as_json, digest, group_facet, rows, sender_facet
+from meadows.search.store import GROUP, KIND, LABEL, LOST_LABEL, SENDER, as_json, digest, rows
 
-_FIRST_TRY_SECONDS = 0.01
 _MOST_SECONDS = 3.0
+_INTERRUPT_AGAIN_SECONDS = 0.01
 _MOST_FACETS = 200
 _MOST_KINDS = 300
 _MOST_VERSIONS = 20
@@ -39,11 +37,7 @@ class Lookup:
         self._viewer = viewer
 
     def candidates(self, connection: sqlite3.Connection, before: int | None, count: int) -> list[Candidate]:
-        """Newest first. Raises Refusal if that takes too long.
-
-        The search can walk the words or any one label and test for the rest, and which is quickest depends on how
-        rare each is. So the ways are tried in turn, with twice the time in each round.
-        """
+        """Newest first. Raises Refusal if that takes too long."""
         query, match = self._query, self._match(connection)
         if not self._groups or match is None:
             return []
@@ -51,61 +45,55 @@ class Lookup:
         since = round(seconds_of(query.since) * 1e6) if query.since else -(1 << 62)
         parameters = {"logs": as_json(list(self._groups)), "viewer": f"<{digest(self._viewer)}>", "match": match}
         bounds = {"since": since, "until": min(until, before or until), "count": count}
-        plans, started = self._plans(connection, has_words=bool(match)), time.monotonic()
-        for tries, plan in enumerate(cycle(plans)):
-            if (left := started + _MOST_SECONDS - time.monotonic()) <= 0:
-                break
-            seconds = _FIRST_TRY_SECONDS * 2 ** (tries // len(plans)) if len(plans) > 1 else left
-            with _interrupted_after(connection, min(seconds, left)):
-                found = [
-                    row
-                    for part in plan
-                    for row in rows(connection, "docs.doc, docs.log, docs.seq", part, parameters | bounds)
-                ]
-                return [Candidate(doc, self._groups[log], seq) for doc, log, seq in sorted(found, reverse=True)[:count]]
+        with _interrupted_after(connection, _MOST_SECONDS):
+            found = [
+                row
+                for walk in self._walks(connection, has_match=bool(match))
+                for row in rows(connection, "docs.doc, docs.log, docs.seq", walk, parameters | bounds)
+            ]
+            return [Candidate(doc, self._groups[log], seq) for doc, log, seq in sorted(found, reverse=True)[:count]]
         raise too_costly()
 
-    def _plans(self, connection: sqlite3.Connection, *, has_words: bool) -> list[list[str]]:
-        query = self._query
-        wanted = [_label_test(connection, each) for each in query.labels.wanted]
-        tests = [_VISIBLE, *(f"EXISTS (SELECT 1 FROM labels WHERE doc = docs.doc AND {each})" for each in wanted)]
-        for term in query.labels.barred:
-            tests.append(f"NOT EXISTS (SELECT 1 FROM labels WHERE doc = docs.doc AND {_label_test(connection, term)})")
-        if query.predicate:
-            tests.append("EXISTS (SELECT 1 FROM labels WHERE doc = docs.doc)")
-
-        def walking(table: str, number: str, *more: str) -> str:
-            conditions = " AND ".join([f"{number} >= :since AND {number} < :until", *more, *tests])
-            distinct = f"GROUP BY {number}" if table.startswith("labels") else ""
-            joined = f"{table} CROSS JOIN docs ON docs.doc = {number}"
-            return f"FROM {joined} WHERE {conditions} {distinct} ORDER BY {number} DESC LIMIT :count"
-
-        def has_them(table: str) -> str:
-            return f"EXISTS (SELECT 1 FROM {table} WHERE {table} MATCH :match AND rowid = docs.doc)"
-
-        words = [f"iif({_IS_EDITED}, {has_them('edited_words')}, {has_them('words')})"] if has_words else []
-        plans = [[walking("labels AS walked", "walked.doc", each, *words)] for each in wanted]
-        if not has_words:
-            return plans or [[walking("docs AS walked", "walked.doc")]]
-        by_words = [
-            walking("words", "words.rowid", "words MATCH :match", f"NOT {_IS_EDITED}"),
-            walking("edited_words", "edited_words.rowid", "edited_words MATCH :match"),
+    def _walks(self, connection: sqlite3.Connection, *, has_match: bool) -> list[str]:
+        """A facet may outlast its label, so the table of labels has the last word."""
+        query, labelled = self._query, "EXISTS (SELECT 1 FROM labels WHERE doc = docs.doc AND {})".format
+        tests = [
+            _VISIBLE,
+            *(labelled(_label_test(connection, each)) for each in query.labels.wanted),
+            *(f"NOT {labelled(_label_test(connection, each))}" for each in query.labels.barred),
+            *([labelled("TRUE")] if query.predicate else []),
         ]
-        # FTS5 would gather all the words with a prefix again for each message that it tests.
-        return [by_words] if any(each.is_prefix for each in query.phrases.wanted) else [by_words, *plans]
+
+        def walking(table: str, *more: str) -> str:
+            conditions = " AND ".join(["walked.rowid >= :since AND walked.rowid < :until", *more, *tests])
+            joined = f"{table} AS walked CROSS JOIN docs ON docs.doc = walked.rowid"
+            return f"FROM {joined} WHERE {conditions} ORDER BY walked.rowid DESC LIMIT :count"
+
+        if not has_match:
+            return [walking("docs")]
+        return [
+            walking("words", "words MATCH :match", f"NOT {_IS_EDITED}"),
+            walking("edited_words", "edited_words MATCH :match"),
+        ]
 
     def _match(self, connection: sqlite3.Connection) -> str | None:
-        """In FTS5's syntax, where words hold only letters and digits. None if no sender has the name."""
+        """In FTS5's syntax, where words hold only letters and digits. None if there is no such sender or label."""
         query = self._query
         parts = [_quoted(each) for each in query.phrases.wanted if each.words]
-        facets = [[group_facet(log) for log in self._groups]] if query.groups.wanted else []
+        facets = [[f"{GROUP}{log}" for log in self._groups]] if query.groups.wanted else []
         if query.senders.wanted:
             senders = rows(connection, "sender, user_id, author", "FROM senders")
-            facets.append([sender_facet(sender) for sender, *names in senders if query.is_sender(*names)])
+            facets.append([f"{SENDER}{sender}" for sender, *names in senders if query.is_sender(*names)])
+        for term in query.labels.wanted:
+            parts.append(f"{LABEL}{digest(term.name)}")
+            if not term.is_name_alone:
+                facets.append([f"{KIND}{kind}" for kind in _kinds(connection, term)])
         if not all(facets):
             return None
         parts += [f"({' OR '.join(each)})" for each in facets if len(each) <= _MOST_FACETS]
         barred = [_quoted(each) for each in query.phrases.barred if each.words and not each.is_prefix]
+        for name in (digest(each.name) for each in query.labels.barred if each.is_name_alone):
+            barred.append(f"({LABEL}{name} NOT {LOST_LABEL}{name})")
         return " NOT ".join([f"({' AND '.join(parts)})", *barred]) if parts else ""
 
 
@@ -146,10 +134,14 @@ def too_costly() -> Refusal:
 
 def _label_test(connection: sqlite3.Connection, term: LabelTerm) -> str:
     test = f"name = {digest(term.name)}"
-    if not (term.origin or term.versions):
-        return test
-    kinds = rows(connection, "kind, origin, label, semver", f"FROM kinds WHERE {test} LIMIT 20000")
-    return f"{test} AND +kind IN ({','.join(str(kind) for kind, *identity in kinds if term.fits(*identity))})"
+    return test if term.is_name_alone else f"{test} AND +kind IN ({','.join(map(str, _kinds(connection, term)))})"
+
+
+def _kinds(connection: sqlite3.Connection, term: LabelTerm) -> list[int]:
+    kinds = rows(
+        connection, "kind, origin, label, semver", "FROM kinds WHERE name = ? LIMIT 20000", (digest(term.name),)
+    )
+    return [kind for kind, *identity in kinds if term.fits(*identity)]
 
 
 def _quoted(phrase: Phrase) -> str:
@@ -165,7 +157,7 @@ def _interrupted_after(connection: sqlite3.Connection, seconds: float) -> Iterat
         wait = seconds
         while not done.wait(wait):
             connection.interrupt()
-            wait = _FIRST_TRY_SECONDS
+            wait = _INTERRUPT_AGAIN_SECONDS
 
     (watcher := threading.Thread(target=watch, name="meadows-search-timer", daemon=True)).start()
     try:

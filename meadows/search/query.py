@@ -51,6 +51,10 @@ class LabelTerm(NamedTuple):
     origin: str = ""
     versions: str = ""
 
+    @property
+    def is_name_alone(self) -> bool:
+        return not (self.origin or self.versions)
+
     def fits(self, origin: str, name: str, semver: str) -> bool:
         is_named = name.casefold() == self.name and self.origin in ("", origin.casefold())
         return is_named and (not self.versions or in_range(self.versions, semver))

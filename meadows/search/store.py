@@ -10,7 +10,11 @@ import msgspec
 
 from meadows.events.sqlite import open_database
 
-_VERSION = 1
+GROUP, SENDER, LABEL, KIND, LOST_LABEL = "§g", "§s", "§l", "§k", "§x"
+"""With a number after it, each is a facet: indexed like a word, so that FTS5 narrows a search by it as quickly.
+No real word has this sign."""
+
+_VERSION = 2
 _SCHEMA = f"""
 BEGIN;
 -- How far each log has been read. A group that is made again has another `opened_at`.
@@ -20,8 +24,9 @@ CREATE TABLE docs (doc INTEGER PRIMARY KEY, log INTEGER, seq INTEGER, id TEXT, n
 CREATE INDEX docs_by_id ON docs (id);
 CREATE TABLE senders (sender INTEGER PRIMARY KEY, user_id TEXT, author TEXT);
 -- `words` keeps no text and so cannot forget any. A message that is in `edited_words` is looked for there alone.
+-- FTS5 adds a row's words to those that its rowid has already, which is how a later label gets in.
 CREATE VIRTUAL TABLE words USING fts5 (text, content='', columnsize=0, tokenize='ascii');
-CREATE VIRTUAL TABLE edited_words USING fts5 (text, tokenize='ascii');
+CREATE VIRTUAL TABLE edited_words USING fts5 (text, label_facets, tokenize='ascii');
 CREATE TABLE edited (doc INTEGER PRIMARY KEY);
 CREATE TABLE kinds (kind INTEGER PRIMARY KEY, name INTEGER, origin TEXT, label TEXT, semver TEXT);
 CREATE INDEX kinds_by_name ON kinds (name);
@@ -72,12 +77,3 @@ def as_json(value: object) -> str:
 @lru_cache(16_384)
 def digest(*parts: str) -> int:
     return int.from_bytes(blake2b(msgspec.msgpack.encode(parts), digest_size=7).digest())
-
-
-def group_facet(log: int) -> str:
-    """A facet is indexed like a word, so that it narrows a search as quickly. No real word has this sign."""
-    return f"§g{log}"
-
-
-def sender_facet(sender: int) -> str:
-    return f"§s{sender:x}"
