@@ -201,6 +201,10 @@ class Router:
 
     def _route_event(self, room: Room, served: Served) -> None:
         match record := served.record:
+            case ReactionRemoved() if reaction := served.subject():
+                envelope = msgspec.Raw(extended(reaction.line, caused_by(record.seq, record.timestamp)))
+                for name in events_of_taking_back(record.toggled):
+                    self.tell(self.rooms.listeners_in(room, served.audience), name, envelope)
             case MemberJoined() | MemberLeft():
                 self._route_membership(room, record)
             case MessageRemoved() | MessageEdited() | FormClosed() | LabelsSuperseded():
@@ -210,10 +214,6 @@ class Router:
             case FormResult():
                 for name, payload in room_events(msgspec.to_builtins(record), room.id):
                     self.tell(self.rooms.listeners_in(room, served.audience), name, payload)
-            case ReactionRemoved() if reaction := served.subject():
-                envelope = msgspec.Raw(extended(reaction.line, caused_by(record.seq, record.timestamp)))
-                for name in events_of_taking_back(record.toggled):
-                    self.tell(self.rooms.listeners_in(room, served.audience), name, envelope)
             case CommandDone():
                 self.inboxes.note_done(record.user_id, record.message_id)
             case GroupDeleted():
