@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from io import FileIO
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import aiofiles.threadpool
 
@@ -82,22 +82,22 @@ class Stream:
         if self._opening_seq > self.synced_seq:
             self.disk.forget(self.path)
         skipped = self._opening_seq - self.synced_seq - 1
-        return Write(self.unsynced[max(skipped, 0) :], self.last_seq, is_new_file=skipped >= 0)
+        data, is_new_file = b"\n".join([*self.unsynced[max(skipped, 0) :], b""]), skipped >= 0
+        size, checksum = (0, 0) if is_new_file else (self.synced_bytes, self.checksum)
+        # The checksum is not left to the writing thread, which would wait for the interpreter's lock again after it.
+        return Write(data, self.last_seq, size + len(data), zlib.crc32(data, checksum), is_new_file)
 
     def store(self, write: "Write") -> None:
         """Write and sync, or raise and leave the file as it was. Runs off the event loop."""
-        data = b"\n".join([*write.lines, b""])
-        write.size = len(data) + (0 if write.is_new_file else self.synced_bytes)
-        write.checksum = zlib.crc32(data, 0 if write.is_new_file else self.checksum)
         if self._needs_trim:
             self._trim()
         if not self.synced_bytes and self.path.exists():
             raise LogChanged(self)
         try:
             if write.is_new_file:
-                self.disk.create(self.path, [data])
+                self.disk.create(self.path, [write.data])
             else:
-                self.disk.append(self.path, data)
+                self.disk.append(self.path, write.data)
         except Exception:
             self._needs_trim = True
             self._trim()
@@ -198,16 +198,14 @@ class Stream:
         self._needs_trim = False
 
 
-class Write:
-    """The lines that one commit adds to one file."""
+class Write(NamedTuple):
+    """What one commit adds to one file, with the file's size and checksum after that."""
 
+    data: bytes
+    last_seq: int
     size: int
     checksum: int
-
-    def __init__(self, lines: list[bytes], last_seq: int, *, is_new_file: bool) -> None:
-        self.lines = lines
-        self.last_seq = last_seq
-        self.is_new_file = is_new_file
+    is_new_file: bool
 
 
 def _runs(spans: Sequence[Span]) -> Iterator[Sequence[Span]]:
