@@ -18,7 +18,7 @@ async def sign_in(site, token):
 
 
 def token_with(**claims):
-    return jwt.encode({"sub": "user-x", "role": "user", "exp": time.time() + 600, **claims}, KEY)
+    return jwt.encode({"sub": "user-x", "role": "user", "exp": time.time() + 600, **claims}, jwt.Key.load(KEY, "HS256"))
 
 
 async def test_a_name_is_shown_as_written_and_mentioned_by_its_handle_in_any_case(site):

@@ -30,7 +30,7 @@ async def test_no_secret_reaches_an_outsider(site, recorders, seed):
     assert "SECRET" in str(await world.wires["user-peer"].ask("join_group", {"group_id": "vault"}, "joined_group"))
 
 
-@pytest.mark.parametrize("place", checks())
+@pytest.mark.parametrize("place", list(checks()))
 async def test_a_secret_leaks_when_any_one_check_is_taken_out(site, recorders, monkeypatch, place):
     def taken_out(check):
         def unless_asked_there(*arguments, **keywords):

@@ -14,7 +14,8 @@ from tests.support.wire import KEY, token_for
 
 def signed(key=KEY, **changes):
     claims = {"sub": "user-a", "role": "user", "exp": time.time() + 600, "iat": time.time(), "username": "a"}
-    return jwt.encode({name: value for name, value in {**claims, **changes}.items() if value is not None}, key)
+    signer = jwt.Key.load(key, "HS256")
+    return jwt.encode({name: value for name, value in {**claims, **changes}.items() if value is not None}, signer)
 
 
 def unsigned():
