@@ -31,7 +31,7 @@ from meadows.reader.served import GroupFacts, Served
 from meadows.reader.threads import Threads
 from meadows.reader.unread import Unread, unread_in
 
-_REPLAY_BYTES = 128_000
+_REPLAY_BYTES = 400_000
 _RESPONSES_TRIED = 100
 _REACTIONS = kinds(REACTION, unlisted_too=True)
 _MEMORY_ENTRIES = 1_000
