@@ -62,7 +62,7 @@ logger = logging.getLogger("meadows")
 
 _session_of = attrgetter("session")
 _failure_of = attrgetter("failure")
-_RELEASE_SECONDS = 0.006
+_RELEASE_SECONDS = 0.004
 """The senders in one commit share about this much time, so that the next commit is never far off."""
 _MOST_SHARERS = 6
 _BYTES_PER_LOAD = 4_096

@@ -31,7 +31,7 @@ async def _until_stopped(settings: Settings, companions: tuple[Companion, ...]) 
     async with AsyncExitStack() as stack:
         running = await stack.enter_async_context(serving(settings))
         gc.freeze()
-        gc.set_threshold(20_000, 2, 200)  # A pass over more young objects would be a pause that chat feels.
+        gc.set_threshold(7_000, 2, 600)  # A pass over more young objects would be a pause that chat feels.
         gc.enable()
         stop, loop = asyncio.Event(), asyncio.get_running_loop()
         for number in (signal.SIGINT, signal.SIGTERM):

@@ -1,7 +1,7 @@
 """Lets costly events in a few at a time, so that a burst of them never keeps chat waiting for long.
 
 Signing in, subscribing or joining can take milliseconds each, and a commit releases all its events in one go. So only
-as many are under way as are expected to take a few milliseconds together. Identities take turns. A connection's later
+as many are under way as are expected to take a millisecond or two together. Identities take turns. A connection's later
 events wait behind its costly one, which keeps their order.
 """
 
@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 from meadows.server.ticket import Ticket
 
-_UNDER_WAY_SECONDS = 0.003
+_UNDER_WAY_SECONDS = 0.0015
 _FORGETTING = 0.8
 _STUCK_SECONDS = 0.05
 """Events that wait longer than this, for a disk or a database, no longer keep others out."""
