@@ -19,7 +19,7 @@ MEMORY_CAP_MB = 1_000
 
 _BYSTANDER = "user-bystander"
 _GAP_SECONDS = 0.02
-_LENGTH = 10
+_LENGTH = 20
 """Times `--seconds`. Some abusers take a while to reach their limit."""
 
 

@@ -31,7 +31,7 @@ from meadows.reader.served import GroupFacts, Served
 from meadows.reader.threads import Threads
 from meadows.reader.unread import Unread, unread_in
 
-_REPLAY_BYTES = 400_000
+_REPLAY_BYTES = 256_000
 _RESPONSES_TRIED = 100
 _REACTIONS = kinds(REACTION, unlisted_too=True)
 _MEMORY_ENTRIES = 1_000
@@ -175,7 +175,7 @@ class Reader:
                 break
         revision = self._presenter.revision
         lines = await group.stream.lines_in_thread(places) if places else []
-        return self._served(group, places, lines, revision), through
+        return self._served(group, places, lines, revision, is_paced=most is not None), through
 
     def memory(self, after: tuple[str, int]) -> tuple[list[tuple[str, MemorySet]], bool]:
         """A page of the viewer's own memory after a group and seq, each entry with its group, and if more follows."""
@@ -206,13 +206,16 @@ class Reader:
     def ntfy_prefs(self) -> NtfyPrefsSaved | None:
         return self._state.notifications.values.get(self.viewer)
 
-    def _served(self, group: Group, places: list[Place], lines: list[bytes], revision: int) -> Iterator[Served]:
+    def _served(
+        self, group: Group, places: list[Place], lines: list[bytes], revision: int, *, is_paced: bool
+    ) -> Iterator[Served]:
         presenter = self._presenter
         try:
             records = decode_as_written(lines) or list(map(decode, lines))
         except ValueError:
             raise LogChanged(group.stream) from None
-        group.expect_labels(records)
+        if is_paced:  # A bot that acknowledges each record works on them, where other readers only take them in.
+            group.expect_labels(records)
         for place, record, line in zip(places, records, lines, strict=True):
             marks = place.marks
             if presenter.revision != revision:
