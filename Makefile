@@ -9,7 +9,7 @@ run: .venv/.run
 # The tests start hundreds of processes, and where Python is told to keep no bytecode each would compile the package.
 test: .venv/.dev
 	$(BIN)/python -m compileall -q -x node_modules meadows
-	$(BIN)/pytest --numprocesses 3 --dist loadfile
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 # The same tests, with the oldest release of each dependency that pyproject.toml allows.
 test-lowest: | $(BIN)/python
