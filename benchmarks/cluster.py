@@ -1,5 +1,6 @@
 """Several servers on one PostgreSQL. Connections are dealt out over them in turn."""
 
+import sys
 from itertools import cycle
 from pathlib import Path
 
@@ -16,7 +17,9 @@ class Cluster(Server):
         self._next_ports = cycle(self.ports)
         self._postgres = Postgres()
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, *failure: object) -> None:
+        if any(failure):  # The hubs' folder is about to go, and their output with it.
+            print(*(each.output[-2_000:] for each in self.hubs), sep="\n", file=sys.stderr)
         super().__exit__()
         self._postgres.remove()
 
