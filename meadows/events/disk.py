@@ -20,9 +20,11 @@ class Disk:
 
     may_block_loop = True
     """False for one that can stall on purpose."""
+    sync_flag = 0 if sys.platform == "darwin" else getattr(os, "O_DSYNC", 0)
+    """Where the system has it, each write to a log returns only once it is on the disk."""
 
     def __init__(self) -> None:
-        self._writers = _Handles("a+b")
+        self._writers = _Handles("a+b", self.sync_flag)
         self._readers = _Handles("rb")
 
     def write(self, file: FileIO, data: bytes) -> None:
@@ -54,11 +56,13 @@ class Disk:
             path.mkdir(mode, exist_ok=True)
             self.sync_directory(path.parent)
 
-    def append(self, path: Path, data: bytes) -> None:
+    def append(self, path: Path, data: bytes, *, to_synced: bool = False) -> None:
+        """If all before is synced, one system call can do. A thread must wait for the interpreter after each."""
         file = self._writers.take(path)
         try:
             self.write(file, data)
-            self.sync(file)
+            if not (to_synced and self.sync_flag):
+                self.sync(file)
         finally:
             self._writers.give_back(path, file)
 
@@ -119,8 +123,9 @@ def _if_supported() -> Iterator[None]:
 class _Handles:
     """The most recently used open files. A file that is taken is out of reach of eviction."""
 
-    def __init__(self, mode: str) -> None:
+    def __init__(self, mode: str, flags: int = 0) -> None:
         self._mode = mode
+        self._flags = flags
         self._idle: dict[Path, FileIO] = {}
         self._lock = threading.Lock()
 
@@ -129,9 +134,7 @@ class _Handles:
             return self._idle.pop(path, None)
 
     def take(self, path: Path) -> FileIO:
-        file = self.withdraw(path)
-        # Never create: a log that someone deleted must not come back without its beginning.
-        return file or FileIO(path, self._mode, opener=lambda name, flags: os.open(name, flags & ~os.O_CREAT))
+        return self.withdraw(path) or FileIO(path, self._mode, opener=self._open)
 
     def borrow(self, path: Path) -> FileIO:
         """For the event loop, which needs no lock to use a file that is open already."""
@@ -152,3 +155,7 @@ class _Handles:
     def close_all(self) -> None:
         for path in list(self._idle):
             self.close(path)
+
+    def _open(self, name: str, flags: int) -> int:
+        """It never creates: a log that someone deleted must not come back without its beginning."""
+        return os.open(name, (flags | self._flags) & ~os.O_CREAT)

@@ -59,7 +59,8 @@ class Log(Generic[E]):
         self._commit: _Commit[E] | None = None
         self._busy = False
         self._is_held = self._is_stalled = False
-        self._jobs: queue.SimpleQueue[tuple[_Commit[E], Stream] | None] = queue.SimpleQueue()
+        self._jobs: queue.SimpleQueue[tuple[_Commit[E], Stream, bool] | None] = queue.SimpleQueue()
+        self._begun: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._threads = 0
         self._quick_commits = 0
         self.failing: set[Stream] = set()
@@ -150,15 +151,20 @@ class Log(Generic[E]):
                 self._store(commit, stream)
                 self._loop.call_soon(self._advance)
                 return
-        while self._threads < min(len(commit.writes), _WRITER_THREADS):
+        at_once = min(len(commit.writes), _WRITER_THREADS)
+        while self._threads < at_once:
             self._threads += 1
             threading.Thread(target=self._write, name="meadows-log", daemon=True).start()
-        for stream in commit.writes:
-            self._jobs.put((commit, stream))
+        for number, stream in enumerate(commit.writes, 1):
+            self._jobs.put((commit, stream, number == at_once))
+        # A busy loop takes the interpreter's lock back too quickly for a thread to get it, and the disk would idle.
+        self._begun.get()
 
     def _write(self) -> None:
         while job := self._jobs.get():
-            commit, stream = job
+            commit, stream, is_awaited = job
+            if is_awaited:
+                self._begun.put(None)
             self._store(commit, stream)
             if not commit.countdown.pop():
                 self._loop.call_soon_threadsafe(self._advance)

@@ -55,12 +55,13 @@ class Stream:
 
     def append(self, record: Record, line: bytes = b"") -> bytes:
         """Give the record its seq and hold its line for the next commit. One that comes with its line has its seq."""
+        seq = self.last_seq + 1
         if not line:
-            record.seq = self.last_seq + 1
+            record.seq = seq
             line = encode(record)
         if type(record) is StreamOpened:
             self._earlier_opening_seq, self._opening_seq = self._opening_seq, record.seq
-        self.last_seq += 1
+        self.last_seq = seq
         self.last_bytes += len(line) + 1
         self.unsynced.append(line)
         return line
@@ -97,7 +98,7 @@ class Stream:
             if write.is_new_file:
                 self.disk.create(self.path, [write.data])
             else:
-                self.disk.append(self.path, write.data)
+                self.disk.append(self.path, write.data, to_synced=True)
         except Exception:
             self._needs_trim = True
             self._trim()

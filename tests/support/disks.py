@@ -10,6 +10,8 @@ from meadows.events.disk import Disk
 class SwitchedDisk(Disk):
     """Fails or stalls when told to. A failing write stores half of its bytes first."""
 
+    sync_flag = 0
+
     @property
     def may_block_loop(self):
         return self.running.is_set()
@@ -109,6 +111,8 @@ class Killed(BaseException):
 
 
 class DyingDisk(Disk):
+    sync_flag = 0
+
     def __init__(self, steps):
         super().__init__()
         self.steps = steps
