@@ -19,7 +19,7 @@ from typing import Any
 from meadows.events.sqlite import open_database
 from meadows.events.stale import Stale
 
-_VERSION = 5
+_VERSION = 6
 """Raise it when a stored value changes its shape or meaning. An index of another version is made again."""
 _SCHEMA = [
     "CREATE TABLE ids (id TEXT, location INTEGER, PRIMARY KEY (id, location)) WITHOUT ROWID",

@@ -1,7 +1,8 @@
 """The folds' values by key. A changed one stays in memory until it is saved, and a bounded number stay after that."""
 
+from array import array
 from collections import OrderedDict
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
@@ -9,10 +10,20 @@ from meadows.index.database import Database
 
 T = TypeVar("T")
 
-_CACHED_BYTES = 3_000_000
-"""As encoded. In memory they take about eight times as much."""
+# An array is loaded in one copy, where a list needs an object for each number.
+if TYPE_CHECKING:
+    Numbers = array[int]
+else:
+    Numbers = array
 
-encode = msgspec.msgpack.Encoder().encode
+_CACHED_BYTES = 5_000_000
+"""As encoded. In memory they take three to eight times as much."""
+
+encode = msgspec.msgpack.Encoder(enc_hook=lambda each: msgspec.msgpack.Ext(ord(each.typecode), each.tobytes())).encode
+
+
+def decoder_with_numbers(kind: type[T]) -> "msgspec.msgpack.Decoder[T]":
+    return msgspec.msgpack.Decoder(kind, dec_hook=lambda _, stored: array(chr(stored.code), stored.data))
 
 
 class Values:

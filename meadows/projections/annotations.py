@@ -1,9 +1,10 @@
 """What hangs on each message: its labels, the reactions that stand, its changes, and the messages that follow it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import islice
 
-from meadows.projections.blocks import Blocks
+from meadows.projections.blocks import IN_BLOCK, Blocks
 from meadows.projections.saved import digest
 
 
@@ -14,17 +15,18 @@ class Annotations:
     def add_labels(self, message: int, seq: int, user_id: str) -> None:
         block = self._blocks.to_change(message)
         block.labels.setdefault(message, []).append(seq)
-        block.labellers[message] = block.labellers.get(message, 0) | _bit_of(user_id)
+        block.labellers[message & IN_BLOCK] |= _bit_of(user_id)
 
     def may_have_labelled(self, message: int, user_id: str) -> bool:
-        return bool(self._blocks.of(message).labellers.get(message, 0) & _bit_of(user_id))
+        return bool(self._blocks.of(message).labellers[message & IN_BLOCK] & _bit_of(user_id))
 
     def add_reaction(self, message: int, user_id: str, emoji: str, seq: int) -> None:
         self._blocks.to_change(message).reactions.setdefault(message, {})[digest(user_id, emoji)] = seq
 
     def take_back_reaction(self, message: int, user_id: str, emoji: str, seq: int) -> None:
-        if self.reaction(message, user_id, emoji) == seq:
-            del self._blocks.to_change(message).reactions[message][digest(user_id, emoji)]
+        standing = self._blocks.to_change(message).reactions.get(message)
+        if standing and standing.get(key := digest(user_id, emoji)) == seq:
+            del standing[key]
 
     def add_removal(self, message: int, seq: int) -> None:
         self._blocks.to_change(message).removals.setdefault(message, seq)
@@ -45,9 +47,11 @@ class Annotations:
         """The label records, oldest first."""
         return self._blocks.of(message).labels.get(message, ())
 
-    def reactions(self, message: int) -> Collection[int]:
-        standing = self._blocks.of(message).reactions.get(message)
-        return standing.values() if standing else ()
+    def labels_and_reactions(self, message: int, most: int) -> Sequence[int]:
+        """The label records and the reactions that stand, at most so many of each."""
+        block = self._blocks.of(message)
+        labels, standing = block.labels.get(message, ())[:most], block.reactions.get(message)
+        return (*labels, *islice(standing.values(), most)) if standing else labels
 
     def reaction(self, message: int, user_id: str, emoji: str) -> int:
         """The seq of that reaction if it stands, or else 0."""

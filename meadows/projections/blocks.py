@@ -1,10 +1,11 @@
 """What the index holds for each stretch of 256 records of a group's log."""
 
-import msgspec
+from array import array
+
 from msgspec import Struct, field
 
 from meadows.index.ids import SEQ_BITS
-from meadows.index.values import Values
+from meadows.index.values import Numbers, Values, decoder_with_numbers
 
 BLOCK_BITS = 8
 BLOCK_RECORDS = 1 << BLOCK_BITS
@@ -16,19 +17,17 @@ _RESERVED_KEYS = 16
 
 
 class Block(Struct, array_like=True, gc=False):
-    ends: list[int]
+    ends: Numbers
     """Where the block's first line starts in the file, and then where each line ends."""
     kinds: bytearray
-    authors: list[int]
-    """The number that each message's author has in the roster, and 0 for other records."""
+    ties: Numbers
+    """A message's author, or an annotation's subject. `Timeline` explains both."""
     marks: bytearray = field(default_factory=lambda: bytearray(BLOCK_RECORDS))
+    labellers: Numbers = field(default_factory=lambda: array("I", [0]) * BLOCK_RECORDS)
+    """For each identity that has labelled a message, one of its 32 bits is set."""
 
     # These go from the seq of a record in this block to seqs anywhere in the log.
-    subjects: dict[int, int] = {}
-    """The message that an annotation is on, or the reaction that a record takes back."""
     labels: dict[int, list[int]] = {}
-    labellers: dict[int, int] = {}
-    """For each identity that has labelled a message, one of a few bits is set."""
     reactions: dict[int, dict[int, int]] = {}
     """The reactions that stand, by a digest of who reacted and how."""
     removals: dict[int, int] = {}
@@ -47,7 +46,7 @@ class Block(Struct, array_like=True, gc=False):
     earlier_concerns: dict[int, int] = {}
 
 
-_DECODER = msgspec.msgpack.Decoder(Block)
+_DECODER = decoder_with_numbers(Block)
 
 
 class Blocks:
@@ -70,5 +69,8 @@ class Blocks:
             self._values.put(key, block := self._values.get(key, _DECODER))
         return block
 
-    def add(self, seq: int, block: Block) -> None:
+    def add(self, seq: int, offset: int) -> None:
+        """For the block's first record. A group that was made again goes on counting, and so begins within one."""
+        unused = seq & IN_BLOCK
+        block = Block(array("Q", [offset]) * (unused + 1), bytearray(unused), array("Q", [0]) * unused)
         self._values.put(self._first_key + (seq >> BLOCK_BITS), block)

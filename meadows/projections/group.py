@@ -178,7 +178,7 @@ class Group:
             marks = self._fold_event(record, end)
         else:
             marks = LABELLED if record.labels and facts(record) else 0
-            self.timeline.append(MESSAGE if record.type in CHAT_TYPES else MESSAGE | UNLISTED, marks, end, 0, author)
+            self.timeline.append(MESSAGE if record.type in CHAT_TYPES else MESSAGE | UNLISTED, marks, end, author)
             if (
                 record.quoted_message
                 or record.reply_to
@@ -239,7 +239,7 @@ class Group:
 
     def _fold_event(self, record: Record, end: int) -> int:
         if (target := self.place_of(parent_id(record))) and target.kind in MESSAGE_KINDS:
-            if isinstance(record, (MessageEdited, FormClosed, FormResult)):
+            if type(record) is MessageEdited or type(record) is FormClosed or type(record) is FormResult:
                 return self._change(record, target, end)
             return self._annotate(record, target, end)
         self.timeline.append(OTHER, 0, end)
@@ -257,24 +257,24 @@ class Group:
     def _annotate(self, record: Record, target: Place, end: int) -> int:
         timeline, annotations, seq = self.timeline, self.annotations, record.seq
         kind, marks, subject = REMOVAL, 0, target.seq
-        if isinstance(record, (LabelsAssigned, LabelsSuperseded)):
+        if type(record) is LabelsAssigned or type(record) is LabelsSuperseded:
             kind, marks = LABELS, target.marks & REMOVED
             annotations.add_labels(target.seq, seq, record.applied_by if type(record) is LabelsAssigned else "")
-        elif isinstance(record, Message):
+        elif type(record) is Message:
             kind, emoji = REACTION, qualified(record.emoji or "")
             marks = 0 if emoji == record.emoji else OUTDATED
             annotations.add_reaction(target.seq, record.user_id, emoji, seq)
-        elif isinstance(record, MessageRemoved):
+        elif type(record) is MessageRemoved:
             annotations.add_removal(target.seq, seq)
             for each in (target.seq, *annotations.labels(target.seq)):
                 timeline.mark(each, REMOVED)
-        elif isinstance(record, ReactionRemoved) and (reaction := self.place_of(record.reaction_id)):
+        elif type(record) is ReactionRemoved and (reaction := self.place_of(record.reaction_id)):
             subject, emoji = reaction.seq, qualified(record.emoji)
             marks = 0 if emoji == record.emoji else OUTDATED
             annotations.take_back_reaction(target.seq, record.user_id, emoji, reaction.seq)
             timeline.mark(reaction.seq, REMOVED)
         timeline.append(kind | target.kind & UNLISTED, marks, end, subject)
-        return marks | self._restrict_like(target, seq)
+        return marks | self._restrict_like(target, seq) if target.marks else marks
 
     def _change(self, record: MessageEdited | FormClosed | FormResult, target: Place, end: int) -> int:
         self.timeline.append(CHANGE, 0, end, target.seq)

@@ -62,16 +62,14 @@ class Timeline:
         self._last_block: Block | None = None
         """Set only while the index knows that the block has changed."""
 
-    def append(self, kind: int, marks: int, end: int, subject: int = 0, author: int = 0) -> None:
+    def append(self, kind: int, marks: int, end: int, tie: int = 0) -> None:
         block = self._last_block or self._take_last_block()
         self.last_seq = seq = self.last_seq + 1
         block.ends.append(end)
         block.kinds.append(kind)
-        block.authors.append(author)
+        block.ties.append(tie)
         if marks:
             block.marks[seq & IN_BLOCK] = marks
-        if subject:
-            block.subjects[seq] = subject
         if seq & IN_BLOCK == IN_BLOCK:
             self.outline.append(kinds(*set(block.kinds)))
             self._last_block = None
@@ -91,10 +89,12 @@ class Timeline:
         self._last_block = None
 
     def subject(self, seq: int) -> int:
-        return self._blocks.of(seq).subjects.get(seq, 0)
+        """The message that an annotation is on, or the reaction that a record takes back."""
+        return self._blocks.of(seq).ties[seq & IN_BLOCK]
 
     def author(self, seq: int) -> int:
-        return self._blocks.of(seq).authors[seq & IN_BLOCK]
+        """A message's, by its number in the roster."""
+        return self._blocks.of(seq).ties[seq & IN_BLOCK]
 
     def marks(self, seq: int) -> int:
         return self._blocks.of(seq).marks[seq & IN_BLOCK]
@@ -133,10 +133,9 @@ class Timeline:
 
     def _take_last_block(self) -> Block:
         seq = self.last_seq + 1
-        if seq == self.first_seq:  # A group that was made again goes on counting, and so begins within a block.
-            unused = seq & IN_BLOCK
-            self._blocks.add(seq, Block([0] * (unused + 1), bytearray(unused), [0] * unused))
+        if seq == self.first_seq:
+            self._blocks.add(seq, 0)
         elif not seq & IN_BLOCK:
-            self._blocks.add(seq, Block([self._blocks.of(seq - 1).ends[-1]], bytearray(), []))
+            self._blocks.add(seq, self._blocks.of(seq - 1).ends[-1])
         self._last_block = self._blocks.to_change(seq)
         return self._last_block

@@ -1,7 +1,6 @@
 """Choosing the records of a page, a fetch or a trace. Only the index is looked at here."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from typing import NamedTuple
 
 from meadows.projections.group import Group
@@ -116,11 +115,8 @@ def answers(group: Group, sees: Sees, form: Place, after: int) -> Selection:
 
 
 def _family(group: Group, message: Place) -> list[Place]:
-    labels, reactions = group.annotations.labels(message.seq), group.annotations.reactions(message.seq)
-    if not (labels or reactions):
-        return [message]
-    seqs = (*islice(labels, FURTHEST_LOOK), *islice(reactions, FURTHEST_LOOK))
-    return [message, *map(group.timeline.place, seqs)]
+    seqs = group.annotations.labels_and_reactions(message.seq, FURTHEST_LOOK)
+    return [message, *map(group.timeline.place, seqs)] if seqs else [message]
 
 
 def _is_outdated(group: Group, place: Place, since: int) -> bool:
@@ -138,10 +134,10 @@ def _within(families: Iterable[list[Place]], size: int) -> Selection:
     taken: list[list[Place]] = []
     room = size
     for family in families:
-        for count, place in enumerate(family):
+        for place in family:
             room -= place.end - place.start
-            if room < 0 and (taken or count):
-                taken = taken or [family[:count]]
+            if room < 0 and (taken or place is not family[0]):
+                taken = taken or [family[: family.index(place)]]
                 return Selection(taken, size, taken[-1][0].seq)
         taken.append(family)
     return Selection(taken, size)

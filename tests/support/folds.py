@@ -48,7 +48,7 @@ def _group(state, group):
         "annotations": [
             (
                 notes.labels(seq),
-                list(notes.reactions(seq)),
+                list(notes.labels_and_reactions(seq, 10**6)),
                 notes.removal(seq),
                 notes.followers(seq),
                 (notes.change(seq), notes.closing(seq), [notes.answer(seq, each) for each in group.members]),
