@@ -248,6 +248,15 @@ class _Header(Struct, gc=False):
     type: str = ""
 
 
+_PARENT_FIELDS: dict[type, str] = {
+    LabelsAssigned: "target_msg_id",
+    LabelsSuperseded: "target_msg_id",
+    MessageRemoved: "message_id",
+    MessageEdited: "message_id",
+    FormClosed: "message_id",
+    FormResult: "submission_id",
+    ReactionRemoved: "target_message_id",
+}
 _KNOWN_KINDS = {*EVENT_NAMES.values(), *MessageType}
 _encode = msgspec.json.Encoder().encode
 _decode_message = msgspec.json.Decoder(Message).decode
@@ -291,16 +300,10 @@ def decode_as_written(lines: list[bytes]) -> list[Record] | None:
 
 def parent_id(record: Record) -> str | None:
     """The id of the message that a record annotates, quotes or answers."""
-    if isinstance(record, (LabelsAssigned, LabelsSuperseded)):
-        return record.target_msg_id
-    if isinstance(record, Message):
+    if type(record) is Message:
         quoted = record.quoted_message
         return record.target_message_id or record.reply_to or (quoted.id if quoted else None)
-    if isinstance(record, (MessageRemoved, MessageEdited, FormClosed)):
-        return record.message_id
-    if isinstance(record, FormResult):
-        return record.submission_id
-    return record.target_message_id if isinstance(record, ReactionRemoved) else None
+    return getattr(record, field) if (field := _PARENT_FIELDS.get(type(record))) else None
 
 
 def edited(message: Message, edit: Record) -> Message:

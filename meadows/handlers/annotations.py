@@ -12,6 +12,8 @@ from meadows.protocol import MessageType, Refusal, limits
 from meadows.protocol.commands import AboutLabels, AboutMessage, AssignLabels, ClickLink, React, RemoveReaction
 from meadows.protocol.labels import AppliedLabel, LabelObject
 
+_REACTION = MessageType.REACTION
+
 
 def assign_labels(command: AssignLabels, context: Context) -> Decision[None]:
     bot = context.sender.sub
@@ -71,11 +73,11 @@ def remove_message(command: AboutMessage, context: Context) -> Decision[None]:
 
 
 def toggle_reaction(command: React, context: Context) -> Decision[None]:
-    target = context.message(command.target_message_id)
-    if (removal := _take_back(target, context.sender.sub, command, context, toggled=True)).records:
+    target, emoji = context.message(command.target_message_id), qualified(command.emoji)
+    if removal := _take_back(target, context.sender.sub, emoji, context, toggled=True):
         return removal
-    reaction = new_message(context, MessageType.REACTION, target.group_id, "")
-    reaction.emoji, reaction.target_message_id = qualified(command.emoji), command.target_message_id
+    reaction = new_message(context, _REACTION, target.group_id, "")
+    reaction.emoji, reaction.target_message_id = emoji, target.id
     return Decision(None, target.stream, (reaction,))
 
 
@@ -83,17 +85,17 @@ def remove_reaction(command: RemoveReaction, context: Context) -> Decision[None]
     target, owner = context.message(command.target_message_id), command.user_id or context.sender.sub
     if owner != context.sender.sub:
         context.require("moderate", "Removing someone else's reaction")
-    return _take_back(target, owner, command, context, toggled=False)
+    return _take_back(target, owner, qualified(command.emoji), context, toggled=False) or Decision(None, target.stream)
 
 
-def _take_back(target: Found, owner: str, command: React, context: Context, *, toggled: bool) -> Decision[None]:
-    emoji = qualified(command.emoji)
+def _take_back(target: Found, owner: str, emoji: str, context: Context, *, toggled: bool) -> Decision[None] | None:
+    """None if no such reaction stands."""
     if not (standing := context.history.standing_reaction(target, owner, emoji)):
-        return Decision(None, target.stream)
+        return None
     record = ReactionRemoved(
         timestamp=context.clock.now(),
         reaction_id=standing,
-        target_message_id=command.target_message_id,
+        target_message_id=target.id,
         emoji=emoji,
         user_id=owner,
         toggled=toggled,

@@ -70,6 +70,15 @@ class Context(Struct, gc=False):
     history: Ahead
     clock: Clock
     live: LiveFacts
+    username: str | None = None
+    bot_name: str | None = None
+    """One of these two is the sender's name, as each of its messages has it."""
+
+    def __post_init__(self) -> None:
+        if self.sender.is_bot:
+            self.bot_name = self.sender.name
+        else:
+            self.username = self.sender.name
 
     def may(self, permission: str) -> bool:
         return permission in self.sender.permissions

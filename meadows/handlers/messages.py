@@ -23,12 +23,12 @@ def post(command: Post, context: Context, chat_type: MessageType | None = None) 
     """For a message that is sent again, the value is the one that was stored first."""
     if command.id is not None and (earlier := _retry(command.id, context)):
         return earlier
-    sender, content = context.sender, command.content
+    content = command.content
     chosen = _CHOOSABLE.get(command.type)
     check_content(content, may_be_empty=chosen is not None)
     message = new_message(
         context,
-        chosen or chat_type or (_BOT if sender.is_bot else _USER),
+        chosen or chat_type or (_USER if context.bot_name is None else _BOT),
         command.group_id or GENERAL,
         content,
     )
@@ -45,7 +45,7 @@ def post(command: Post, context: Context, chat_type: MessageType | None = None) 
     message.original_command = command.original_command
     if command.labels:
         message.labels = checked_labels(command.labels)
-        check_origins(facts(message), sender.sub)
+        check_origins(facts(message), message.user_id)
 
     if command.to is not None:
         message.to = tuple(dict.fromkeys(command.to))
@@ -95,23 +95,19 @@ def finish_command(command: AboutMessage, context: Context) -> Decision[None]:
 
 def new_message(context: Context, kind: MessageType, group_id: str, content: str) -> Message:
     timestamp, message_id, uuid = context.clock.stamp()
-    sender = context.sender
-    message = Message(
+    return Message(
         id=message_id,
         uuid=uuid,
         type=kind,
-        user_id=sender.sub,
+        user_id=context.sender.sub,
+        username=context.username,
+        bot_name=context.bot_name,
         group_id=group_id,
         content=content,
         timestamp=timestamp,
         is_everyone=False,
         removed=False,
     )
-    if sender.is_bot:
-        message.bot_name = sender.name
-    else:
-        message.username = sender.name
-    return message
 
 
 def _retry(message_id: str, context: Context) -> Decision[Message] | None:

@@ -49,7 +49,7 @@ def room_label(group_id: str) -> Label:
 
 
 def as_object(label: AnyLabel) -> LabelObject:
-    return label if isinstance(label, LabelObject) else LabelObject(*label)
+    return LabelObject(*label) if isinstance(label, Label) else label
 
 
 def as_array(label: AnyLabel) -> Label:

@@ -9,7 +9,7 @@ LONGEST_INTEGER_CHARS = 100
 
 _AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _RUN = b"0" * LONGEST_INTEGER_CHARS
-_STRIDE = 20
+_STRIDE = 10
 _SAMPLED_RUN = _RUN[::_STRIDE]
 _STRING_OR_LONG_INTEGER = re.compile(
     rb'"(?:[^"\\]++|\\.)*+"?|(?<![0-9.eE+-])([0-9-][0-9]{%d,}+)(?![.eE])' % LONGEST_INTEGER_CHARS, re.DOTALL

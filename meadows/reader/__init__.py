@@ -7,9 +7,8 @@ never a stream or an offset.
 
 from meadows.reader.audience import EVERYONE, Audience, may_list
 from meadows.reader.page import Page
-from meadows.reader.presenting import extended
 from meadows.reader.reader import Reader
 from meadows.reader.readers import Readers
 from meadows.reader.served import GroupFacts, Served
 
-__all__ = ["EVERYONE", "Audience", "GroupFacts", "Page", "Reader", "Readers", "Served", "extended", "may_list"]
+__all__ = ["EVERYONE", "Audience", "GroupFacts", "Page", "Reader", "Readers", "Served", "may_list"]

@@ -4,6 +4,7 @@ An older log may hold a number that would make a client drop the whole frame, so
 """
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -13,6 +14,7 @@ from meadows.protocol.numbers import quote_long_integers
 to_json = msgspec.json.Encoder().encode
 
 
+@cache
 def prefix(name: str) -> bytes:
     return b"42/chat,[%b," % to_json(name)
 
@@ -28,9 +30,9 @@ def message(line: bytes) -> bytes:
     return b"".join((MESSAGE_PREFIX, quote_long_integers(line), b"]"))
 
 
-def new_message(line: bytes) -> bytes:
+def new_message(line: bytes, prefix: bytes = MESSAGE_PREFIX) -> bytes:
     """For one whose numbers were checked on the way in."""
-    return b"".join((MESSAGE_PREFIX, line, b"]"))
+    return b"".join((prefix, line, b"]"))
 
 
 def extended(prefix: bytes, line: bytes, fields: dict[str, Any]) -> bytes:

@@ -43,9 +43,9 @@ class Providers:
 
     def note_served(self, request: Message, bot: str) -> None:
         """Only for a public call. There, and unless it was named, the bot was chosen in sight of its rivals."""
-        service = _service_of(request)
-        is_news = not named_provider(request) and bot not in self._readers.providers_of(service)
-        if is_news and self._remembered[bot] < _REMEMBERED_PER_BOT:
+        if named_provider(request) or bot in self._readers.providers_of(service := _service_of(request)):
+            return
+        if self._remembered[bot] < _REMEMBERED_PER_BOT:
             self._remembered[bot] += 1
             self._remember(service, bot)
 

@@ -22,7 +22,7 @@ from meadows.events.stale import Stale
 from meadows.protocol import EventName, Message, MessageType
 from meadows.protocol.names import CHAT_TYPES, GENERAL
 from meadows.protocol.room_events import caused_by, event_of_envelope, events_of_taking_back, room_events
-from meadows.reader import EVERYONE, Readers, Served, extended
+from meadows.reader import EVERYONE, Readers, Served
 from meadows.routing import frames
 from meadows.routing.allowance import Allowances
 from meadows.routing.bots import Bots
@@ -80,7 +80,8 @@ class Router:
         elif record.type is _RESPONSE:
             self._route_response(room, served, record)
         elif event := event_of_envelope(record.type):
-            self.tell(self.rooms.listeners_in(room, served.audience), event, msgspec.Raw(served.line))
+            frame = frames.new_message(served.line, frames.prefix(event))
+            self.outboxes.broadcast(self.rooms.listeners_in(room, served.audience), frame)
         else:
             self._prompt(self.subscribers.route(room, served) or (), record)
             self.inboxes.note_answer(record)
@@ -202,9 +203,9 @@ class Router:
     def _route_event(self, room: Room, served: Served) -> None:
         match record := served.record:
             case ReactionRemoved() if reaction := served.subject():
-                envelope = msgspec.Raw(extended(reaction.line, caused_by(record.seq, record.timestamp)))
                 for name in events_of_taking_back(record.toggled):
-                    self.tell(self.rooms.listeners_in(room, served.audience), name, envelope)
+                    frame = frames.extended(frames.prefix(name), reaction.line, caused_by(record.seq, record.timestamp))
+                    self.outboxes.broadcast(self.rooms.listeners_in(room, served.audience), frame)
             case MemberJoined() | MemberLeft():
                 self._route_membership(room, record)
             case MessageRemoved() | MessageEdited() | FormClosed() | LabelsSuperseded():

@@ -299,7 +299,7 @@ class Hub:
                 self._admit(session)
         if (context := session.context) is None:
             raise Refusal("not_authenticated", "Send `authenticate` with a token first.")
-        is_bot = context.sender.is_bot
+        is_bot = context.bot_name is not None
         if operation.bots_only and not is_bot:
             raise Refusal("bots_only", "Only bots may send this event. Use a bot's token.")
         ticket.charge = None
