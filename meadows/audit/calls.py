@@ -2,6 +2,7 @@
 
 from meadows.events.pairing import OpenRequests, service_label
 from meadows.protocol import Message
+from meadows.protocol.labels import request_id_of
 
 
 class Calls:
@@ -12,11 +13,11 @@ class Calls:
         self.open = self._requests.by_message_id
 
     def begin(self, request: Message) -> None:
-        self._requests.begin(request, request)
+        self._requests.begin(request.id, request_id_of(request.labels), request)
 
     def finish(self, response: Message) -> Message | None:
         """The request, if this is its first response. One sent after a restart may have no `reply_to`."""
-        return self._requests.finish(self._requests.answered_by(response, lambda request: (request.seq,)) or "")
+        return self._requests.finish(self._requests.answered_by(response, lambda request, _: (request.seq,)) or "")
 
 
 def service_of(request: Message) -> str:

@@ -10,6 +10,9 @@ from meadows.protocol.labels import request_id_of
 
 T = TypeVar("T")
 
+Rank = Callable[[T, Message], tuple[object, ...]]
+"""How well a request fits a response."""
+
 _RIVALS_WEIGHED = 16
 
 
@@ -22,7 +25,7 @@ def service_label(request: Message) -> Label | None:
 def named_provider(request: Message) -> str | None:
     """The other bot, if any, that the request is addressed to."""
     label = service_label(request)
-    return label.origin if label and label.origin.startswith("bot-") and label.origin != request.user_id else None
+    return origin if label and (origin := label.origin).startswith("bot-") and origin != request.user_id else None
 
 
 class OpenRequests(Generic[T]):
@@ -34,17 +37,15 @@ class OpenRequests(Generic[T]):
         self._by_request_id: dict[str, dict[str, T]] = {}
         """Callers choose request ids, so several requests can share one."""
 
-    def begin(self, request: Message, about: T) -> None:
-        if request.id in self.by_message_id:
-            self.finish(request.id)
-        self.by_message_id[request.id] = about
-        if request_id := request_id_of(request.labels):
-            self._request_ids[request.id] = request_id
-            self._by_request_id.setdefault(request_id, {})[request.id] = about
+    def begin(self, message_id: str, request_id: str | None, about: T) -> None:
+        if message_id in self.by_message_id:
+            self.finish(message_id)
+        self.by_message_id[message_id] = about
+        if request_id:
+            self._request_ids[message_id] = request_id
+            self._by_request_id.setdefault(request_id, {})[message_id] = about
 
-    def answered_by(
-        self, response: Message, rank: Callable[[T], tuple[object, ...]], is_open: Callable[[T], bool] = bool
-    ) -> str | None:
+    def answered_by(self, response: Message, rank: Rank[T], is_open: Callable[[T], bool] = bool) -> str | None:
         """The message id of the request that a response names, or else of the best with its request id."""
         if response.reply_to:
             return response.reply_to
@@ -52,14 +53,19 @@ class OpenRequests(Generic[T]):
         if len(rivals) == 1:
             (only,) = rivals
             return only if is_open(rivals[only]) else None
-        oldest = (each for each in rivals if is_open(rivals[each]))
-        newest = (each for each in reversed(rivals) if is_open(rivals[each]))
-        weighed = chain(islice(oldest, _RIVALS_WEIGHED), islice(newest, _RIVALS_WEIGHED))
-        return max(weighed, key=lambda each: rank(rivals[each]), default=None)
+        return _best_of(rivals, response, rank, is_open)
 
     def finish(self, message_id: str) -> T | None:
         if request_id := self._request_ids.pop(message_id, None):
-            del self._by_request_id[request_id][message_id]
-            if not self._by_request_id[request_id]:
-                del self._by_request_id[request_id]
+            rivals = self._by_request_id.pop(request_id)
+            if len(rivals) > 1:
+                del rivals[message_id]
+                self._by_request_id[request_id] = rivals
         return self.by_message_id.pop(message_id, None)
+
+
+def _best_of(rivals: dict[str, T], response: Message, rank: Rank[T], is_open: Callable[[T], bool]) -> str | None:
+    oldest = (each for each in rivals if is_open(rivals[each]))
+    newest = (each for each in reversed(rivals) if is_open(rivals[each]))
+    weighed = chain(islice(oldest, _RIVALS_WEIGHED), islice(newest, _RIVALS_WEIGHED))
+    return max(weighed, key=lambda each: rank(rivals[each], response), default=None)

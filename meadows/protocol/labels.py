@@ -59,6 +59,6 @@ def as_array(label: AnyLabel) -> Label:
 def request_id_of(labels: Iterable[AnyLabel]) -> str | None:
     """The id that ties an RPC response to its request."""
     for label in labels:
-        if label.metadata and (request_id := label.metadata.get("request_id")) not in (None, ""):
+        if (metadata := label.metadata) and (request_id := metadata.get("request_id")) not in (None, ""):
             return str(request_id)
     return None

@@ -29,7 +29,7 @@ class Calls:
         self._by_owner: dict[str, dict[str, Call]] = {}
 
     def begin(self, request: Message, caller: Connection, provider: str | None, *, is_private: bool) -> None:
-        if request_id_of(request.labels) is None:
+        if (request_id := request_id_of(request.labels)) is None:
             return
         if request.id in self.open and (earlier := self._forget(request.id)):
             provider = earlier.provider
@@ -41,17 +41,11 @@ class Calls:
         call = Call(
             request.id, request.group_id, owner, caller, provider, is_private, now + limits.OPEN_REQUEST_SECONDS
         )
-        self._requests.begin(request, call)
+        self._requests.begin(request.id, request_id, call)
         self._by_owner.setdefault(owner, {})[request.id] = call
 
     def answered_by(self, response: Message, is_candidate: Callable[[str, bool], bool]) -> str | None:
-        """The oldest such request, preferring one that is for this bot, whose caller waits, in the same group."""
-
-        def rank(call: Call) -> tuple[bool, ...]:
-            is_awaited = call.caller is not None and not call.caller.closed
-            return call.provider == response.user_id, is_awaited, call.group_id == response.group_id
-
-        return self._requests.answered_by(response, rank, lambda call: is_candidate(call.message_id, call.is_private))
+        return self._requests.answered_by(response, _rank, lambda call: is_candidate(call.message_id, call.is_private))
 
     def settle(self, message_id: str | None) -> Connection | None:
         """Returns the connection that waits for the response."""
@@ -69,3 +63,9 @@ class Calls:
             if not own:
                 del self._by_owner[call.owner]
         return call
+
+
+def _rank(call: Call, response: Message) -> tuple[bool, ...]:
+    """The oldest request wins, preferring one that is for this bot, whose caller waits, in the same group."""
+    is_awaited = call.caller is not None and not call.caller.closed
+    return call.provider == response.user_id, is_awaited, call.group_id == response.group_id

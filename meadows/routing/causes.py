@@ -20,7 +20,7 @@ _HOPS_KEPT = 50_000
 _PROMPTS_KEPT = 1_000
 _BOTS_PROMPT_SECONDS = 10.0
 _TURN_SECONDS = 0.5
-_REQUEST = MessageType.RPC_REQUEST
+_BOT, _REQUEST, _RESPONSE = MessageType.BOT, MessageType.RPC_REQUEST, MessageType.RPC_RESPONSE
 
 
 class Causes:
@@ -35,7 +35,7 @@ class Causes:
             bot.prompts = bot.prompts or deque(maxlen=_PROMPTS_KEPT)
             if bot.prompts and bot.prompts[-1][1] == message.id:
                 return
-            seconds = limits.COMMAND_SECONDS if message.type is not MessageType.BOT else _BOTS_PROMPT_SECONDS
+            seconds = limits.COMMAND_SECONDS if message.type is not _BOT else _BOTS_PROMPT_SECONDS
             bot.prompts.append((message.group_id, message.id, time.monotonic() + seconds))
 
     def of(self, bot: Connection, message: Message, named: str | None) -> str | None:
@@ -50,7 +50,7 @@ class Causes:
 
     def check(self, message: Message, cause: str | None) -> None:
         """Raises Refusal if the message would go on with a loop. A response is let through, since a caller waits."""
-        if cause and self._hops.get(cause, 0) >= limits.BOT_REPLY_HOPS and message.type is not MessageType.RPC_RESPONSE:
+        if cause and message.type is not _RESPONSE and self._hops.get(cause, 0) >= limits.BOT_REPLY_HOPS:
             raise Refusal(
                 "runaway_replies",
                 f"Bots have answered each other {limits.BOT_REPLY_HOPS:,} times in a row, which looks like a loop. "
@@ -74,7 +74,7 @@ class Causes:
             self._hops[message.id] = self._hops.get(cause, 0) + 1
             if len(self._hops) > _HOPS_KEPT:
                 self._hops.popitem(last=False)
-        if message.type is MessageType.BOT:
+        if message.type is _BOT:
             before = self._turns.get(message.group_id)
             self._turns[message.group_id] = (message.user_id, before[0] if before else "", message.id, time.monotonic())
 

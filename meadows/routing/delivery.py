@@ -49,6 +49,8 @@ def find_hits(room: Room, served: Served, match: Match) -> Hits:
     for label in routed_labels(served.record, room.label):
         for subscription in match(label):
             hits.setdefault(subscription, []).append(label)
+    if not hits:
+        return hits
     if type(served.record) is Message:
         if served.record.type in ADDRESSED and not all(map(_wants_message, hits)):
             _drop_borrowed_origins(served.record, hits, match)

@@ -66,14 +66,16 @@ class Router:
     def route(self, served: Served, sender: Connection | None) -> int | None:
         """For an RPC request, returns how many of its provider's connections it reached."""
         record = served.record
-        if type(record) is GroupCreated:
-            self.rooms.open(Room(served.group))
+        if type(record) is not Message:
+            if type(record) is GroupCreated:
+                self.rooms.open(Room(served.group))
+            elif type(record) is LabelsAssigned:
+                self.subscribers.route(self.rooms[served.group_id], served)
+            else:
+                self._route_event(self.rooms[served.group_id], served)
+            return None
         room = self.rooms[served.group_id]
-        if type(record) is LabelsAssigned:
-            self.subscribers.route(room, served)
-        elif type(record) is not Message:
-            self._route_event(room, served)
-        elif record.type in CHAT_TYPES:
+        if record.type in CHAT_TYPES:
             self._route_chat(room, served, record, sender)
         elif record.type is _REQUEST:
             return self._route_request(room, served, record, sender)

@@ -396,25 +396,26 @@ class Hub:
 
     def _publish(self, ticket: Ticket, stream: Stream, result: dict[str, Any]) -> None:
         """Fold each record and route it before the next, so that routing sees the log as of that record."""
-        group, outboxes, session = self.state.by_stream.get(stream), self.router.outboxes, ticket.session
-        sent_before = outboxes.sent_bytes
+        group, session = self.state.by_stream.get(stream), ticket.session
+        sent_before = self.router.outboxes.sent_bytes
         for record, line, end in ticket.written:
             if group := group or self.state.fold_outside_groups(stream, record):
                 served = self.readers.serve(group, record, line, group.fold(record, end))
                 if (reached := self.router.route(served, session)) is not None:
                     result["subscribers"] = reached
-        if group:
-            if session and self.congestion.struggling:
-                # A small label can bring a large message. For a message, further copies are its readers' own doing.
-                brought = 0 if type(record) is Message else outboxes.sent_bytes - sent_before
-                session.caused_bytes += len(served.line) + brought
-            if type(record) is Message:
-                result["id"] = record.id
-            result["seq"] = record.seq
-            if type(record) is MemberJoined and type(ticket.written[0][0]) is GroupCreated:
-                self.router.announce_group(group.id)
-            elif group.deleted:
-                self.upkeep.archive(group)
+        if group is None:
+            return
+        if self.congestion.struggling and session:
+            # A small label can bring a large message. For a message, further copies are its readers' own doing.
+            brought = 0 if type(record) is Message else self.router.outboxes.sent_bytes - sent_before
+            session.caused_bytes += len(served.line) + brought
+        if type(record) is Message:
+            result["id"] = record.id
+        elif type(record) is MemberJoined and type(ticket.written[0][0]) is GroupCreated:
+            self.router.announce_group(group.id)
+        elif group.deleted:
+            self.upkeep.archive(group)
+        result["seq"] = record.seq
 
     async def _answer_later(
         self, ticket: Ticket, session: Session, slot: Slot, later: Later[Any], result: dict[str, Any]

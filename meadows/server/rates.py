@@ -14,6 +14,7 @@ from meadows.server.settings import Settings
 
 _WINDOW_SECONDS = 60.0
 _REPLIES_KEPT = 50_000
+_RESPONSE = MessageType.RPC_RESPONSE
 
 
 class Charge:
@@ -64,7 +65,7 @@ class Rates:
     def for_other(self, bot: Connection, message: Message, *, answers_open_request: bool) -> Charge:
         """An owed response is free, or any caller could silence a service."""
         is_owed = answers_open_request or bot.answers_owed > self._owed.reserved[bot.claims.sub]
-        return self._owed if is_owed and message.type is MessageType.RPC_RESPONSE else self._quiet.checked(bot)
+        return self._owed if is_owed and message.type is _RESPONSE else self._quiet.checked(bot)
 
 
 def _is_asking(cause: Message) -> bool:
