@@ -145,9 +145,10 @@ class Log(Generic[E]):
 
     def _start(self, commit: "_Commit[E]", *, is_light: bool) -> None:
         self._commit = commit
-        if is_light and self._quick_commits >= _QUICK_COMMITS and len(commit.writes) == 1:
+        is_brief = self._quick_commits >= _QUICK_COMMITS and all(map(_is_small, commit.writes))
+        if is_brief and is_light and len(commit.writes) == 1:
             (stream,) = commit.writes
-            if stream.last_bytes - stream.synced_bytes < _SMALL_BYTES and stream.disk.may_block_loop:
+            if stream.disk.may_block_loop:
                 self._store(commit, stream)
                 self._loop.call_soon(self._advance)
                 return
@@ -156,9 +157,9 @@ class Log(Generic[E]):
             self._threads += 1
             threading.Thread(target=self._write, name="meadows-log", daemon=True).start()
         for number, stream in enumerate(commit.writes, 1):
-            self._jobs.put((commit, stream, number == at_once))
-        # A busy loop takes the interpreter's lock back too quickly for a thread to get it, and the disk would idle.
-        self._begun.get()
+            self._jobs.put((commit, stream, number == at_once and not is_brief))
+        if not is_brief:  # A busy loop takes the interpreter's lock back too quickly for a thread to get it.
+            self._begun.get()
 
     def _write(self) -> None:
         while job := self._jobs.get():
@@ -220,3 +221,7 @@ class _Commit(Generic[E]):
         # Each writer pops one number. That is atomic, so whoever pops 0 knows that it finished last.
         self.countdown = list(range(len(streams)))
         self.started = time.perf_counter()
+
+
+def _is_small(stream: Stream) -> bool:
+    return stream.last_bytes - stream.synced_bytes < _SMALL_BYTES
