@@ -29,6 +29,7 @@ class Session(Connection):
         self.load = 0
         self.least_load = _UNTRIED_LOAD
         """What each of its events counts for at least. It falls once they prove quick to route, and rises if not."""
+        self._was_slow = False
         self.deferred = 0
         """How many of its events wait at the turnstile."""
         self.caused_bytes = 0
@@ -47,9 +48,10 @@ class Session(Connection):
     def note_done(self, load: int, events: int, shares: float) -> None:
         """For some of its events that together took `shares` times as long as is fair in one commit."""
         self.load -= load
-        if shares > 1 or self.least_load > 1:
-            # Only too long a time raises it, since a short one says little.
-            self.least_load = min(int(FULL_LOAD * shares / events), _SLOW_LOAD if shares > 1 else self.least_load)
+        # Only too long a time raises it, and not just once, since another thread may have had that time.
+        is_slow, self._was_slow = self._was_slow and shares > 1, shares > 1
+        if is_slow or self.least_load > 1:
+            self.least_load = min(int(FULL_LOAD * shares / events), _SLOW_LOAD if is_slow else self.least_load)
         if self.relieved:
             self.wake()
 
