@@ -7,13 +7,15 @@ from operator import attrgetter
 import msgspec
 
 from meadows.projections.group import Group
-from meadows.projections.timeline import ANSWERED, MESSAGE, REACTION, UNLISTED, Place
+from meadows.projections.timeline import ANSWERED, MESSAGE, REACTION, Place, kinds
 from meadows.reader.presenting import REWRITTEN, Presenter, with_answer
 from meadows.reader.selecting import Selection
 
 _SMALL_BYTES = 256_000
 _SMALL_RECORDS = 400
 """Up to these sizes a read takes less time than a hop to another thread."""
+_ALTERED = REWRITTEN | ANSWERED
+_ENVELOPES = kinds(MESSAGE, REACTION, unlisted_too=True)
 _by_seq = attrgetter("seq")
 
 
@@ -39,7 +41,7 @@ class Page:
         self._selection = selection
         self._presenter = presenter
         self._viewer = viewer
-        self._places = sorted(chain.from_iterable(selection.families), key=_by_seq)
+        self._places = _in_order(selection.families)
 
     @property
     def is_small(self) -> bool:
@@ -53,7 +55,7 @@ class Page:
     def envelopes(self) -> list[bytes]:
         """The lines of messages and reactions alone."""
         pairs = zip(self._places, self.lines, strict=True)
-        return [line for place, line in pairs if place.kind & ~UNLISTED in (MESSAGE, REACTION)]
+        return [line for place, line in pairs if _ENVELOPES >> place.kind & 1]
 
     @property
     def message_ids(self) -> list[str]:
@@ -76,20 +78,23 @@ class Page:
 
     def _present(self, stored: list[bytes]) -> "Page":
         self.lines = stored
-        if not any([place.marks & (REWRITTEN | ANSWERED) for place in self._places]):  # noqa: C419 - A list is quicker here.
+        if not any([place.marks & _ALTERED for place in self._places]):  # noqa: C419 - A list is quicker here.
             return self
         # Quotes make lines longer, so the least wanted families may no longer fit.
         stored_by_seq = dict(zip(map(_by_seq, self._places), stored, strict=True))
-        served: dict[int, bytes] = {}
-        room, last_served = self._selection.room, 0
-        for family in self._selection.families:
-            lines = {each.seq: self._line(each, stored_by_seq[each.seq]) for each in family}
-            room -= sum(map(len, lines.values()))
-            if room < 0 and (served or self._selection.may_be_empty):
-                self.next = last_served or family[0].seq + 1
+        served, families, room = stored_by_seq.copy(), self._selection.families, self._selection.room
+        for count, family in enumerate(families):
+            for place in family:
+                if place.marks & _ALTERED:
+                    served[place.seq] = self._line(place, stored_by_seq[place.seq])
+                room -= len(served[place.seq])
+            if room < 0 and (count or self._selection.may_be_empty):
+                self.next = families[count - 1][0].seq if count else family[0].seq + 1
+                self._places = _in_order(families[:count])
                 break
-            served |= lines
-            last_served = family[0].seq
-        self._places = [place for place in self._places if place.seq in served]
         self.lines = [served[place.seq] for place in self._places]
         return self
+
+
+def _in_order(families: list[list[Place]]) -> list[Place]:
+    return sorted(chain.from_iterable(families), key=_by_seq)

@@ -1,6 +1,7 @@
 """Choosing the records of a page, a fetch or a trace. Only the index is looked at here."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import repeat
 from typing import NamedTuple
 
 from meadows.projections.group import Group
@@ -52,7 +53,7 @@ def before(group: Group, sees: Sees, seq: int, limit: int, *, unlisted_too: bool
     room = limits.WELCOME_PAGE_BYTES if brief else limits.PAGE_BYTES
     if brief and messages and messages[0].end - messages[0].start > room:
         return Selection([], room, messages[0].seq + 1)
-    selection = _within((_family(group, each) for each in messages), room)
+    selection = _within(map(_family, repeat(group), messages), room)
     return selection._replace(next=selection.next or stopped_at, may_be_empty=brief)
 
 

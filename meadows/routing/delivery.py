@@ -71,8 +71,15 @@ def deliver(
 ) -> None:
     """Each connection gets at most one `message`, first. `listeners` get it without having subscribed."""
     record, subscriptions = served.record, sorted(hits, key=_by_number) if len(hits) > 1 else hits
-    if listeners or any(map(_wants_message, subscriptions)):
-        _send_message(room, served, subscriptions, match, listeners, notes)
+    readers = _due_their_target(room, served, subscriptions, match) if type(record) is LabelsAssigned else subscriptions
+    names: dict[Connection, list[str]] = {}
+    for subscription in readers:
+        if subscription.wants_message:
+            names.setdefault(subscription.connection, []).append(subscription.name)
+    if names:
+        _send_message(served, names, notes)
+    if listeners and (others := list(filterfalse(names.__contains__, listeners))):
+        others[0].outboxes.broadcast(others, frames.new_message(served.line))
     for subscription in subscriptions:
         if subscription.window:
             subscription.window.note(room.id, record.seq)
@@ -107,35 +114,26 @@ def deliver(
             subscription.connection.send(frames.event(EventName.LABEL_ASSIGNED, frame))
 
 
-def _send_message(
-    room: Room,
-    served: Served,
-    subscriptions: Iterable[Subscription],
-    match: Match,
-    listeners: Collection[Connection],
-    notes: Notes | None,
-) -> None:
-    record, line = served.record, served.line
-    readers: Iterable[Subscription] = filter(_wants_message, subscriptions)
-    cause: dict[str, Any] = {}
+def _due_their_target(room: Room, served: Served, hit: Iterable[Subscription], match: Match) -> list[Subscription]:
+    """Those that a label record brings its message."""
+    readers = list(filter(_wants_message, hit))
+    have_it = _already_served(room, served, list(filter(_wants_labels, readers)), match) if readers else None
+    return list(filterfalse(have_it.__contains__, readers)) if have_it else readers
+
+
+def _send_message(served: Served, names: dict[Connection, list[str]], notes: Notes | None) -> None:
+    record, line, cause = served.record, served.line, None
     if type(record) is LabelsAssigned:
-        readers = list(readers)
-        have_it = _already_served(room, served, list(filter(_wants_labels, readers)), match)
-        if not (readers := [each for each in readers if each not in have_it]) or not (target := served.subject()):
+        if not (target := served.subject()):
             return
         line, cause = target.line, caused_by(record.seq, record.timestamp)
         if record.backfill:
             cause["backfill"] = True
-    names: dict[Connection, list[str]] = {}
-    for subscription in readers:
-        names.setdefault(subscription.connection, []).append(subscription.name)
     for connection, matched in names.items():
-        fields = {"subscriptions": matched, **cause}
+        fields = {"subscriptions": matched, **cause} if cause else {"subscriptions": matched}
         if notes:
             fields.update(notes.get(connection, ()))
         connection.send(frames.extended(frames.MESSAGE_PREFIX, line, fields))
-    if listeners and (others := list(filterfalse(names.__contains__, listeners))):
-        others[0].outboxes.broadcast(others, frames.new_message(line))
 
 
 def _drop_borrowed_origins(message: Message, hits: Hits, match: Match) -> None:

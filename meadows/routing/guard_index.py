@@ -122,9 +122,18 @@ class _Field(Generic[T]):
         if self.texts and (equal := self.texts.get(value if kind is str else key_text(value))):
             found |= equal
         if self.needles.items:
-            items = [item for item in value if type(item) is str] if kind is list else ()
-            self.needles.collect("\n".join([searched_text(value), *items]), found)
+            self.needles.collect(value if kind is str else _text_of(value), found)
         if (kind is int or kind is float) and abs(value) < EXACT_INTEGERS:
             self._intervals.collect(value, found)
         elif self._numeric:
             found |= self._numeric
+
+
+def _text_of(value: Any) -> str:
+    """All that a guard's needle could be in. A list's JSON holds its strings as they are, unless it has an escape."""
+    text = searched_text(value)
+    return (
+        "\n".join([text, *(each for each in value if type(each) is str)])
+        if "\\" in text and type(value) is list
+        else text
+    )
