@@ -401,8 +401,15 @@ class Hub:
         for record, line, end in ticket.written:
             if group := group or self.state.fold_outside_groups(stream, record):
                 served = self.readers.serve(group, record, line, group.fold(record, end))
-                if (reached := self.router.route(served, session)) is not None:
-                    result["subscribers"] = reached
+                try:
+                    if (reached := self.router.route(served, session)) is not None:
+                        result["subscribers"] = reached
+                except Stale:
+                    raise
+                except Exception as problem:  # The records after this one must still be folded.
+                    ticket.refusal = _as_refusal(problem)
+        if ticket.refusal:
+            raise ticket.refusal
         if group is None:
             return
         if self.congestion.struggling and session:

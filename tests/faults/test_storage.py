@@ -1,9 +1,11 @@
 import asyncio
 import json
+import os
 import shutil
 
 import pytest
 
+from meadows.events.disk import Disk
 from meadows.events.loading import Damaged
 from meadows.events.migrating import NewerFormat
 from meadows.protocol import Refusal
@@ -248,3 +250,41 @@ async def test_damage_far_into_a_long_log_is_found_at_its_line(local, harm):
     (local.directory / "general.jsonl").write_bytes(b"".join(lines))
     user = await (await local.start()).connect("user-a")
     assert f"at line {1_001 if harm.isspace() else 1_000}:" in user.welcome["error"]["error"]
+
+
+@pytest.mark.parametrize("flag", [Disk.sync_flag, 0], ids=["as the system has it", "without O_DSYNC"])
+async def test_each_write_to_a_log_is_synced_by_the_write_or_after_it(site, flag):
+    fcntl, unsynced, written = pytest.importorskip("fcntl"), set(), []
+
+    class WatchedDisk(Disk):
+        sync_flag = flag
+
+        def write(self, file, data):
+            super().write(file, data)
+            written.append(data)
+            if not fcntl.fcntl(file, fcntl.F_GETFL) & os.O_DSYNC:
+                unsynced.add(file)
+
+        def sync(self, file):
+            super().sync(file)
+            unsynced.discard(file)
+
+    user = await (await site.start(disk=WatchedDisk())).connect("user-a")
+    for content in ["short"] * 60 + ["long" * 20_000]:
+        await user.do("message", {"content": content})
+        assert content.encode() in written[-1] and not unsynced
+
+
+async def test_a_record_that_cannot_be_routed_does_not_keep_the_next_from_being_folded(local, monkeypatch):
+    user, route = await local.connect("user-a"), local.hub.router.route
+
+    def route_and_fail(served, sender):
+        route(served, sender)
+        raise RuntimeError
+
+    with monkeypatch.context() as broken:
+        broken.setattr(local.hub.router, "route", route_and_fail)
+        assert (await user.call("create_group", {"group_id": "ops"}))["code"] == "internal_error"
+    await user.do("message", {"group_id": "ops", "content": "after"})
+    assert await contents(local, "ops") == ["after"]
+    await assert_live_equals_fresh_fold(local.hub)
