@@ -123,3 +123,12 @@ async def test_a_frozen_hubs_commands_go_to_another_copy_of_the_bot(cluster, pro
     await speaker.closed.wait()
     await (returned := await process.connect("bot-x")).do("register_bot", {"acknowledges": True})
     assert not await returned.take("bot_command")
+
+
+async def test_a_hub_that_only_follows_keeps_its_search_index_up(cluster, monkeypatch):
+    monkeypatch.setattr("meadows.search.index._IDLE_SECONDS", 0.01)
+    user, follower = await (await cluster.add()).connect("user-a"), await cluster.add()
+    log, index = cluster.sites[0].directory / "general.jsonl", follower.hub.search_index
+    for number in range(5):
+        await user.do("message", {"content": f"number {number}"})
+        await until(lambda: [each.size for each in index.covered.values()] == [log.stat().st_size])

@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import closing
 from functools import partial
+from itertools import groupby
 
 from meadows.events.disk import Disk
 from meadows.events.records import (
@@ -19,7 +20,7 @@ from meadows.events.records import (
 from meadows.events.stream import Stream
 from meadows.handlers import Decision
 from meadows.protocol import Message, Refusal
-from meadows.server.cluster.commits import Commit, HubLeft, Lines, Notice, Scrubbed, disagreement
+from meadows.server.cluster.commits import Commit, HubLeft, Item, Lines, Notice, Scrubbed, disagreement
 from meadows.server.cluster.database import Database, Position
 from meadows.server.cluster.filling import Bookmark, name_of, opening_seq_of, stage, swap_in
 from meadows.server.cluster.mirrors import Mirrors
@@ -78,13 +79,13 @@ class Follower:
         """Raises Refusal if the commit does not fit the files."""
         hub, sender = self._hub, self._mirrors.sender
         hub.clock.witness(commit.clock)
-        for item in commit.items:
+        for item in _joined(commit.items):
             if type(item) is Lines:
                 lines = item.data.splitlines()
                 records = decode_as_written(lines) or list(map(decode, lines))
-                ticket = Ticket(
-                    sender, None, NO_COMMAND, decision=Decision(None, self.stream_for(item, records[0]), records)
-                )
+                decision = Decision(None, self.stream_for(item, records[0]), records)
+                ticket = Ticket(sender, None, NO_COMMAND, load=len(records), decision=decision)
+                sender.load += ticket.load
                 if (item.cause or item.limit) and type(records[0]) is Message:
                     hub.charges.note_elsewhere(records[0], item.cause, item.limit)
                 elif revoked := item.log == "private/revocations" and [
@@ -169,3 +170,18 @@ class Follower:
             await stage(database, layout, erasure.logs, self.position.number)
         await hub.eraser.change_files(partial(swap_in, layout, hub.state.disk, [erasure]))
         hub.eraser.make_reload(erasure.forgetful_bots)
+
+
+def _joined(items: list[Item]) -> Iterator[Item]:
+    """Plain lines that follow each other in one log become one item, so that they need only one ticket."""
+    for log, run in groupby(items, _log_if_plain):
+        if log:
+            yield Lines(log, 0, b"".join([each.data for each in run if type(each) is Lines]))
+        else:
+            yield from run
+
+
+def _log_if_plain(item: Item) -> str:
+    if type(item) is not Lines or item.opening_seq or item.ends_group or item.cause or item.limit:
+        return ""
+    return item.log
