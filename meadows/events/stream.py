@@ -21,6 +21,8 @@ from meadows.events.stale import Stale
 
 _GAP_BYTES = 8_192
 """Reading over a gap of this size costs less than a second read."""
+_DENSE_BYTES = 1_000
+"""With a line in each stretch of this size, looking for gaps would cost more than reading over them."""
 
 
 class LogChanged(Stale):
@@ -212,7 +214,7 @@ class Write(NamedTuple):
 def _runs(spans: Sequence[Span]) -> Iterator[Sequence[Span]]:
     """Near neighbours share a read."""
     first = 0
-    if spans[-1].end - spans[0].start > 8 * _GAP_BYTES:
+    if spans[-1].end - spans[0].start > max(8 * _GAP_BYTES, len(spans) * _DENSE_BYTES):
         for at in range(1, len(spans)):
             if spans[at].start - spans[at - 1].end > _GAP_BYTES:
                 yield spans[first:at]

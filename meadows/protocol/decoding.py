@@ -20,7 +20,7 @@ def check_bounds(data: bytes, wrapping: int = 0) -> None:
     allowed = limits.NESTING_DEPTH + wrapping
     if len(data) < _SHORT_BYTES:  # Nearly every event is cleared by this one look.
         shape = data.translate(_SHAPE)
-        if shape.count(b"[") <= allowed and shape.find(_LONG_NUMBER) < 0:
+        if shape.count(b"[") <= allowed and not shape.partition(_LONG_NUMBER)[1]:
             return
     if len(data) > limits.EVENT_BYTES:
         raise event_too_large()

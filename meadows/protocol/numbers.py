@@ -18,7 +18,7 @@ _STRING_OR_LONG_INTEGER = re.compile(
 
 def quote_long_integers(json: bytes) -> bytes:
     """The same JSON, with each such number as a string. Every frame comes by, so a sample of it is looked at first."""
-    # On short bytes `find` is much quicker than `in`, which first tries to take its argument as a number.
-    if json[::_STRIDE].translate(_AS_ZEROS).find(_SAMPLED_RUN) < 0 or _RUN not in json.translate(_AS_ZEROS):
+    # On short bytes `partition` is much quicker than `find` or `in`, which take longer over their arguments.
+    if not json[::_STRIDE].translate(_AS_ZEROS).partition(_SAMPLED_RUN)[1] or _RUN not in json.translate(_AS_ZEROS):
         return json
     return _STRING_OR_LONG_INTEGER.sub(lambda found: b'"%b"' % found[1] if found[1] else found[0], json)

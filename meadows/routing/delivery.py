@@ -46,14 +46,18 @@ class _Labels(Struct, omit_defaults=True, gc=False):
 
 def find_hits(room: Room, served: Served, match: Match) -> Hits:
     hits: Hits = {}
-    for label in routed_labels(served.record, room.label):
+    record = served.record
+    for label in routed_labels(record, room.label):
         for subscription in match(label):
-            hits.setdefault(subscription, []).append(label)
+            if subscription in hits:
+                hits[subscription].append(label)
+            else:
+                hits[subscription] = [label]
     if not hits:
         return hits
-    if type(served.record) is Message:
-        if served.record.type in ADDRESSED and not all(map(_wants_message, hits)):
-            _drop_borrowed_origins(served.record, hits, match)
+    if type(record) is Message:
+        if record.type in ADDRESSED and not all(map(_wants_message, hits)):
+            _drop_borrowed_origins(record, hits, match)
     elif not all(map(_wants_labels, hits)):
         # These are dropped here, so that a queue's turn or a window's room is not spent on nothing.
         for subscription in _already_served(room, served, [each for each in hits if not each.wants_labels], match):
