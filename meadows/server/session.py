@@ -15,6 +15,8 @@ FULL_LOAD = 256
 _UNTRIED_LOAD = FULL_LOAD // 32
 _SLOW_LOAD = FULL_LOAD // 4
 """With fewer in flight, someone who only writes to a large room would fall behind."""
+_EXCUSED_SHARES = 3
+"""Once in a while, the writing threads take this much out of a sender's time."""
 
 
 class Session(Connection):
@@ -48,8 +50,8 @@ class Session(Connection):
     def note_done(self, load: int, events: int, shares: float) -> None:
         """For some of its events that together took `shares` times as long as is fair in one commit."""
         self.load -= load
-        # Only too long a time raises it, and not just once, since another thread may have had that time.
-        is_slow, self._was_slow = self._was_slow and shares > 1, shares > 1
+        # Only too long a time raises it, since a short one says little.
+        is_slow, self._was_slow = shares > (1 if self._was_slow else _EXCUSED_SHARES), shares > 1
         if is_slow or self.least_load > 1:
             self.least_load = min(int(FULL_LOAD * shares / events), _SLOW_LOAD if is_slow else self.least_load)
         if self.relieved:
