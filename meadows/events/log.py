@@ -6,7 +6,8 @@ that rests on its unsynced records is released as failed. There is no timer: the
 one ends.
 
 If the disk has been quick and there is little else to do, a small commit to one file is made on the event loop, since
-the hop to a thread and back would take longer than the sync.
+the hop to a thread and back would take longer than the sync. For a large commit or a slow disk, the loop waits until
+the threads have begun, so that the disk works while the loop does.
 """
 
 import asyncio

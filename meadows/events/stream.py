@@ -54,6 +54,8 @@ class Stream:
         self._opening_seq = self._earlier_opening_seq = first_seq
         self._is_being_written = False
         self._needs_trim = False
+        self._is_all_on_disk = False
+        """Not before our first write: a log that has just been restored may still be only in the system's cache."""
 
     def append(self, record: Record, line: bytes = b"") -> bytes:
         """Give the record its seq and hold its line for the next commit. One that comes with its line has its seq."""
@@ -100,7 +102,8 @@ class Stream:
             if write.is_new_file:
                 self.disk.create(self.path, [write.data])
             else:
-                self.disk.append(self.path, write.data, to_synced=True)
+                self.disk.append(self.path, write.data, to_synced=self._is_all_on_disk)
+            self._is_all_on_disk = True
         except Exception:
             self._needs_trim = True
             self._trim()

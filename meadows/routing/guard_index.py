@@ -132,8 +132,6 @@ class _Field(Generic[T]):
 def _text_of(value: Any) -> str:
     """All that a guard's needle could be in. A list's JSON holds its strings as they are, unless it has an escape."""
     text = searched_text(value)
-    return (
-        "\n".join([text, *(each for each in value if type(each) is str)])
-        if "\\" in text and type(value) is list
-        else text
-    )
+    if "\\" in text and type(value) is list:
+        return "\n".join([text, *(each for each in value if type(each) is str)])
+    return text

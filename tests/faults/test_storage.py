@@ -275,6 +275,13 @@ async def test_each_write_to_a_log_is_synced_by_the_write_or_after_it(site, flag
         assert content.encode() in written[-1] and not unsynced
 
 
+async def test_the_first_write_after_a_start_syncs_the_whole_log(ops_log, local, monkeypatch):
+    user, synced = await (await local.start()).connect("user-a"), []
+    monkeypatch.setattr(Disk, "sync", lambda _, file: synced.append(file.name))
+    await user.do("message", {"group_id": "ops", "content": "three"})
+    assert synced == [ops_log]
+
+
 async def test_a_record_that_cannot_be_routed_does_not_keep_the_next_from_being_folded(local, monkeypatch):
     user, route = await local.connect("user-a"), local.hub.router.route
 

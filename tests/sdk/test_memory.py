@@ -148,8 +148,7 @@ async def test_what_a_full_disk_refused_is_sent_again_but_undoes_no_later_change
 
     bot = await start(keeper())
     with monkeypatch.context() as broken:
-        broken.setattr("os.fsync", full)
-        broken.setattr("os.fdatasync", full, raising=False)
+        broken.setattr("meadows.events.disk.Disk.write", full)
         memory_of(bot)["a"] = "earlier"
         bot.send("kept")
         await until(lambda: "sent again" in capsys.readouterr().out)
