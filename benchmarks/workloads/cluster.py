@@ -1,10 +1,6 @@
 """Several hubs: their rate, the way from one to another, their shares of a large room, and the loss of one."""
 
-import os
-import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import psutil
 
@@ -39,30 +35,8 @@ async def crossing(trial: Trial) -> Figures:
 
 async def large_room(trial: Trial) -> Figures:
     talk = Talk(groups=1, speakers=1, listeners=trial.count - 1, in_flight=1, room=_room_for(trial))
-    server = await trial.start()
-    assert isinstance(server, Cluster)
-    await talk.gather(server)
-    with _on_separate_cores(server):
-        figures = await trial.drive(talk.flows, talk.is_settled)
+    figures = await run_talk(trial, talk)
     return {**figures, "cpu_ms": figures["server_cpu"] / figures["rate"] * 1e3}
-
-
-@contextmanager
-def _on_separate_cores(cluster: Cluster) -> Iterator[None]:
-    """The readers get one core and the hubs the others, where the system allows that.
-
-    Or, once the hubs outnumber the cores, each write would wake a reader on the hub's own core and pay for the switch.
-    """
-    if sys.platform != "linux" or len(cores := os.sched_getaffinity(0)) < 2:
-        yield
-        return
-    for hub in cluster.hubs:
-        os.sched_setaffinity(hub.process.pid, cores - {min(cores)})
-    os.sched_setaffinity(0, {min(cores)})
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, cores)
 
 
 async def kill(trial: Trial) -> Figures:
