@@ -51,9 +51,12 @@ async def test_a_sender_whose_events_are_slow_to_route_may_have_fewer_in_flight(
         return FULL_LOAD // max(1, session.least_load)
 
     session = Session(NoWire(), local.hub.router.outboxes)
-    assert [in_flight_after(*run) for run in [(32, 0.1), (256, 2), (256, 0.9)]] == [256, 256, 256]
+    assert [in_flight_after(*run) for run in [(32, 0.1), (256, 8), (32, 1), (1, 0.5), (1, 50), (4, 0.01)]] == [
+        *(256, 32, 32, 32, 4, 256)
+    ]
+    assert [in_flight_after(*run) for run in [(256, 2), (256, 0.9)]] == [256, 256]
     assert [in_flight_after(*run) for run in [(256, 2), (256, 2), (128, 1)]] == [256, 128, 128]
-    assert [in_flight_after(*run) for run in [(128, 4), (1, 0.5), (1, 50), (4, 0.01)]] == [32, 32, 4, 256]
+    assert [in_flight_after(*run) for run in [(128, 4), (1, 0.5)]] == [32, 32]
 
 
 async def test_raising_a_version_for_ever_is_stopped(local, caplog):
