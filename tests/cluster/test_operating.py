@@ -18,6 +18,7 @@ from meadows.server.cluster.importing import import_logs
 from tests.support.postgres import logs_in, new_database, query
 from tests.support.wire import KEY, until
 
+OWN_SESSIONS = "datname = current_database() AND application_name LIKE 'meadows%'"
 ADDRESSES = [
     "postgresql://meadows:hush-hush@{host}/postgres",
     "postgresql://meadows:hush@hush@{host}/postgres",
@@ -143,3 +144,20 @@ async def test_a_long_erasure_does_not_make_any_hub_seem_gone(three, monkeypatch
     for wire in (user, moderator):
         await wire.do("message", {"content": "after"})
     assert "for gone" not in caplog.text
+
+
+async def test_no_turn_reads_a_whole_table(cluster):
+    """Each would take longer than the last, as the history or the number of connections grew."""
+    sites = [await cluster.add() for _ in range(2)]
+    for number in range(20):
+        user = await sites[0].connect(f"user-{number}")
+        await user.do("message", {"content": "x"})
+        await user.close()
+    await cluster.close()
+    # A session's counts are in the statistics once it has ended.
+    while await query(cluster.url, f"SELECT 1 FROM pg_stat_activity WHERE {OWN_SESSIONS}"):
+        await asyncio.sleep(0.01)
+    rows = await query(cluster.url, "SELECT relname, seq_tup_read, idx_scan FROM pg_stat_user_tables")
+    reads = {name: (in_turn, by_index) for name, in_turn, by_index in rows}
+    assert reads["commits"][0] == 0 and reads["commits"][1] > 40
+    assert reads["facts"][0] < 20 <= reads["facts"][1]

@@ -30,6 +30,11 @@ _SETTINGS = {
     "synchronous_commit": "on",
     "default_transaction_isolation": "read committed",  # A turn must see what was committed while it waited.
     "tcp_user_timeout": f"{SILENCE_SECONDS:g}s",
+    # A plan that is made while a table is small is kept, and would read all of that table for every commit.
+    "enable_seqscan": "off",
+    "enable_bitmapscan": "off",
+    "plan_cache_mode": "force_generic_plan",
+    "jit": "off",  # A scan that no index can spare now looks costly enough to compile.
 }
 _MEMBER_SETTINGS = _SETTINGS | {
     "application_name": "meadows",
