@@ -98,6 +98,16 @@ class SimulatedDisk(SwitchedDisk):
             else:
                 path.unlink()
 
+    def leave_holes(self):
+        """Some file systems keep a file's size, with zeros for the bytes that had not reached the disk."""
+        for path in self._logs():
+            status = path.stat()
+            synced = min(self._synced_sizes[status.st_ino], status.st_size)
+            start, end = sorted(self.rng.randint(synced, status.st_size) for _ in range(2))
+            with path.open("r+b") as file:
+                file.seek(start)
+                file.write(bytes(end - start))
+
     def _need_power(self):
         if self.is_cut:
             raise OSError(errno.EIO, "the power is off")

@@ -1,7 +1,8 @@
 """From the database into files that no hub is serving: at a start, and for the logs that an erasure has changed.
 
-`cluster.json` names a commit that the files hold whole, and how long each log was then. The files may go further, so
-what they have beyond that is compared with the later commits, and only the rest is appended. Nothing is ever cut off.
+`cluster.json` names a commit that the files hold whole and synced, and how long each log was then. The files may go
+further, so what they have beyond that is compared with the later commits, and only what they lack is written. Nothing
+is ever cut off.
 """
 
 import asyncio
@@ -96,6 +97,7 @@ async def fill(database: Database, layout: Layout, disk: Disk, cluster_id: str) 
         )
     if refusal:
         raise refusal
+    disk.sync_deferred()
     bookmark.write(layout, disk)
     return bookmark
 
@@ -138,6 +140,11 @@ def _last_seq_of(path: Path) -> int:
     with path.open("rb") as file:
         last = last_record(file, path.stat().st_size)[1]
     return last.seq if last else 0
+
+
+def _is_remnant(held: bytes, data: bytes) -> bool:
+    """A power cut can leave zeros in place of bytes that were not synced. No record holds one."""
+    return data.startswith(held) or all(own in (0, due) for own, due in zip(held, data, strict=False))
 
 
 class _Filler:
@@ -186,10 +193,11 @@ class _Filler:
         self._bookmark.logs[log] = (opening_seq, offset + len(data))
         if path := next((each for each in self._files_of(log) if opening_seq_of(each) == opening_seq), None):
             held = b"".join(chunks_of(path, offset, offset + len(data)))
-            if path.stat().st_size < offset or not data.startswith(held):
+            if path.stat().st_size < offset or not _is_remnant(held, data):
                 raise disagreement(f"{path.name} has other records")
-            if len(held) < len(data):
-                disk.append(path, data[len(held) :])
+            if b"\0" in held:
+                disk.overwrite(path, offset, data[: len(held)])
+            disk.append(path, data[len(held) :])  # Even if that is nothing, since what it held may not be synced.
         elif log.startswith(_PRIVATE) and live.exists() and opening_seq_of(live) > opening_seq:
             return  # It has been written anew since.
         elif offset or (live.exists() and not log.startswith(_PRIVATE)):

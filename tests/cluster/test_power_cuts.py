@@ -1,0 +1,78 @@
+"""A hub syncs its files after the database has, so a power cut can take their ends."""
+
+import random
+from contextlib import suppress
+
+import pytest
+
+from tests.cluster.load import Load
+from tests.support.disks import SimulatedDisk, SwitchedDisk
+from tests.support.folds import assert_live_equals_fresh_fold
+from tests.support.postgres import logs_in
+
+
+@pytest.fixture(autouse=True)
+def frequent_syncs(monkeypatch):
+    monkeypatch.setattr("meadows.server.cluster.member._SYNC_SECONDS", 0.05)
+
+
+async def restore_power(cluster, site, disk):
+    disk.is_cut = False
+    await site.start(disk, database_url=cluster.url)
+
+
+@pytest.mark.timeout(1800)
+async def test_what_a_power_cut_takes_comes_back_from_the_database(cluster, soak, small_tail):
+    rng, steady, site = random.Random(3), await cluster.add(), cluster.site()
+    await restore_power(cluster, site, disk := SimulatedDisk(random.Random(4), site.directory))
+    harmed = 0
+    async with Load(cluster.sites, rng).running() as load:
+        for number in range(150 if soak else 9):
+            load.is_erasure_due |= number % 4 == 1
+            await load.progress([site], rng.choice([0, 0, 3, 10]))
+            disk.is_cut = True
+            await site.stop()
+            before = logs_in(site.directory)
+            if number % 3:  # Otherwise only the process has died, and the next cut can take what it left unsynced.
+                disk.lose_unsynced()
+                disk.leave_holes()
+            harmed += logs_in(site.directory) != before
+            await restore_power(cluster, site, disk)
+        await load.progress(cluster.sites)
+    await cluster.settle()
+    assert harmed and load.witness.verdict([steady.directory, site.directory]) == []
+    await assert_live_equals_fresh_fold(site.hub)
+
+
+async def test_a_start_syncs_what_a_killed_hub_left_and_a_stop_syncs_all(cluster, monkeypatch):
+    monkeypatch.setattr("meadows.server.cluster.member._SYNC_SECONDS", 600)
+    site = cluster.site()
+    await restore_power(cluster, site, disk := SimulatedDisk(random.Random(5), site.directory))
+    for is_stopped_in_order in (False, True):
+        await (await site.connect("user-a")).do("message", {"content": "kept"})
+        if not is_stopped_in_order:
+            disk.is_cut = True
+            await site.stop()
+            await restore_power(cluster, site, disk)
+            disk.is_cut = True
+        await site.stop()
+        before = logs_in(site.directory)
+        disk.lose_unsynced()
+        assert logs_in(site.directory) == before
+        await restore_power(cluster, site, disk)
+
+
+async def test_a_failed_sync_stops_the_hub_and_holds_its_bookmark_back(cluster, caplog):
+    site = await cluster.site().start(disk := SwitchedDisk(), database_url=cluster.url)
+    user = await site.connect("user-a")
+    disk.failing, disk.only = "sync", "general"
+    with suppress(ConnectionError):
+        while (await user.call("message", {"content": "not synced here"})).get("ok"):
+            pass
+    assert "A log cannot be written" in caplog.text
+    disk.failing = None
+    await site.stop()
+    whole = (log := site.directory / "general.jsonl").read_bytes()
+    log.write_bytes(whole[:-20])
+    await site.start(database_url=cluster.url)
+    assert log.read_bytes().startswith(whole)
