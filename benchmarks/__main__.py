@@ -47,7 +47,7 @@ def main() -> int:
         except Unavailable as problem:
             parser.error(f"{problem} Or name workloads and --servers that do without it.")
         with asyncio.Runner(loop_factory=new_loop) as runner:
-            results = {workload.name: runner.run(bench.measure(workload)) for workload in workloads}
+            results = runner.run(bench.measure(workloads))
     print(report(bench, workloads, results))
     return int(any("ours" in outcomes and outcomes["ours"].problem for outcomes in results.values()))
 

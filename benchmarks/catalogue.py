@@ -39,9 +39,10 @@ def _one(title: str, *targets: Target, key: str = "rate") -> tuple[Row]:
     return (Row(title, key, targets),)
 
 
-def _in_proportion(hubs: int) -> list[Target]:
-    share = Target(f"1/{hubs} of `cluster-room-1`", lambda median: median(workload="cluster-room-1") / hubs / _AS_FAST)
-    return [share] if hubs > 1 else []
+def _room_share(hubs: int) -> Row:
+    share = Target(f"1/{hubs} of one hub's", lambda median: median(key="cpu_ms_1") / hubs / _AS_FAST)
+    title = f"ms of CPU per hub for a message to {{count}}, over {hubs}"
+    return Row(title, f"cpu_ms_{hubs}", (share,) if hubs > 1 else ())
 
 
 WORKLOADS = [
@@ -367,17 +368,22 @@ WORKLOADS = [
         _WITH_NODE,
         hubs=3,
     ),
-    *(
-        Workload(
-            f"cluster-room-{hubs}",
-            cluster.large_room,
-            _one(f"ms of CPU per hub for a message to {{count}}, over {hubs}", *_in_proportion(hubs), key="cpu_ms"),
-            _WITH_NODE,
-            count=1_200,
-            hubs=hubs,
-            patience=3,
-        )
-        for hubs in (1, 2, 3)
+    Workload(
+        "cluster-deliveries",
+        cluster.deliveries,
+        _one("deliveries/s: room of {count} over 3 hubs, 32 in flight", times(2, "node")),
+        _WITH_NODE,
+        count=1_200,
+        hubs=3,
+    ),
+    Workload(
+        "cluster-room",
+        cluster.room_shares,
+        tuple(map(_room_share, (1, 2, 3))),
+        _WITH_NODE,
+        count=1_200,
+        hubs=3,
+        patience=5,
     ),
     Workload(
         "cluster-kill",

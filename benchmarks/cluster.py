@@ -12,10 +12,15 @@ from interop.rig.servers import AnyLink, Server
 class Cluster(Server):
     def __init__(self, size: int, name: str, folder: Path, *command: str | Path, **variables: str) -> None:
         super().__init__(name, folder, *command, **variables)
+        self._given = variables
         self.ports = [self.port, *(free_port() for _ in range(size - 1))]
         self.hubs: list[Program] = []
         self._next_ports = cycle(self.ports)
         self._postgres = Postgres()
+
+    def sibling(self, size: int) -> "Cluster":
+        """Another cluster of the same program, with a database of its own."""
+        return Cluster(size, self.name, self.folder / f"of-{size}", *self._command, **self._given)
 
     def __exit__(self, *failure: object) -> None:
         if any(failure):  # The hubs' folder is about to go, and their output with it.

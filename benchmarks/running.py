@@ -1,11 +1,14 @@
-"""Runs workloads: each run on a fresh server, the sides in turn so that a slow spell of the machine hits them all."""
+"""Runs workloads, each run on a fresh server.
+
+Every round has one run of each workload and side, so that a slow spell of the machine hits all that are compared.
+"""
 
 import asyncio
 import gc
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -46,29 +49,33 @@ class Bench:
     def count_in(self, workload: Workload) -> int:
         return max(2, round(workload.count * self.scale))
 
-    async def measure(self, workload: Workload) -> dict[str, Outcome]:
-        outcomes = {side: Outcome() for side in workload.sides if side in self.sides}
-        if self.earlier:
-            outcomes[EARLIER] = Outcome()
-        overtime = dict.fromkeys(outcomes, 0.0)
+    async def measure(self, workloads: Sequence[Workload]) -> dict[str, dict[str, Outcome]]:
+        results = {each.name: {side: Outcome() for side in self._sides_of(each)} for each in workloads}
         for _ in range(self.runs):
-            for side, outcome in outcomes.items():
-                if outcome.problem or (side not in ("ours", EARLIER) and overtime[side] > SLOW_PEER_SECONDS):
-                    continue
-                started = time.monotonic()
-                try:
-                    outcome.runs.append(await self.run_once(workload, side))
-                except TimeoutError:
-                    outcome.problem = f"not done in {self._time_limit(workload):g} s"
-                except Unavailable as problem:
-                    outcome.problem = f"skipped: {problem}"
-                except (Fault, OSError, ExceptionGroup) as problem:
-                    outcome.problem = f"failed: {problem!r}"
-                took = time.monotonic() - started
-                overtime[side] += took - self.seconds
-                detail = outcome.problem or ", ".join(f"{key} {value:.5g}" for key, value in outcome.runs[-1].items())
-                print(f"{workload.name:24}{side:10}{took:5.1f} s  {detail}", file=sys.stderr)
-        return outcomes
+            for workload in workloads:
+                for side, outcome in results[workload.name].items():
+                    is_too_slow = side not in ("ours", EARLIER) and outcome.overtime_seconds > SLOW_PEER_SECONDS
+                    if not (outcome.problem or is_too_slow):
+                        await self._add_run(workload, side, outcome)
+        return results
+
+    def _sides_of(self, workload: Workload) -> list[str]:
+        return [side for side in workload.sides if side in self.sides] + [EARLIER] * bool(self.earlier)
+
+    async def _add_run(self, workload: Workload, side: str, outcome: Outcome) -> None:
+        started = time.monotonic()
+        try:
+            outcome.runs.append(await self.run_once(workload, side))
+        except TimeoutError:
+            outcome.problem = f"not done in {self._time_limit(workload):g} s"
+        except Unavailable as problem:
+            outcome.problem = f"skipped: {problem}"
+        except (Fault, OSError, ExceptionGroup) as problem:
+            outcome.problem = f"failed: {problem!r}"
+        took = time.monotonic() - started
+        outcome.overtime_seconds += took - self.seconds
+        detail = outcome.problem or ", ".join(f"{key} {value:.5g}" for key, value in outcome.runs[-1].items())
+        print(f"{workload.name:24}{side:10}{took:5.1f} s  {detail}", file=sys.stderr)
 
     async def run_once(self, workload: Workload, side: str) -> Figures:
         server_side, records = (

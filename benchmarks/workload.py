@@ -21,6 +21,8 @@ class Outcome:
     runs: list[Figures] = field(default_factory=list)
     problem: str | None = None
     """Why the runs ended early. No figure of such an outcome is shown."""
+    overtime_seconds: float = 0
+    """How much longer the runs have taken than was asked for."""
 
     def values(self, key: str) -> list[float]:
         return [] if self.problem else [run[key] for run in self.runs if key in run]

@@ -1,6 +1,9 @@
 """Several hubs: their rate, the way from one to another, their shares of a large room, and the loss of one."""
 
 import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 
 import psutil
 
@@ -13,6 +16,8 @@ from benchmarks.workloads.chat import run_talk
 from meadows.client import MeadowClient
 
 _STALL_SECONDS = 0.2
+_TURNS = 16
+_TURN_SHARE = 0.25
 
 
 def _room_for(trial: Trial) -> type[Room]:
@@ -33,10 +38,33 @@ async def crossing(trial: Trial) -> Figures:
     return {**await trial.drive(talk.flows, talk.is_settled), **flow.latency()}
 
 
-async def large_room(trial: Trial) -> Figures:
-    talk = Talk(groups=1, speakers=1, listeners=trial.count - 1, in_flight=1, room=_room_for(trial))
-    figures = await run_talk(trial, talk)
-    return {**figures, "cpu_ms": figures["server_cpu"] / figures["rate"] * 1e3}
+async def deliveries(trial: Trial) -> Figures:
+    figures = await run_talk(trial, _large_room(trial, in_flight=32))
+    return {**figures, "rate": figures["rate"] * trial.count}
+
+
+async def room_shares(trial: Trial) -> Figures:
+    """Clusters of each size stand side by side and take short turns, so that the machine's drift falls on all alike."""
+    largest = trial.server
+    assert isinstance(largest, Cluster)
+    with ExitStack() as stack:
+        clusters = [*(stack.enter_context(largest.sibling(size)) for size in range(1, len(largest.ports))), largest]
+        trials = [replace(trial, server=each, seconds=trial.seconds * _TURN_SHARE) for each in clusters]
+        talks = [await _large_room(each, in_flight=1).gather(await each.start()) for each in trials]
+        turns = [
+            [await each.drive(talk.flows, talk.is_settled) for each, talk in zip(trials, talks, strict=True)]
+            for _ in range(_TURNS)
+        ]
+    return {f"cpu_ms_{size}": _cpu_ms(own) for size, own in enumerate(zip(*turns, strict=True), 1)}
+
+
+def _large_room(trial: Trial, in_flight: int) -> Talk:
+    return Talk(groups=1, speakers=1, listeners=trial.count - 1, in_flight=in_flight, room=_room_for(trial))
+
+
+def _cpu_ms(turns: Sequence[Figures]) -> float:
+    cpu_seconds, messages = (sum(each[key] * each["seconds"] for each in turns) for key in ("server_cpu", "rate"))
+    return cpu_seconds / messages * 1e3
 
 
 async def kill(trial: Trial) -> Figures:

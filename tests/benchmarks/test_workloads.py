@@ -27,14 +27,14 @@ async def test_a_workload_passes_its_checks_and_gives_its_figures(tmp_path, work
 async def test_a_run_that_does_not_end_is_reported_with_its_time_out(tmp_path):
     endless = Workload("endless", lambda _: asyncio.Event().wait(), BY_NAME["messages"].rows)
     bench = Bench(tmp_path, sides=("ours",), seconds=0.01, timeout=0.1)
-    assert "| not done in 0.1 s |" in report(bench, [endless], {"endless": await bench.measure(endless)})
+    assert "| not done in 0.1 s |" in report(bench, [endless], await bench.measure([endless]))
 
 
 async def test_without_valkey_the_ceiling_is_skipped_with_the_remedy(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr("interop.rig.valkey.PEERS", tmp_path)
     bench, messages = Bench(tmp_path, sides=("valkey",)), BY_NAME["messages"]
-    table = report(bench, [messages], {"messages": await bench.measure(messages)})
+    table = report(bench, [messages], await bench.measure([messages]))
     assert "skipped: Valkey is missing. Put valkey-server on PATH" in table
     assert "0.333x Valkey: not judged" in table
 
