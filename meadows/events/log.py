@@ -65,7 +65,8 @@ class Log(Generic[E]):
         self._threads = 0
         self._quick_commits = 0
         self.failing: set[Stream] = set()
-        self.on_failure: Callable[[OSError], None] = lambda failure: None
+        self.on_failure: Callable[[OSError, list[E]], None] = lambda failure, entries: None
+        """Told before anything else can be decided on logs that have been cut back, and before the release."""
 
     @property
     def backlog(self) -> int:
@@ -210,13 +211,13 @@ class Log(Generic[E]):
         for stream, failure in failures.items():
             stream.drop_unsynced()
             self._touched.discard(stream)
-            self._loop.call_soon(self.on_failure, failure)
             if isinstance(failure, LogChanged):  # Whoever takes the file up again says what happened.
                 continue
             if stream not in self.failing:
                 logger.error("Cannot write %s: %s. Writes to it are refused until that ends.", stream.path, failure)
             if stream.synced_bytes:  # A stream whose file was never created is not written to again.
                 self.failing.add(stream)
+        self.on_failure(next(iter(failures.values())), [each for each in entries if each.failure])
 
 
 class _Commit(Generic[E]):

@@ -12,7 +12,7 @@ import asyncio
 import logging
 import secrets
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, closing, suppress
 from typing import Any
 
@@ -28,9 +28,10 @@ from meadows.server.cluster.filling import Bookmark, fill
 from meadows.server.cluster.following import Follower
 from meadows.server.cluster.heartbeat import BEAT_SECONDS, Heartbeat
 from meadows.server.cluster.mirrors import Mirrors, facts_from
-from meadows.server.cluster.waiting import Waiting
+from meadows.server.cluster.waiting import Waiting, in_doubt
 from meadows.server.hub import Hub
 from meadows.server.session import Session
+from meadows.server.ticket import Ticket
 
 logger = logging.getLogger("meadows")
 
@@ -99,7 +100,7 @@ class Member:
         hub.turns, hub.router.inboxes.is_shared = self, True
         hub.router.tell_elsewhere = hub.router.inboxes.tell_elsewhere = lambda *about: self._send(Told(*about))
         hub.upkeep.on_log_changed = lambda change: self._halt(disagreement(str(change)).error)
-        hub.log.on_failure = lambda failure: self._halt(f"A log cannot be written: {failure}. Mend that, and restart.")
+        hub.log.on_failure = self._note_failure
         self._tasks = [asyncio.create_task(each) for each in (self._run(), self._keep_syncing())]
         await self._joined
         await hub.settled()
@@ -145,6 +146,12 @@ class Member:
         self._notices.append(notice)
         self._due.set()
 
+    def _note_failure(self, failure: OSError, tickets: Sequence[Ticket] = ()) -> None:
+        for ticket in tickets:
+            if ticket.decision.records:  # The database may well have them.
+                ticket.refusal = in_doubt("This hub could not write its log")
+        self._halt(f"A log cannot be written: {failure}. Mend that, and restart.")
+
     def _halt(self, reason: str) -> None:
         """Reading goes on. The clients are sent away once, so that they can find a hub that works."""
         if not self._halted:
@@ -170,7 +177,7 @@ class Member:
         try:
             await asyncio.to_thread(self._hub.state.disk.sync_deferred)
         except OSError as failure:
-            self._hub.log.on_failure(failure)
+            self._note_failure(failure)
         if bookmark and not self._halted:
             await self._follower.save(bookmark)
 

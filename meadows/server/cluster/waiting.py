@@ -23,6 +23,10 @@ PATIENCE_SECONDS = SILENCE_SECONDS + 2
 _REVIEW_SECONDS = 0.05
 
 
+def in_doubt(cause: str) -> Refusal:
+    return Refusal("interrupted", f"{cause}, so this may or may not be stored. Send it again under the same id.")
+
+
 class Waiting:
     def __init__(self, hub: Hub, mirrors: Mirrors, wake: Callable[[], None]) -> None:
         self.tickets: deque[Ticket] = deque()
@@ -144,10 +148,7 @@ class Waiting:
         """If the commit turns up after all, it is taken in like another hub's."""
         tickets, self._decided, self.commit, self._is_in_doubt = self._decided, [], None, False
         for ticket in tickets:
-            ticket.refusal = Refusal(
-                "interrupted",
-                "The database went away, so this may or may not be stored. Send it again under the same id.",
-            )
+            ticket.refusal = in_doubt("The database went away")
             ticket.charge, ticket.make, ticket.decision = None, None, NOTHING
             self._hub.decide(ticket)
             if ticket.session and (

@@ -1,5 +1,6 @@
-"""A hub syncs its files after the database has, so a power cut can take their ends."""
+"""A hub writes and syncs its files after the database has, so its own disk can fail or lose their ends."""
 
+import asyncio
 import random
 from contextlib import suppress
 
@@ -76,3 +77,27 @@ async def test_a_failed_sync_stops_the_hub_and_holds_its_bookmark_back(cluster, 
     log.write_bytes(whole[:-20])
     await site.start(database_url=cluster.url)
     assert log.read_bytes().startswith(whole)
+
+
+async def test_a_write_that_only_the_database_has_is_not_said_to_be_refused(cluster):
+    steady, site = await cluster.add(), await cluster.site().start(disk := SwitchedDisk(), database_url=cluster.url)
+    disk.failing = "write"
+    status, answer = await site.post("general", {"content": "stored"})
+    await cluster.settle(steady)
+    assert (status, answer["code"]) == (503, "interrupted") and steady.records()[-1]["content"] == "stored"
+
+
+async def test_nothing_is_decided_on_a_log_that_a_failed_write_has_cut_back(cluster):
+    """Its seqs would be in the database twice, which would stop every hub."""
+    steady, site = await cluster.add(), await cluster.site().start(disk := SwitchedDisk(), database_url=cluster.url)
+    told = asyncio.get_running_loop().create_future()
+    release = site.hub.log._release
+
+    def watch(tickets, has_begun_next):
+        if any(each.failure for each in tickets) and not told.done():
+            told.set_result(site.hub.turns.health()["ready"])
+        release(tickets, has_begun_next)
+
+    site.hub.log._release, disk.failing = watch, "write"
+    await steady.post("general", {"content": "x"})
+    assert await told is False
