@@ -8,7 +8,7 @@ from meadows.erasure.scanning import Edit, Json, Line, all_lines_in, parsed, rew
 from meadows.erasure.scrubbing import Scrubber
 from meadows.erasure.targets import Derived, Targets, find_targets
 from meadows.events.clock import Clock
-from meadows.events.disk import Disk
+from meadows.events.disk import Disk, draft_of
 from meadows.events.layout import Layout
 from meadows.events.loading import last_record
 from meadows.events.records import ErasureOrdered, EventRecord, GroupDeleted, MessageRemoved, ReactionRemoved, encode
@@ -59,7 +59,8 @@ def erase(layout: Layout, order: ErasureOrdered, disk: Disk | None) -> Erased:
 def scrub_beside_logs(layout: Layout, scrubber: Scrubber, disk: Disk) -> None:
     """Scrubs every file but the logs: the search index, originals, torn lines, and drafts that a kill left."""
     layout.remove_search_index()
-    spared = {*layout.group_logs(), *layout.archives(), layout.lock, layout.cluster_position}
+    bookmark = (layout.cluster_position, draft_of(layout.cluster_position))  # The draft comes and goes meanwhile.
+    spared = {*layout.group_logs(), *layout.archives(), layout.lock, *bookmark}
     for path in [each for each in layout.root.rglob("*") if each.is_file() and not each.is_symlink()]:
         if path in spared or path.parent == layout.private or path.is_relative_to(layout.index):
             continue

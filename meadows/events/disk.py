@@ -97,7 +97,7 @@ class Disk:
 
     def create(self, path: Path, chunks: Iterable[bytes], mode: int = OWNER_ONLY) -> None:
         """The file appears whole or not at all, in place of any that is there."""
-        draft = path.with_name(f".{path.name}.draft")
+        draft = draft_of(path)
         try:
             draft.unlink(missing_ok=True)
             with FileIO(draft, "x", opener=lambda name, flags: os.open(name, flags, mode)) as file:
@@ -138,6 +138,10 @@ class Disk:
     def _sync_path(self, path: Path) -> None:
         with FileIO(path, "r+") as file:
             self.sync(file)
+
+
+def draft_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.draft")
 
 
 @contextmanager
