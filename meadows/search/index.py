@@ -111,7 +111,8 @@ class SearchIndex:
         while True:
             if not (self._waiting and has_more):
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._wanted.wait(), rest)
+                    async with asyncio.timeout(rest):  # Before Python 3.12, `wait_for` can swallow a cancellation.
+                        await self._wanted.wait()
             if not (has_more or self._wanted.is_set() or self.events != events):
                 continue
             started = time.monotonic()
