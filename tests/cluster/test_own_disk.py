@@ -13,8 +13,9 @@ from tests.support.postgres import logs_in
 
 
 @pytest.fixture(autouse=True)
-def frequent_syncs(monkeypatch):
+def short_waits(monkeypatch):
     monkeypatch.setattr("meadows.server.cluster.member._SYNC_SECONDS", 0.05)
+    monkeypatch.setattr("meadows.server.app._COMMIT_GRACE_SECONDS", 0.2)  # A hub that has halted waits it out.
 
 
 async def restore_power(cluster, site, disk):

@@ -9,7 +9,7 @@ import asyncio
 import logging
 import shutil
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from contextlib import closing
 from pathlib import Path
 
@@ -153,6 +153,8 @@ class _Filler:
         self._disk = disk
         self._bookmark = bookmark
         self._is_wanted = is_wanted
+        self._archives: dict[str, dict[int, Path]] = {}
+        """By log, and by the seq that each begins with."""
 
     async def run(self, database: Database, through: int) -> None:
         bookmark, reported = self._bookmark, time.monotonic()
@@ -191,7 +193,7 @@ class _Filler:
         layout, disk, live = self._layout, self._disk, path_of(self._layout, log)
         opening_seq, offset = (begins_at, 0) if begins_at else self._bookmark.logs[log]
         self._bookmark.logs[log] = (opening_seq, offset + len(data))
-        if path := next((each for each in self._files_of(log) if opening_seq_of(each) == opening_seq), None):
+        if path := self._file_of(log, opening_seq):
             held = b"".join(chunks_of(path, offset, offset + len(data)))
             if path.stat().st_size < offset or not _is_remnant(held, data):
                 raise disagreement(f"{path.name} has other records")
@@ -210,10 +212,15 @@ class _Filler:
             del self._bookmark.logs[log]
             if path == live:
                 disk.make_directory(layout.archive)
-                disk.rename(live, layout.free_archive_path(log, ends_group))
+                disk.rename(live, archived := layout.free_archive_path(log, ends_group))
+                self._archives_of(log)[opening_seq] = archived
 
-    def _files_of(self, log: str) -> Iterator[Path]:
-        if (live := path_of(self._layout, log)).exists():
-            yield live
-        if not log.startswith(_PRIVATE):
-            yield from self._layout.archives(log)
+    def _file_of(self, log: str, opening_seq: int) -> Path | None:
+        if (live := path_of(self._layout, log)).exists() and opening_seq_of(live) == opening_seq:
+            return live
+        return None if log.startswith(_PRIVATE) else self._archives_of(log).get(opening_seq)
+
+    def _archives_of(self, log: str) -> dict[int, Path]:
+        if log not in self._archives:
+            self._archives[log] = {opening_seq_of(each): each for each in reversed(self._layout.archives(log))}
+        return self._archives[log]
