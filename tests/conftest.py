@@ -87,5 +87,5 @@ def log(tmp_path):
 @pytest.fixture
 def small_tail(monkeypatch):
     """So that a short history passes through the database, as a long one does."""
-    for name in ("index._TAIL_IDS", "ids._RECENT_IDS", "values._CACHED_BYTES"):
+    for name in ("index._TAIL_RECORDS", "ids._RECENT_IDS", "values._CACHED_BYTES"):
         monkeypatch.setattr(f"meadows.index.{name}", 2)

@@ -19,9 +19,10 @@ from meadows.index.values import Values, encode
 
 logger = logging.getLogger("meadows")
 
-_TAIL_IDS = 20_000
-_TAIL_VALUES = 256
-"""The tail is saved when it has this many ids or changed values, which bounds the work of the next start."""
+_TAIL_RECORDS = 20_000
+"""The tail is saved when it has this many records, which bounds the work of the next start."""
+_TAIL_VALUES = 1_024
+"""It is also saved when this many values have changed, which bounds its memory."""
 _RETRY_SECONDS = 5.0
 _LAST_NUMBER_KEY = 0
 _MOST_NUMBERS = 1 << 22
@@ -39,6 +40,8 @@ class Index:
             self.database, self.heads = Database(None), {}
         self.ids = Ids(self.database)
         self.values = Values(self.database)
+        self.unsaved_events = 0
+        """The records in the tail that are not counted by their ids."""
         self.saving: asyncio.Future[None] | None = None
         self.damage: IndexDamaged | None = None
         """What a save has found."""
@@ -62,7 +65,8 @@ class Index:
     @property
     def is_tail_full(self) -> bool:
         # Each log with any new record has a changed value, and those alone should not make a save due.
-        full = len(self.ids.unsaved) >= _TAIL_IDS or len(self.values.unsaved) >= _TAIL_VALUES + len(self._head_makers)
+        records, values = len(self.ids.unsaved) + self.unsaved_events, len(self.values.unsaved) - len(self._head_makers)
+        full = records >= _TAIL_RECORDS or values >= _TAIL_VALUES
         return full and time.monotonic() > self._failed_at + _RETRY_SECONDS
 
     def begin_save(self) -> None:
@@ -70,7 +74,7 @@ class Index:
         numbers = {key >> SEQ_BITS for key in self.values.unsaved}
         heads = [(number, encode(self._head_makers[number]())) for number in numbers]
         values = [(_LAST_NUMBER_KEY, encode(self._last_number)), *heads, *self.values.begin_save()]
-        dropped, self._dropped = self._dropped, []
+        dropped, self._dropped, self.unsaved_events = self._dropped, [], 0
         ranges = [each for number in dropped for each in ((number, number), _keys_of(number))]
         changes = Changes(self.ids.begin_save(), values, ranges)
         self.saving = asyncio.get_running_loop().run_in_executor(None, self.database.write, changes)

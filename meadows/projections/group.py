@@ -172,6 +172,7 @@ class Group:
         """`end` is where the record's line ends in the file. Returns the record's marks."""
         self.last_timestamp = record.timestamp
         if type(record) is not Message:
+            self._index.unsaved_events += 1
             return self._fold_event(record, end)
         author = self._roster.seen.get(record.user_id) or self._meet(record.user_id)
         if record.type is _REACTION:

@@ -146,10 +146,20 @@ async def test_an_index_that_was_saved_while_its_log_was_being_read_is_not_taken
     await local.stop()
     shutil.rmtree(local.directory / "index")
     with monkeypatch.context() as patch:
-        patch.setattr("meadows.index.index._TAIL_IDS", 2)
+        patch.setattr("meadows.index.index._TAIL_RECORDS", 2)
         await (await local.start()).hub.state.index.saved()
     last = await (await local.connect("bot-x")).do("message", {"content": "last"})
     await local.hub.state.index.close(save=False)  # As a crash leaves it.
     monkeypatch.setattr(local.hub.state.index, "close", lambda save: asyncio.sleep(0))
     await local.restart()
     assert local.hub.state.groups["general"].last_seq == last["seq"] and "again" not in caplog.text
+
+
+async def test_records_that_are_not_messages_make_a_save_due_too(local, monkeypatch):
+    user, index = await local.connect("user-a"), local.hub.state.index
+    sent = await user.do("message", {"content": "first"})
+    monkeypatch.setattr("meadows.index.index._TAIL_RECORDS", 10)
+    for number in range(10):
+        await user.do("edit_message", {"message_id": sent["id"], "content": str(number)})
+    await index.saved()
+    assert index.database.locations_of(sent["id"])
