@@ -5,7 +5,7 @@ from collections import Counter, deque
 from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,6 +13,9 @@ from meadows.cli import queries
 from meadows.cli.options import DEFAULT_DIRECTORY, AsCsv, AsJson, Directory
 from meadows.protocol.program import PROGRAM
 from meadows.protocol.refusal import Refusal, shown
+
+if TYPE_CHECKING:
+    from meadows.events.layout import Layout
 
 _FOLLOW_SECONDS = 0.2
 
@@ -168,6 +171,8 @@ def repair(
     from meadows.events.locking import exclusive
 
     layout, output = logs.open_directory(messages_dir), Output(as_json=as_json)
+    if not dry_run:
+        _check_is_alone(layout, "Start its hub in the cluster, on an empty folder if it is refused.")
     try:
         with nullcontext() if dry_run else exclusive(layout):
             every_log = logs.group_logs(layout) + logs.private_logs(layout)
@@ -206,6 +211,8 @@ def erase(
     if not (is_named and f"{message_id}{user}".isprintable()):
         raise Refusal("invalid_payload", "Give either a message's id, or --user with user-NAME or bot-NAME.")
     layout = logs.open_directory(messages_dir)
+    if not dry_run:
+        _check_is_alone(layout, "Have a moderator erase from the page, which reaches the database and every hub.")
     order = ErasureOrdered(
         timestamp=Clock().now(), erased_by="operator", message_id=message_id, user_id=user, derived=derived
     )
@@ -218,3 +225,12 @@ def erase(
         print(printable(f"made from it: {each.kind} by {each.user_id} in {each.group_id} {each.id or ''}".rstrip()))
     left = " What was made from it stays; --derived erases that too." if result.derived and not derived else ""
     print(f"{'Would erase' if dry_run else 'Erased'} {counted(result.messages, 'message')}.{left}")
+
+
+def _check_is_alone(layout: "Layout", remedy: str) -> None:
+    if layout.cluster_position.exists():
+        raise Refusal(
+            "in_cluster",
+            f"{layout.root} is a cluster's folder, and this would change only that copy. {remedy} If the folder has "
+            f"left its cluster for good, delete {layout.cluster_position.name} first.",
+        )

@@ -97,7 +97,8 @@ class Dialler:
                 greeting = _decode((await socket.receive()).data[1:])
                 link = Link(socket, (greeting["pingInterval"] + greeting["pingTimeout"]) / 1_000)
         except aiohttp.WSServerHandshakeError as problem:
-            raise LinkDown(f"it answers HTTP {problem.status}, not as a hub does") from None
+            meaning = "so it is out of service" if problem.status == 503 else "not as a hub does"
+            raise LinkDown(f"it answers HTTP {problem.status}, {meaning}") from None
         except aiohttp.ClientHttpProxyError as problem:
             raise LinkDown(f"the proxy answers HTTP {problem.status}") from None
         except aiohttp.ClientProxyConnectionError:

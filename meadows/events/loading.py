@@ -111,7 +111,7 @@ def load(stream: Stream, progress: Progress) -> Iterator[Batch]:
             kept = free_path(path.with_suffix(".torn"))
             disk.create(kept, [torn])
             disk.truncate(path, stream.synced_bytes)
-            logger.warning("%s ended in a torn line, which nobody had been told of. It is in %s.", path, kept)
+            logger.warning("%s ended in a torn line, as a crash can leave. It is in %s.", path, kept)
         else:  # This also syncs: a killed server may have left records that are still only in the page cache.
             disk.append(path, b"\n" * (stream.synced_bytes - file.tell()))
         stream.recognise(os.fstat(file.fileno()))

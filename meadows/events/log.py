@@ -214,7 +214,7 @@ class Log(Generic[E]):
             if isinstance(failure, LogChanged):  # Whoever takes the file up again says what happened.
                 continue
             if stream not in self.failing:
-                logger.error("Cannot write %s: %s. Writes to it are refused until that ends.", stream.path, failure)
+                logger.error("Cannot write %s: %s. Writes to it are refused.", stream.path, failure)
             if stream.synced_bytes:  # A stream whose file was never created is not written to again.
                 self.failing.add(stream)
         self.on_failure(next(iter(failures.values())), [each for each in entries if each.failure])

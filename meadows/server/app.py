@@ -27,6 +27,8 @@ from meadows.server.settings import Settings
 from meadows.server.webhook import Webhook
 from meadows.web import add_page_routes
 
+logger = logging.getLogger("meadows")
+
 _COMMIT_GRACE_SECONDS = 3.0
 _HANG_UP_GRACE_SECONDS = 0.5
 
@@ -73,6 +75,13 @@ async def serving(settings: Settings, disk: Disk | None = None) -> AsyncIterator
             from meadows.server.cluster.member import joining
 
             join = await cluster.enter_async_context(joining(settings.database_url, key, layout, disk))
+        elif layout.cluster_position.exists():
+            logger.warning(
+                "%s is a cluster's folder, and MEADOWS_DATABASE_URL is not set. It may lack the cluster's latest "
+                "records, and cannot rejoin once it is written to. If it is to stay alone, delete %s.",
+                layout.root,
+                layout.cluster_position.name,
+            )
         hub = Hub(settings, key, State(layout, disk, Index(layout.index)))
         stack.push_async_callback(hub.upkeep.close)
         stack.callback(hub.log.close)
@@ -105,7 +114,7 @@ def _application(hub: Hub, engine: Engine) -> web.Application:
 
 
 async def _wind_down(hub: Hub, engine: Engine) -> None:
-    hub.stopping = True
+    hub.stop_reason = "The server is stopping."
     with suppress(TimeoutError):
         await asyncio.wait_for(hub.settled(), _COMMIT_GRACE_SECONDS)
     for session in list(hub.sessions):

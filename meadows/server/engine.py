@@ -52,7 +52,7 @@ class Engine(engineio.AsyncServer):  # type: ignore[misc]
             if not isinstance(body := await self._answer(request), bytes):
                 return body
         except Refusal as refusal:
-            status, body = 400, to_json(refusal.payload())
+            status, body = 503 if refusal.code == "stopping" else 400, to_json(refusal.payload())
         headers = _HEADERS + self._cors_headers(environ) if origin else _HEADERS
         return web.Response(status=status, body=body, headers=headers)
 
@@ -87,6 +87,8 @@ class Engine(engineio.AsyncServer):  # type: ignore[misc]
         link = None
         if "sid" in query and ((link := self.sockets.get(query["sid"])) is None or link.is_websocket):
             raise _bad_request("No connection with this sid is polling. Open a new one.")
+        if self._hub.stop_reason and not link:
+            raise self._hub.stopping()
         if method == "GET" and transport == "websocket":
             return await self._serve_websocket(request, link)
         if method == "GET":

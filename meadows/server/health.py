@@ -31,12 +31,13 @@ def add_health_routes(app: web.Application, hub: Hub) -> None:
     )
 
     async def healthz(request: web.Request) -> web.Response:
-        # A restart mends no such trouble, and reading goes on, so only a proxy that asks gets a status other than 200.
+        # A restart mends no such trouble, and reading goes on, so it leaves the status at 200.
         trouble = {"damaged_groups": len(hub.state.outages), "failing_logs": len(hub.log.failing)}
         cluster = hub.turns.health()
-        is_ready = cluster.get("ready", True) and not hub.stopping
+        is_ready = cluster.get("ready", True) and not hub.stop_reason
         body = {"status": "ok" if is_ready and not any(trouble.values()) else "degraded", **trouble, **cluster}
-        return web.json_response(body, status=503 if "ready" in request.query and not is_ready else 200)
+        is_unfit = hub.stop_reason or ("ready" in request.query and not is_ready)
+        return web.json_response(body, status=503 if is_unfit else 200)
 
     async def metrics(request: web.Request) -> web.Response:
         return web.Response(body=generate_latest(hub.metrics.registry), headers={"Content-Type": CONTENT_TYPE_LATEST})

@@ -15,7 +15,7 @@ from meadows.hooks import parse_body, summarise
 from meadows.protocol import Refusal, limits
 from meadows.protocol.decoding import check_bounds
 from meadows.server.hub import Hub
-from meadows.server.webhook import Caller, failure, json_response, stopping
+from meadows.server.webhook import Caller, failure, json_response
 
 _SMALL_BYTES = 8_000
 """Anything larger is worked on in a thread."""
@@ -66,8 +66,8 @@ class HookRoute:
             async with turn:
                 data = await self._body(request, caller)
                 delivery = await asyncio.to_thread(_delivery, hook, secret, data, request.headers)
-        if hub.stopping:
-            raise stopping()
+        if hub.stop_reason:
+            raise hub.stopping()
         return delivery
 
     async def _body(self, request: web.Request, caller: Caller) -> bytes:

@@ -77,7 +77,8 @@ class Hub:
         self.state = state
         self.clock = Clock()
         self.sessions: set[Session] = set()
-        self.stopping = False
+        self.stop_reason = ""
+        """A sentence, once it takes no more connections or events."""
         self.metrics = Metrics()
         self.congestion = Congestion()
         self.log: Log[Ticket] = Log(self._release, self.metrics.commits.observe)
@@ -154,6 +155,10 @@ class Hub:
         done = asyncio.Event()
         self._enter(Ticket(None, None, NO_COMMAND, then=done.set))
         await done.wait()
+
+    def stopping(self) -> Refusal:
+        reason = self.stop_reason or "The server has ended this request."
+        return Refusal("stopping", f"{reason} Send it again in a moment, under the same id.")
 
     def connect(self, session: Session) -> None:
         self.sessions.add(session)

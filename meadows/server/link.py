@@ -113,7 +113,7 @@ class Link:
         if self._owes_pong:  # A pong may be stuck behind its sender's own events, so anything counts as one.
             self._count_as_answered()
         hub, session = self._hub, self.session
-        if self.is_closing or hub.stopping:
+        if self.is_closing or hub.stop_reason:
             return None
         started = len(packet) > _SMALL_EVENT_BYTES and time.perf_counter()
         if not (self.takes_events and read_event(hub, session, packet)):

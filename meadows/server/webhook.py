@@ -131,8 +131,8 @@ class Webhook:
         command: Post = decode(self._hub.operations.webhook.decoder, body)
         command.group_id = group_id
         self._hub.gate.check(caller.claims)  # the body may have been held back past expiry or revocation
-        if self._hub.stopping:
-            raise stopping()
+        if self._hub.stop_reason:
+            raise self._hub.stopping()
         return command, _wait_seconds(request.query.get("wait"), command)
 
     async def _response(self, caller: Caller, seconds: float, message_id: str) -> bytes:
@@ -146,7 +146,7 @@ class Webhook:
             self._hub.disconnect(caller)
         if response is None:
             self._hub.gate.check(caller.claims)
-            raise stopping()
+            raise self._hub.stopping()
         return response
 
 
@@ -166,10 +166,6 @@ def _wait_seconds(written: str | None, command: Post) -> float | None:
 
 def _body_too_large() -> Refusal:
     return Refusal("content_too_large", event_too_large().error)
-
-
-def stopping() -> Refusal:
-    return Refusal("stopping", "The server is stopping. Send it again in a moment, under the same id.")
 
 
 def failure(refusal: Refusal) -> web.Response:

@@ -3,12 +3,14 @@
 import asyncio
 from types import SimpleNamespace
 
+import aiohttp
 import pytest
 
 from interop.rig.programs import free_port
 from meadows.cli import hub_requests
 from meadows.client import MeadowClient
 from meadows.protocol import Refusal
+from tests.support.disks import SwitchedDisk
 from tests.support.hubs import HubProcess
 from tests.support.proxy import Proxy
 from tests.support.wire import KEY, token_for, until
@@ -54,6 +56,19 @@ async def test_the_sdk_goes_on_at_another_hub_with_no_gap_or_repeat(cluster, con
     await other.do("message", {"content": "last"})
     await until(lambda: "last" in client.heard)
     assert client.heard == contents(survivor) and len(set(client.heard)) == len(client.heard) == 721
+
+
+async def test_a_hub_whose_disk_has_failed_lets_nobody_in_and_the_sdk_goes_on_at_another(cluster, connect):
+    """It would honour tokens that have been revoked since, and serve what has been erased."""
+    steady, failed = await cluster.add(), await cluster.site().start(disk := SwitchedDisk(), database_url=cluster.url)
+    client = await connect(failed, steady)
+    disk.failing = "write"
+    await client.send_message("once")
+    await (await connect(failed, steady)).send_message("later")
+    assert contents(steady) == ["once", "later"] and not failed.hub.sessions
+    with pytest.raises(aiohttp.WSServerHandshakeError, match="503"):
+        await failed.stranger()
+    assert (await failed.post("general", {"content": "refused"}))[1]["code"] == "stopping"
 
 
 @pytest.mark.parametrize("has_choice", [False, True])

@@ -83,7 +83,7 @@ async def test_a_stale_replica_stops_the_hubs_and_their_files_make_a_new_cluster
                 await load.progress(sites)
                 await asyncio.to_thread(primary.stop)
                 await asyncio.to_thread(lambda: replica.start().promote())
-                await until(lambda: caplog.text.count("This hub has stopped writing") == 3)
+                await until(lambda: caplog.text.count("This hub has stopped serving") == 3)
             await sites[0].stop()
             before = logs_in(sites[0].directory)
             with pytest.raises(Refusal, match="meadows cluster import"):

@@ -24,7 +24,7 @@ async def write_history(site, text="x"):
     return user
 
 
-async def test_a_directory_is_imported_fills_a_new_hub_and_runs_alone_again(cluster):
+async def test_a_directory_is_imported_fills_a_new_hub_and_runs_alone_again(cluster, caplog):
     await write_history(first := await cluster.site().start())
     await first.stop()
     with pytest.raises(Refusal, match="cluster import"):
@@ -40,10 +40,24 @@ async def test_a_directory_is_imported_fills_a_new_hub_and_runs_alone_again(clus
     found = await (await first.connect("user-a")).ask("search", {"query": "in:general x"}, "search_result")
     assert len(found["messages"]) == 4
 
+    assert "a cluster's folder" not in caplog.text
     await (await (await second.restart()).connect("user-a")).do("message", {"content": "alone"})
+    assert "a cluster's folder" in caplog.text
     with pytest.raises(Refusal, match="has records that the database lacks"):
         await second.restart(database_url=cluster.url)
     assert second.records()[-1]["content"] == "alone"
+
+
+async def test_the_shell_changes_no_copy_of_a_clusters_logs(cluster, log):
+    await write_history(site := await cluster.add())
+    await site.stop()
+    before, commands = logs_in(site.directory), [("repair",), ("erase", "--user", "user-a")]
+    for command in commands:
+        assert "delete cluster.json" in log(*command, directory=site.directory).err
+        assert log(*command, "--dry-run", directory=site.directory).code == 0
+    assert logs_in(site.directory) == before
+    (site.directory / "cluster.json").unlink()
+    assert [log(*command, directory=site.directory).code for command in commands] == [0, 0]
 
 
 @pytest.mark.parametrize("bookmark", ["lost", "old"])
@@ -104,9 +118,8 @@ async def test_a_hub_that_is_ahead_of_the_database_stops_writing_and_keeps_its_r
     await user.send("message", {"content": "refused"})
     await user.closed.wait()
     assert "meadows cluster import" in caplog.text and logs_in(site.directory) == before
-    assert len((await site.connect("user-a")).welcome["joined_group"]["messages"]) == 2
     async with site.http.get(f"{site.url}/healthz") as response:
-        assert (await response.json())["ready"] is False
+        assert (response.status, (await response.json())["ready"]) == (503, False)
 
 
 async def test_without_the_database_reading_goes_on_and_writes_are_refused(cluster, postgres, caplog, monkeypatch):

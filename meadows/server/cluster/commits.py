@@ -83,5 +83,6 @@ def disagreement(what: str) -> Refusal:
         "files_disagree",
         f"This hub's files disagree with the database: {what}. Nothing has been dropped. If the files are right, as "
         "when a stale replica was promoted, import the longest hub's folder into an empty database with `meadows "
-        "cluster import`. If the database is right, move the folder away and start this hub on an empty one.",
+        "cluster import`. If the database is right, as when this hub has run alone, move the folder away and start "
+        "this hub on an empty one.",
     )

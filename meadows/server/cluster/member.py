@@ -153,11 +153,12 @@ class Member:
         self._halt(f"A log cannot be written: {failure}. Mend that, and restart.")
 
     def _halt(self, reason: str) -> None:
-        """Reading goes on. The clients are sent away once, so that they can find a hub that works."""
+        """Nobody may read on, since this hub will hear of no later revocation or erasure."""
         if not self._halted:
             self._halted = reason
-            logger.error("This hub has stopped writing. %s", reason)
-            self._waiting.obstacle = Away(0, "this hub has stopped writing; its log says why")
+            logger.error("This hub has stopped serving. %s", reason)
+            self._hub.stop_reason = "This hub has stopped serving, and its log says why."
+            self._waiting.obstacle = Away(0, "this hub has stopped serving; its log says why")
             self._tasks[0].cancel()
             while self._erasures:
                 self._erasures.pop()[1].set_exception(self._waiting.obstacle)
