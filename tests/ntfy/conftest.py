@@ -44,6 +44,7 @@ def ntfy(tmp_path_factory):
     (folder / "server.yml").write_text(
         f"listen-http: 127.0.0.1:{port}\n"
         "visitor-request-limit-exempt-hosts: 127.0.0.1\n"
+        f"cache-file: {folder / 'cache.db'}\n"  # Its cache in memory fails a poll that meets a write.
         f"auth-file: {folder / 'users.db'}\n"
         f"auth-users: ['owner:$2a$10${'a' * 53}:user']\n"
         "auth-access: ['*:locked:read-only', 'owner:locked:read-write']\n"
