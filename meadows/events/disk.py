@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from io import FileIO
 from pathlib import Path
 
@@ -26,22 +26,6 @@ class Disk:
     def __init__(self) -> None:
         self._writers = _Handles("a+b", self.sync_flag)
         self._readers = _Handles("rb")
-        self.defers_syncs = False
-        self._deferred: set[Path] = set()
-        self._syncing = threading.Lock()
-
-    def defer_syncs(self) -> None:
-        """For logs whose lines are already durable elsewhere. An append then stays unsynced until `sync_deferred`."""
-        self._writers.close_all()
-        self._writers, self.defers_syncs = _Handles("a+b"), True
-
-    def sync_deferred(self) -> None:
-        """Once it returns, all that was appended before the call is on the disk."""
-        with self._syncing:
-            for path in list(self._deferred):
-                self._deferred.discard(path)
-                with suppress(FileNotFoundError):  # `rename` has synced it.
-                    self._sync_path(path)
 
     def write(self, file: FileIO, data: bytes) -> None:
         view = memoryview(data)
@@ -77,9 +61,7 @@ class Disk:
         file = self._writers.take(path)
         try:
             self.write(file, data)
-            if self.defers_syncs:
-                self._deferred.add(path)
-            elif not (to_synced and self.sync_flag):
+            if not (to_synced and self.sync_flag):
                 self.sync(file)
         finally:
             self._writers.give_back(path, file)
@@ -110,8 +92,6 @@ class Disk:
 
     def rename(self, source: Path, target: Path) -> None:
         self.forget(source)
-        if self.defers_syncs:
-            self._sync_path(source)
         os.replace(source, target)
         for directory in {source.parent, target.parent}:
             self.sync_directory(directory)
@@ -134,10 +114,6 @@ class Disk:
     def close(self) -> None:
         self._writers.close_all()
         self._readers.close_all()
-
-    def _sync_path(self, path: Path) -> None:
-        with FileIO(path, "r+") as file:
-            self.sync(file)
 
 
 def draft_of(path: Path) -> Path:

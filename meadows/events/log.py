@@ -6,8 +6,8 @@ that rests on its unsynced records is released as failed. There is no timer: the
 one ends.
 
 If the disk has been quick and there is little else to do, a small commit to one file is made on the event loop, since
-the hop to a thread and back would take longer than the sync. So is any commit whose syncs the disk defers. For a large
-commit or a slow disk, the loop waits until the threads have begun, so that the disk works while the loop does.
+the hop to a thread and back would take longer than the sync. For a large commit or a slow disk, the loop waits until
+the threads have begun, so that the disk works while the loop does.
 """
 
 import asyncio
@@ -147,18 +147,13 @@ class Log(Generic[E]):
 
     def _start(self, commit: "_Commit[E]", *, is_light: bool) -> None:
         self._commit = commit
-        is_quick = self._quick_commits >= _QUICK_COMMITS
-        is_brief = is_quick and all(map(_is_small, commit.writes))
-        disk = next(iter(commit.writes)).disk
-        if disk.defers_syncs and not any(write.is_new_file for write in commit.writes.values()):
-            is_inline = is_quick
-        else:
-            is_inline = is_brief and is_light and len(commit.writes) == 1
-        if is_inline and disk.may_block_loop:
-            for stream in commit.writes:
+        is_brief = self._quick_commits >= _QUICK_COMMITS and all(map(_is_small, commit.writes))
+        if is_brief and is_light and len(commit.writes) == 1:
+            (stream,) = commit.writes
+            if stream.disk.may_block_loop:
                 self._store(commit, stream)
-            self._loop.call_soon(self._advance)
-            return
+                self._loop.call_soon(self._advance)
+                return
         at_once = min(len(commit.writes), _WRITER_THREADS)
         while self._threads < at_once:
             self._threads += 1

@@ -44,10 +44,7 @@ class Stream:
         self.path = path
         self.last_seq = self.synced_seq = first_seq - 1
         self.last_bytes = self.synced_bytes = 0
-        """The file's size once the unsynced lines are written, and its size without them.
-
-        On a disk that defers its syncs, a line counts as synced once it is written: it is durable elsewhere.
-        """
+        """The file's size once the unsynced lines are written, and its size without them."""
         self.checksum = 0
         """The CRC-32 of the synced bytes, by which the index recognises the log that it was made from."""
         self.modified_ns = 0

@@ -1,4 +1,4 @@
-"""A hub writes and syncs its files after the database has, so its own disk can fail or lose their ends."""
+"""A hub writes its files after the database has the lines, so its own disk can fail in between."""
 
 import asyncio
 import random
@@ -10,16 +10,17 @@ from tests.cluster.load import Load
 from tests.support.disks import SimulatedDisk, SwitchedDisk
 from tests.support.folds import assert_live_equals_fresh_fold
 from tests.support.postgres import logs_in
+from tests.support.wire import until
 
 
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
-    monkeypatch.setattr("meadows.server.cluster.member._SYNC_SECONDS", 0.05)
+    monkeypatch.setattr("meadows.server.cluster.member._BOOKMARK_SECONDS", 0.05)
     monkeypatch.setattr("meadows.server.app._COMMIT_GRACE_SECONDS", 0.2)  # A hub that has halted waits it out.
 
 
 async def restore_power(cluster, site, disk):
-    disk.is_cut = False
+    disk.is_cut, disk.syncs_until_cut = False, None
     await site.start(disk, database_url=cluster.url)
 
 
@@ -32,7 +33,8 @@ async def test_what_a_power_cut_takes_comes_back_from_the_database(cluster, soak
         for number in range(150 if soak else 9):
             load.is_erasure_due |= number % 4 == 1
             await load.progress([site], rng.choice([0, 0, 3, 10]))
-            disk.is_cut = True
+            disk.syncs_until_cut = 0
+            await until(lambda: disk.is_cut)
             await site.stop()
             before = logs_in(site.directory)
             if number % 3:  # Otherwise only the process has died, and the next cut can take what it left unsynced.
@@ -46,25 +48,22 @@ async def test_what_a_power_cut_takes_comes_back_from_the_database(cluster, soak
     await assert_live_equals_fresh_fold(site.hub)
 
 
-async def test_a_start_syncs_what_a_killed_hub_left_and_a_stop_syncs_all(cluster, monkeypatch):
-    monkeypatch.setattr("meadows.server.cluster.member._SYNC_SECONDS", 600)
-    site = cluster.site()
+async def test_a_power_cut_takes_nothing_that_a_hub_has_told_its_clients(cluster):
+    """So a cluster can be rebuilt from its files if the database is lost at the same moment."""
+    steady, site = await cluster.add(), cluster.site()
     await restore_power(cluster, site, disk := SimulatedDisk(random.Random(5), site.directory))
-    for is_stopped_in_order in (False, True):
-        await (await site.connect("user-a")).do("message", {"content": "kept"})
-        if not is_stopped_in_order:
-            disk.is_cut = True
-            await site.stop()
-            await restore_power(cluster, site, disk)
-            disk.is_cut = True
-        await site.stop()
-        before = logs_in(site.directory)
-        disk.lose_unsynced()
-        assert logs_in(site.directory) == before
-        await restore_power(cluster, site, disk)
+    user = await site.connect("user-a")
+    await user.do("message", {"content": "acknowledged"})
+    await steady.post("general", {"content": "delivered"})
+    while (await user.next("message"))["content"] != "delivered":
+        pass
+    disk.is_cut = True
+    await site.stop()
+    disk.lose_unsynced()
+    assert [each["content"] for each in site.records() if "content" in each] == ["acknowledged", "delivered"]
 
 
-async def test_a_failed_sync_stops_the_hub_and_holds_its_bookmark_back(cluster, caplog):
+async def test_a_failed_sync_stops_the_hub_and_a_start_completes_its_log(cluster, caplog):
     site = await cluster.site().start(disk := SwitchedDisk(), database_url=cluster.url)
     user = await site.connect("user-a")
     disk.failing, disk.only = "sync", "general"
@@ -74,10 +73,9 @@ async def test_a_failed_sync_stops_the_hub_and_holds_its_bookmark_back(cluster, 
     assert "A log cannot be written" in caplog.text
     disk.failing = None
     await site.stop()
-    whole = (log := site.directory / "general.jsonl").read_bytes()
-    log.write_bytes(whole[:-20])
+    assert "not synced here" not in str(site.records())
     await site.start(database_url=cluster.url)
-    assert log.read_bytes().startswith(whole)
+    assert site.records()[-1]["content"] == "not synced here"
 
 
 async def test_a_write_that_only_the_database_has_is_not_said_to_be_refused(cluster):

@@ -79,6 +79,13 @@ class SimulatedDisk(SwitchedDisk):
             self._need_power()
             self._synced_names |= set(path.glob("*.jsonl"))
 
+    def rename(self, source, target):
+        with self._lock:
+            self._need_power()
+            if self._is_staged(source):
+                self._synced_sizes[source.stat().st_ino] = source.stat().st_size
+            super().rename(source, target)
+
     def truncate(self, path, size):
         with self._lock:
             self._need_power()
@@ -113,7 +120,11 @@ class SimulatedDisk(SwitchedDisk):
             raise OSError(errno.EIO, "the power is off")
 
     def _logs(self):
-        return sorted(self.root.rglob("*.jsonl"))
+        return sorted(path for path in self.root.rglob("*.jsonl") if not self._is_staged(path))
+
+    def _is_staged(self, path):
+        """A cluster's erasure writes and syncs these through another disk."""
+        return path.is_relative_to(self.root / "index")
 
 
 class Killed(BaseException):

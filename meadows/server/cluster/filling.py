@@ -97,7 +97,6 @@ async def fill(database: Database, layout: Layout, disk: Disk, cluster_id: str) 
         )
     if refusal:
         raise refusal
-    disk.sync_deferred()
     bookmark.write(layout, disk)
     return bookmark
 

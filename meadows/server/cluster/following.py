@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
 from itertools import groupby
 
@@ -137,11 +137,9 @@ class Follower:
         self._hub.record(Ticket(None, None, NO_COMMAND, then=partial(self._note_released, self.position)))
 
     def bookmark(self) -> Bookmark | None:
-        """None if the saved one must do. Between releases, the files hold whole commits."""
+        """Between releases, the synced bytes are those of whole commits."""
         state = self._hub.state
-        if self._released == self._saved or self._hub.upkeep.is_mending:
-            return None
-        if any(each.deleted for each in state.groups.values()):
+        if self._hub.upkeep.is_mending or any(each.deleted for each in state.groups.values()):
             return None
         logs = {each.id: (each.created.seq, each.stream.synced_bytes) for each in state.groups.values()}
         for register in state.registers:
@@ -151,9 +149,8 @@ class Follower:
                 logs[f"private/{register.name}"] = (opening_seq_of(register.stream.path), register.stream.synced_bytes)
         return Bookmark(self._cluster_id, self._released, logs)
 
-    async def save(self, bookmark: Bookmark) -> None:
-        """The logs must have been synced since it was taken."""
-        with suppress(OSError):  # An older bookmark only means more to compare at the next start.
+    async def save_bookmark(self) -> None:
+        if self._released != self._saved and (bookmark := self.bookmark()):
             await asyncio.to_thread(bookmark.write, self._hub.state.layout, Disk())
             self._saved = bookmark.position
 

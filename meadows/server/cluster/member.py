@@ -4,15 +4,13 @@ In a turn it takes the lock, hands the commits that it has not seen to its log, 
 them, and inserts their lines as one row. Its log is held back until the database has answered, so its files never
 hold a line that the database lacks. If no answer comes, the tickets are taken back, and the next turn shows whether
 the row is there.
-
-The database has synced every line before it reaches the files, so nobody waits for those to be synced too.
 """
 
 import asyncio
 import logging
 import secrets
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, closing, suppress
 from typing import Any
 
@@ -36,7 +34,7 @@ from meadows.server.ticket import Ticket
 logger = logging.getLogger("meadows")
 
 _RETRY_SECONDS = 0.1
-_SYNC_SECONDS = 1
+_BOOKMARK_SECONDS = 2
 _COMMIT_BYTES = 8_000_000
 _ERASURE_PATIENCE_SECONDS = 600
 
@@ -44,7 +42,6 @@ _ERASURE_PATIENCE_SECONDS = 600
 @asynccontextmanager
 async def joining(url: str, key: bytes, layout: Layout, disk: Disk) -> AsyncIterator[Callable[[Hub], Awaitable[None]]]:
     """Brings the files up to date, and gives what joins a hub to the cluster once it has read them."""
-    disk.defer_syncs()
     warned = ""
     while True:
         try:
@@ -101,7 +98,7 @@ class Member:
         hub.router.tell_elsewhere = hub.router.inboxes.tell_elsewhere = lambda *about: self._send(Told(*about))
         hub.upkeep.on_log_changed = lambda change: self._halt(disagreement(str(change)).error)
         hub.log.on_failure = self._note_failure
-        self._tasks = [asyncio.create_task(each) for each in (self._run(), self._keep_syncing())]
+        self._tasks = [asyncio.create_task(each) for each in (self._run(), self._keep_bookmark())]
         await self._joined
         await hub.settled()
 
@@ -115,8 +112,8 @@ class Member:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
         self._waiting.close()
-        await self._hub.log.drained()
-        await self._sync()
+        if not self._halted:
+            await self._follower.save_bookmark()
 
     def note_departure(self, session: Session) -> None:
         if session.key and not session.is_remote:
@@ -146,7 +143,7 @@ class Member:
         self._notices.append(notice)
         self._due.set()
 
-    def _note_failure(self, failure: OSError, tickets: Sequence[Ticket] = ()) -> None:
+    def _note_failure(self, failure: OSError, tickets: list[Ticket]) -> None:
         for ticket in tickets:
             if ticket.decision.records:  # The database may well have them.
                 ticket.refusal = in_doubt("This hub could not write its log")
@@ -167,20 +164,12 @@ class Member:
             if not self._joined.done():
                 self._joined.set_exception(Refusal("files_disagree", reason))
 
-    async def _keep_syncing(self) -> None:
-        while True:
-            await asyncio.sleep(_SYNC_SECONDS)
-            await self._sync()
-
-    async def _sync(self) -> None:
-        """Also after a halt, when the files may be the only copy of some records."""
-        bookmark = self._follower.bookmark()
-        try:
-            await asyncio.to_thread(self._hub.state.disk.sync_deferred)
-        except OSError as failure:
-            self._note_failure(failure)
-        if bookmark and not self._halted:
-            await self._follower.save(bookmark)
+    async def _keep_bookmark(self) -> None:
+        while not self._halted:
+            await asyncio.sleep(_BOOKMARK_SECONDS)
+            with suppress(OSError):  # An older bookmark only means more to compare at the next start.
+                if not self._halted:
+                    await self._follower.save_bookmark()
 
     async def _run(self) -> None:
         while True:
