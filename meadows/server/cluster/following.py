@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from itertools import groupby
 
@@ -151,8 +151,9 @@ class Follower:
 
     async def save_bookmark(self) -> None:
         if self._released != self._saved and (bookmark := self.bookmark()):
-            await asyncio.to_thread(bookmark.write, self._hub.state.layout, Disk())
-            self._saved = bookmark.position
+            with suppress(OSError):  # An older bookmark only means more to compare at the next start.
+                await asyncio.to_thread(bookmark.write, self._hub.state.layout, Disk())
+                self._saved = bookmark.position
 
     def _hear(self, notice: Notice) -> None:
         self._hub.record(Ticket(None, None, NO_COMMAND, then=partial(self._mirrors.apply, notice)))

@@ -167,9 +167,8 @@ class Member:
     async def _keep_bookmark(self) -> None:
         while not self._halted:
             await asyncio.sleep(_BOOKMARK_SECONDS)
-            with suppress(OSError):  # An older bookmark only means more to compare at the next start.
-                if not self._halted:
-                    await self._follower.save_bookmark()
+            if not self._halted:
+                await self._follower.save_bookmark()
 
     async def _run(self) -> None:
         while True:
