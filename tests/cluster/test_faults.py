@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+from contextlib import AsyncExitStack
 from importlib.resources import files
 
 import pytest
@@ -55,19 +56,33 @@ async def test_faults_lose_nothing_double_nothing_and_leave_one_order(tmp_path, 
             assert not any(each in output.read_text(encoding="utf-8") for each in (PASSWORD, "Traceback"))
 
 
-async def test_the_checker_fails_when_the_lock_is_taken_out(cluster, three):
-    """The primary key would still let only one of two commits with the same number in, so it goes too."""
+async def verdict_without_the_lock(cluster):
+    """None if the hubs notice the fault and stop before two clients have been told the same seq."""
+
+    def is_doubled():  # Two messages at one seq are a fault that no hub's catching up could mend.
+        return len({seq for _, seq, _ in load.witness.acknowledged}) < len(load.witness.acknowledged)
+
     schema = (files("meadows.server.cluster") / "schema.sql").read_text(encoding="utf-8")
-    directories = [site.directory for site in three]
+    three = [await cluster.add() for _ in range(3)]
     async with Load(three, random.Random(1)).running(only_talk=True) as load:
         await load.progress(three)
         await query(cluster.url, "ALTER TABLE meadows.commits DROP CONSTRAINT commits_pkey")
         for function in schema.split("CREATE FUNCTION")[1:]:
             lines = [each for each in function.splitlines() if "_lock(" not in each]
             await query(cluster.url, "CREATE OR REPLACE FUNCTION" + "\n".join(lines))
-        # Two messages at one seq are a fault that no hub's catching up could mend.
-        await until(lambda: len({seq for _, seq, _ in load.witness.acknowledged}) < len(load.witness.acknowledged))
-    assert {"differs:", "lost:"} <= {each.split()[0] for each in load.witness.verdict(directories)}
+        await until(lambda: is_doubled() or sum(not site.hub.stop_reason for site in three) < 2)
+    return load.witness.verdict([site.directory for site in three]) if is_doubled() else None
+
+
+async def test_the_checker_fails_when_the_lock_is_taken_out(postgres, tmp_path):
+    """The primary key would still let only one of two commits with the same number in, so it goes too."""
+    for attempt in range(8):
+        async with AsyncExitStack() as stack:
+            (folder := tmp_path / str(attempt)).mkdir()
+            stack.push_async_callback((cluster := Cluster(folder, await new_database(postgres))).close)
+            if (verdict := await verdict_without_the_lock(cluster)) is not None:
+                break
+    assert {"differs:", "lost:"} <= {each.split()[0] for each in verdict or ()}
 
 
 async def test_a_stale_replica_stops_the_hubs_and_their_files_make_a_new_cluster(tmp_path, caplog):
